@@ -1,0 +1,66 @@
+"""JSON that keeps every digit.
+
+Integers are Python's own. A fraction that a float would round is a `Decimal`, and is written back as a number.
+"""
+
+import json
+import os
+import re
+import sys
+from decimal import Decimal
+from typing import Any
+
+Json = Any
+JsonObject = dict[str, Any]
+
+# The json module cannot write a Decimal as a number, so one travels as a marked string and is unwrapped afterwards.
+_MARK = os.urandom(12).hex()
+_MARKED = re.compile(f'"{_MARK}([^"]+)"')
+
+MAX_DIGITS = 100_000
+"""Converting an integer takes time by the square of its length: about 0.1 s at this one."""
+sys.set_int_max_str_digits(MAX_DIGITS)
+
+
+def fraction(text: str) -> float | Decimal:
+    """The value of a JSON number that has a point or an exponent."""
+    number = float(text)
+    try:
+        return number if repr(number) == text or Decimal(repr(number)) == Decimal(text) else Decimal(text)
+    except ArithmeticError:
+        raise ValueError(f"the exponent of {text[:40]} is too large") from None
+
+
+def loads(text: str | bytes) -> Json:
+    """Parse strictly. Every failure is a `ValueError`; a `json.JSONDecodeError` also has the line and column."""
+    try:
+        return json.loads(text, parse_float=fraction, parse_constant=_refuse)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def dumps(value: Json, *, indent: int | str | None = None) -> str:
+    """Compact text, or with `indent` laid out for reading."""
+    separators = (",", ":") if indent is None else None
+    text = json.dumps(value, indent=indent, separators=separators, ensure_ascii=False, allow_nan=False, default=_mark)
+    # Half a surrogate pair is legal in JSON and not in UTF-8; backslashreplace happens to spell it as JSON does.
+    return unmark(text if text.isascii() else text.encode(errors="backslashreplace").decode())
+
+
+def marked(value: Json) -> Json:
+    """A copy that survives another library's serialiser; `unmark` or `dumps` restores its numbers."""
+    return json.loads(json.dumps(value, default=_mark))
+
+
+def unmark(text: str) -> str:
+    return _MARKED.sub(r"\1", text) if _MARK in text else text
+
+
+def _mark(value: object) -> str:
+    if isinstance(value, Decimal):
+        return f"{_MARK}{value}"
+    raise TypeError(f"{type(value).__name__} is not JSON")
+
+
+def _refuse(word: str) -> None:
+    raise ValueError(f"{word} is not a JSON value")

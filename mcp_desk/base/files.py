@@ -1,0 +1,86 @@
+"""Writing a file so that a reader sees all of the old one or all of the new one."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mcp_desk.base.errors import FileError
+
+Stamp = tuple[int, int, int] | None
+
+
+def stamp(path: Path) -> Stamp:
+    """A cheap value that changes when the file does. None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def private_folder(path: Path) -> Path:
+    """Make a folder of ours that only its owner can enter."""
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    return path
+
+
+def unwritable(path: Path, error: OSError) -> FileError:
+    return FileError(
+        f"Could not write {path}: {error.strerror or error}. Nothing was changed. "
+        "Check its permissions and the free disk space, then try again."
+    )
+
+
+def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] = lambda: None) -> None:
+    """Replace a file in one step, keeping its mode, its owner and any symlink to it. A new file is owner-only.
+
+    `last_check` runs just before the replacement, and stops it by raising.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        old = target.stat() if target.exists() else None
+        # A rename would get past a read-only file, which its owner marked so on purpose.
+        if old and not (old.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+            raise PermissionError(0, "it is read-only")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if old:
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(draft, old.st_uid, old.st_gid)
+            draft.chmod(stat.S_IMODE(old.st_mode))
+        last_check()
+        draft.replace(target)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def locked(lock_file: Path) -> Iterator[None]:
+    """Keep other MCP Desk processes and threads out of a read-change-write step."""
+    from filelock import FileLock, Timeout  # slow to import, and readers never need it
+
+    private_folder(lock_file.parent)
+    lock = FileLock(lock_file, timeout=10)
+    try:
+        lock.acquire(poll_interval=0.01)
+    except Timeout:
+        raise FileError(f"Another MCP Desk has held {lock_file} for 10 seconds. Try again when it is done.") from None
+    except OSError as error:
+        raise unwritable(lock_file, error) from error
+    try:
+        yield
+    finally:
+        lock.release()

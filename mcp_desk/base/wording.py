@@ -1,0 +1,45 @@
+"""Amounts and others' text, worded the same way in the window and on the command line."""
+
+import re
+from collections.abc import Sequence
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.01:
+        return f"{seconds * 1000:.1f} ms"
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+
+
+def size(octets: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if octets < 999.5 or unit == "GB":
+            break
+        octets /= 1000
+    return f"{octets:.{1 if octets < 10 and unit != 'B' else 0}f} {unit}"
+
+
+def listing(words: Sequence[str], last: str = "and") -> str:
+    """Words as in "a, b and c"."""
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def printable(text: str) -> str:
+    """Text with its control codes spelled out, so that it cannot steer a terminal. Tabs and line ends stay."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, most: int = 200) -> str:
+    """The start of a text, for a list row or a message."""
+    line = " ".join(text[: most * 4].split())
+    return printable(line if len(line) <= most else line[: most - 1] + "…")

@@ -1,0 +1,17 @@
+"""One module for each command, imported only when that command is run.
+
+A module has `arguments(parser)` and `run(desk, options)`, which returns the exit code.
+"""
+
+COMMANDS = {
+    "open": "Open the window, start a server and show its tools",
+    "list": "List the library's servers and those found in hosts",
+    "add": "Add a server to the library",
+    "remove": "Remove a server from the library",
+    "tools": "List a server's tools",
+    "call": "Call a tool",
+    "register": "Register a server in a host",
+    "unregister": "Take a server out of a host",
+    "undo": "Undo the last change to a host's file",
+    "logs": "Show recorded traffic",
+}

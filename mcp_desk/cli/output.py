@@ -1,0 +1,30 @@
+"""Data goes to stdout and messages to stderr. Nothing that a server or a file said can steer the terminal."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.exact_json import Json
+from mcp_desk.base.wording import printable
+
+_UNESCAPED_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(printable(text))
+
+
+def show_json(value: Json, *, indent: int | None = 2) -> None:
+    text = exact_json.dumps(value, indent=indent)
+    print(_UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def show_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if rows:
+        show("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))

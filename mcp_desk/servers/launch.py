@@ -1,0 +1,69 @@
+"""From a server's settings to the exact program, folder and environment to start."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.errors import ServerError
+from mcp_desk.servers.placeholders import filled
+from mcp_desk.servers.server import Server
+
+_COMES_WITH = {"npx": "Node.js", "npm": "Node.js", "node": "Node.js", "uv": "uv", "uvx": "uv", "docker": "Docker"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    program: str
+    """An absolute path."""
+    args: tuple[str, ...]
+    env: Mapping[str, str]
+    """The whole environment: the server's own variables over ours."""
+    cwd: Path
+
+
+def plan_launch(server: Server, dirs: Dirs) -> Launch:
+    """Raises `ServerError` with the true cause where starting would fail."""
+    server = filled(server, dirs.env)
+    # Windows ignores case in these names, and a block with both Path and PATH leaves it to chance which counts.
+    env = {key.upper() if dirs.system == "windows" else key: value for key, value in {**dirs.env, **server.env}.items()}
+    cwd = dirs.home / at_home(server.cwd, dirs)
+    if not cwd.is_dir():
+        raise ServerError(f"The folder of {server.name}, {cwd}, does not exist. Choose another in its settings.")
+    program = find_program(at_home(server.command, dirs), env.get("PATH", os.defpath), cwd)
+    return Launch(program, tuple(at_home(arg, dirs) for arg in server.args), env, cwd)
+
+
+def at_home(text: str, dirs: Dirs) -> str:
+    """Expand a leading ~ as a shell would, since commands are copied from shells and never run through one."""
+    return str(dirs.home) + text[1:] if text == "~" or text.startswith(("~/", "~\\")) else text
+
+
+def find_program(command: str, search_path: str, cwd: Path) -> str:
+    """The absolute path of a command. Symlinks stay: a virtual environment's Python depends on its own path."""
+    is_path = "/" in command or os.sep in command
+    name = Path(command).name if is_path else command
+    folders = [(cwd / command).parent] if is_path else [cwd / part for part in search_path.split(os.pathsep) if part]
+    # Asking folder by folder keeps Windows from looking in our own current folder first.
+    endings = ["", *os.environ.get("PATHEXT", "").lower().split(os.pathsep)] if os.name == "nt" else [""]
+    for folder in folders:
+        for ending in endings:
+            candidate = folder / (name + ending)
+            if (os.name != "nt" or candidate.suffix.lower() in endings[1:]) and shutil.which(str(candidate)):
+                return os.path.normpath(candidate)
+    raise ServerError(_why_not(command, cwd / command if is_path else None))
+
+
+def _why_not(command: str, path: Path | None) -> str:
+    if path and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        return f"{path} is a folder, not a program. Give the program as the command."
+    if path and os.path.lexists(path):
+        return f"{path} is not executable. Mark it executable, or start it through its interpreter (python, node)."
+    if " " in command.strip() and not (path and os.path.lexists(path.parent)):
+        return f"There is no program named “{command}”. If that is a whole command line, give its arguments apart."
+    if path:
+        return f"The program {path} does not exist. Check the path in the server's settings."
+    fix = f"Install {_COMES_WITH[command]}" if command in _COMES_WITH else "Check the spelling"
+    return f"The command “{command}” was not found on the PATH. {fix}, or give the program's full path."

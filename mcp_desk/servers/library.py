@@ -1,0 +1,61 @@
+"""The servers that the user has added, kept in one file that the window and the command line share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mcp_desk.base.document import Document
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.events import Event
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.files import Stamp, stamp
+from mcp_desk.servers.server import Server
+
+
+class Library:
+    def __init__(self, folder: Path) -> None:
+        self.changed: Event[()] = Event()
+        self._document = Document(folder / "servers.json", version=1)
+        self._stamp: Stamp = None
+        self._servers: dict[str, Server] | None = None
+
+    def servers(self) -> dict[str, Server]:
+        """By name, in the order they were added. Raises `FileError` if the file is damaged or newer."""
+        if self._servers is None:
+            self._stamp = stamp(self._document.path)
+            self._servers = self._parse(self._document.read())
+        return self._servers
+
+    def refresh(self) -> None:
+        """Notice what another process has changed."""
+        if (now := stamp(self._document.path)) != self._stamp:
+            self._stamp, self._servers = now, None
+            self.changed.emit()
+
+    def save(self, server: Server, *, replacing: str | None = None) -> None:
+        """Add a server, or put it in the place of the one named `replacing`."""
+        server.check()
+        with self._edit() as servers:
+            if server.name != replacing and any(other.name == server.name for other in servers):
+                raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+            place = next((at for at, other in enumerate(servers) if other.name == replacing), len(servers))
+            servers[place : place + 1] = [server]
+
+    def remove(self, name: str) -> None:
+        with self._edit() as servers:
+            servers[:] = [server for server in servers if server.name != name]
+
+    @contextmanager
+    def _edit(self) -> Iterator[list[Server]]:
+        with self._document.edit() as content:
+            servers = list(self._parse(content).values())
+            yield servers
+            content["servers"] = [server.to_json() for server in servers]
+        self._servers = None
+        self.changed.emit()
+
+    def _parse(self, content: JsonObject) -> dict[str, Server]:
+        try:
+            return {server.name: server for server in map(Server.from_json, content.get("servers", []))}
+        except (TypeError, AttributeError) as error:
+            raise self._document.damaged(f"a server in it is not as MCP Desk saves them: {error}") from error

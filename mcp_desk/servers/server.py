@@ -1,0 +1,60 @@
+"""A server: how to start it, or where to reach it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import JsonObject
+
+Transport = Literal["stdio", "http", "sse"]
+
+
+@dataclass(frozen=True)
+class Server:
+    """Text in any field but the name may hold the placeholders of `placeholders.py`. They are filled only at launch."""
+
+    name: str
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    transport: Transport = "stdio"
+    url: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def remote(self) -> bool:
+        return self.transport != "stdio"
+
+    def check(self) -> None:
+        """Raise `UsageError` if this could never be started or saved."""
+        if not self.name.strip() or not self.name.isprintable():
+            raise UsageError("Give the server a name of one line, such as “files”.")
+        if self.remote and not self.url.lower().startswith(("http://", "https://", "${")):
+            raise UsageError(f"“{self.url}” is not a web address. It should start with https:// or http://.")
+        if not self.remote and not self.command.strip():
+            raise UsageError("Give the command that starts the server, such as “npx -y some-server”.")
+        for key in self.env:
+            if not key or "=" in key or any(letter.isspace() for letter in key):
+                raise UsageError(f"“{key}” cannot name an environment variable. Use a name such as API_KEY.")
+        if "\0" in "".join((self.command, self.cwd, *self.args, *self.env, *self.env.values())):
+            raise UsageError("A command, its folder and its environment cannot hold a NUL character. Remove it.")
+
+    def to_json(self) -> JsonObject:
+        """The fields that are set."""
+        fields = vars(self) | {"args": list(self.args), "env": dict(self.env), "headers": dict(self.headers)}
+        return {key: value for key, value in fields.items() if value}
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Server":
+        """The reverse of `to_json`. Raises `TypeError` for anything else."""
+        args, env, headers = stored.get("args", []), stored.get("env", {}), stored.get("headers", {})
+        if not (isinstance(args, list) and isinstance(env, dict) and isinstance(headers, dict)):
+            raise TypeError('"args" must be a list, and "env" and "headers" objects')
+        fields: JsonObject = stored | {"args": tuple(args)}
+        server = cls(**fields)
+        texts = (server.name, server.command, server.cwd, server.url, *args, *env.values(), *headers.values())
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("every value must be text in quotes")
+        return server

@@ -1,0 +1,126 @@
+"""Saying things in place, where other apps would open a dialog: banners and empty states."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QWidget
+
+from mcp_desk.base.errors import DeskError
+from mcp_desk.base.wording import printable
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.controls import Do, button, icon_button, label
+from mcp_desk.ui.kit.icons import paint_icon
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.theme import XL, XS, L, M, S, Tone
+
+Choice = tuple[str, Do]
+"""A button's text, and what it does."""
+
+_GLYPHS = {"ok": "check-circle", "warning": "warning", "error": "error"}
+
+
+class Glyph(QWidget):
+    """An icon that is not a button."""
+
+    def __init__(self, side: int = 16, name: str = "", tone: str = "muted") -> None:
+        super().__init__()
+        self.setFixedSize(QSize(side, side))
+        self.set(name, tone)
+
+    def set(self, name: str, tone: str) -> None:
+        self._name, self._tone = name, tone
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._name:
+            with QPainter(self) as painter:
+                paint_icon(painter, self.rect(), self._name, self._tone)
+
+
+class Banner(QFrame):
+    """One message with its next steps. Hidden until it has something to say; a choice also dismisses it."""
+
+    def __init__(self, name: str = "Notice") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self._glyph = Glyph()
+        self._message = label(wrap=True)
+        self._choices = row(spacing=S)
+        self._detail: QPlainTextEdit | None = None
+        line = row(self._glyph, (self._message, 1), self._choices, icon_button("close", "Dismiss", self.hide))
+        self._column = column(line, on=self, margins=(M, 6, S, 6), spacing=XS)
+        self.hide()
+
+    def say(self, tone: Tone, message: str, *choices: Choice, detail: str = "") -> None:
+        theme.set_role(self, f"banner-{tone}")
+        self._glyph.set(_GLYPHS.get(tone, "info"), tone)
+        self._message.setText(printable(message[:2000]))
+        self.setAccessibleDescription(message)
+        _empty(self._choices)
+        for text, do in choices:
+            self._choices.addWidget(button(text, self._after_hiding(do)))
+        self._show_detail(detail)
+        self.show()
+
+    def fail(self, error: DeskError, *choices: Choice) -> None:
+        self.say("error", error.message, *choices, detail=error.detail)
+
+    def text(self) -> str:
+        """What it says now, detail included."""
+        detail = self._detail.toPlainText() if self._detail else ""
+        return "" if self.isHidden() else f"{self._message.text()}\n{detail}".strip()
+
+    def _after_hiding(self, do: Do) -> Do:
+        def chosen() -> None:
+            self.hide()
+            do()
+
+        return chosen
+
+    def _show_detail(self, detail: str) -> None:
+        if detail and not self._detail:
+            self._detail = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+            self._detail.setAccessibleName("Details")
+            self._detail.setProperty("role", "bare")
+            self._detail.setFont(theme.font("mono"))
+            self._column.addLayout(row(self._detail, margins=(L, 0, 0, 0)))
+        if self._detail:
+            self._detail.setPlainText(printable(detail[-20_000:]).rstrip())
+            rows = min(sum(1 + len(line) // 110 for line in detail.rstrip().split("\n")), 7)
+            self._detail.setFixedHeight(rows * (self._detail.fontMetrics().lineSpacing() + 1) + 10)
+            self._detail.setVisible(bool(detail))
+
+
+class EmptyState(QWidget):
+    """What a pane shows when it is empty, loading or failed: one sentence, and the next action."""
+
+    def __init__(self, glyph: str = "", title: str = "", text: str = "", *choices: Choice) -> None:
+        super().__init__()
+        self._glyph = Glyph(28)
+        self._title = label(font="strong", wrap=True)
+        self._text = label(tone="muted", wrap=True)
+        self._choices = row()
+        for part in (self._title, self._text):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        buttons = row(None, self._choices, None, margins=(0, XS, 0, 0))
+        middle = (row(None, self._glyph, None), self._title, self._text, buttons)
+        column(None, *middle, None, on=self, margins=(XL, S), spacing=6)
+        self.set(glyph, title, text, *choices)
+
+    def set(self, glyph: str, title: str, text: str = "", *choices: Choice) -> None:
+        """The first choice is the accented one."""
+        self._glyph.set(glyph, "faint")
+        self._title.setText(title)
+        self._text.setText(text)
+        self._text.setVisible(bool(text))
+        _empty(self._choices)
+        for index, (words, do) in enumerate(choices):
+            self._choices.addWidget(button(words, do, "" if index else "accent"))
+
+    def text(self) -> str:
+        return f"{self._title.text()}\n{self._text.text()}".strip()
+
+
+def _empty(layout: QBoxLayout) -> None:
+    while (item := layout.takeAt(0)) and (widget := item.widget()):
+        widget.hide()
+        widget.deleteLater()

@@ -1,0 +1,124 @@
+"""Colours, fonts and spacing, in light and dark.
+
+One style sheet over Fusion serves every system, so that the window that is tested is the window that users see.
+Widgets choose a look with the `role` property; delegates and custom painting read `colors()` when they paint.
+"""
+
+import sys
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
+
+from mcp_desk.base.dirs import resource
+
+XS, S, M, L, XL = 4, 8, 12, 16, 24
+
+Tone = Literal["text", "muted", "accent", "ok", "warning", "error"]
+
+
+@dataclass(frozen=True)
+class Colors:
+    surface: str
+    """Behind content."""
+    panel: str
+    """Behind the sidebar, bars and table headers."""
+    field: str
+    hover: str
+    selected: str
+    line: str
+    border: str
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    accent_fill: str
+    """Behind white text."""
+    ok: str
+    warning: str
+    error: str
+
+
+LIGHT = Colors(
+    surface="#ffffff", panel="#f5f6f8", field="#ffffff", hover="#ebedf1", selected="#e2e9fd", line="#e3e5ea",
+    border="#ccd0d8", text="#1b1e24", muted="#5d6572", faint="#868e9b", accent="#2b57d9", accent_fill="#2f5fe8",
+    ok="#15753a", warning="#925a00", error="#c42b2b",
+)  # fmt: skip
+DARK = Colors(
+    surface="#1b1d22", panel="#22252b", field="#16181c", hover="#2d3139", selected="#283759", line="#30343c",
+    border="#434954", text="#e6e8ec", muted="#a0a7b4", faint="#757d8b", accent="#8aabff", accent_fill="#3867ea",
+    ok="#5ccb87", warning="#e8b14f", error="#ff8585",
+)  # fmt: skip
+
+
+def colors() -> Colors:
+    return DARK if QGuiApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def color(name: str, alpha: float = 1) -> QColor:
+    """A field of `Colors`, in the scheme now in use."""
+    value = QColor(getattr(colors(), name))
+    value.setAlphaF(alpha)
+    return value
+
+
+@cache
+def font(kind: Literal["body", "strong", "small", "title", "mono"] = "body") -> QFont:
+    """Shared: copy it before changing it."""
+    body = QApplication.font()
+    chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if kind == "mono" else QFont(body)
+    if kind == "mono" and sys.platform == "win32":
+        chosen.setFamilies(["Cascadia Mono", "Consolas", chosen.family()])  # Qt's own choice is Courier New
+    chosen.setPointSizeF(body.pointSizeF() * {"small": 0.9, "mono": 0.93, "title": 1.2}.get(kind, 1))
+    if kind in ("strong", "title"):
+        chosen.setWeight(QFont.Weight.DemiBold)
+    return chosen
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Change which rule of the style sheet a widget follows."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().unpolish(widget)
+            widget.style().polish(widget)
+
+
+def install(app: QApplication) -> None:
+    """Dress the application, and follow the system between light and dark."""
+    app.setStyle("Fusion")
+    body = app.font()
+    body.setPointSizeF(max(body.pointSizeF(), 9.75))
+    app.setFont(body)
+
+    def follow(scheme: Qt.ColorScheme) -> None:
+        apply(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
+
+    app.styleHints().colorSchemeChanged.connect(follow)
+    follow(app.styleHints().colorScheme())
+
+
+def apply(app: QApplication, scheme: Colors) -> None:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(scheme.panel), QColor(scheme.surface))
+    for value, roles in (
+        (scheme.surface, (role.Window, role.Base)),
+        (scheme.panel, (role.AlternateBase, role.Button, role.ToolTipBase)),
+        (scheme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)),
+        (scheme.faint, (role.PlaceholderText,)),
+        (scheme.selected, (role.Highlight,)),
+        (scheme.accent, (role.Link, role.LinkVisited, role.Accent)),
+        (scheme.line, (role.Mid, role.Light, role.Dark)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(value))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.faint))
+    app.setPalette(palette)
+    names = asdict(scheme) | {"icons": resource("icons").as_posix()}
+    names |= {f"{tone}_tint": f"#1c{names[tone][1:]}" for tone in ("accent", "ok", "warning", "error", "muted")}
+    app.setStyleSheet(Template(resource("style.qss").read_text(encoding="utf-8")).substitute(names))

@@ -1,0 +1,1 @@
+"""Files that ship with MCP Desk: icons, the style sheet and the example server."""
