@@ -1,0 +1,1 @@
+"""A read-only viewer for text of any size."""
