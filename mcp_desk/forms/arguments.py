@@ -1,0 +1,204 @@
+"""Arguments as `key=value` words, typed by the schema."""
+
+import json
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.wording import listing, one_line
+from mcp_desk.forms.fields import Field
+from mcp_desk.forms.validate import did_you_mean
+from mcp_desk.forms.values import MAX_NESTING, Path, brief, dotted, read_json, read_number
+
+_ANY = Field(True, True)
+
+
+def parse_arguments(schema: Json, pairs: Sequence[str], base: JsonObject | None = None) -> JsonObject:
+    """Read `key=text`, `key:=JSON` and `:={"any": "keys"}`, laid over `base`.
+
+    A key is a dotted path, with numbers for the items of a list. Repeating a list's key adds items to it.
+    """
+    root = Field.of_arguments(schema)
+    arguments = deepcopy(base or {})
+    begun: set[Path] = set()
+    # Which fields there are can depend on other values, so a word that fails is tried again after the rest.
+    put_off = []
+    for pair in pairs:
+        try:
+            _apply(root, arguments, pair, begun)
+        except UsageError:
+            put_off.append(pair)
+    for pair in put_off:
+        _apply(root, arguments, pair, begun)
+    return arguments
+
+
+def as_pairs(schema: Json, value: JsonObject) -> list[str]:
+    """The plainest words that `parse_arguments` reads back as `value`. They still need quoting for a shell."""
+    root = Field.of_arguments(schema)
+
+    def means(words: list[str], part: JsonObject) -> bool:
+        try:
+            exact = exact_json.dumps(parse_arguments(schema, words)) == exact_json.dumps(part)
+        except UsageError:
+            return False
+        return exact and all(word.isprintable() and not word.startswith("-") for word in words)
+
+    pairs: list[str] = []
+    for key, part in value.items():
+        shapes = _shapes(root, value)
+        field = next((shape.child(key) for shape in shapes if key in shape.keys), _ANY)
+        spellings = (list(_plainly(key, part, field)), [f"{key}:={_json(part)}"])
+        pairs += next((words for words in spellings if means(words, {key: part})), [f":={_json({key: part})}"])
+    return pairs if not pairs or means(pairs, value) else [f":={_json(value)}"]
+
+
+def _json(value: Json) -> str:
+    text = exact_json.dumps(value)
+    if text.isprintable():
+        return text
+    return "".join(each if each.isprintable() else json.dumps(each)[1:-1] for each in text)
+
+
+def _plainly(name: str, value: Json, field: Field) -> Iterator[str]:
+    if isinstance(value, dict) and 0 < len(value) <= 20 and field.kind != "json":
+        for key, part in value.items():
+            yield from _plainly(f"{name}.{key}", part, field.child(key))
+    elif isinstance(value, dict | list) or value is None:
+        yield f"{name}:={_json(value)}"
+    else:
+        yield f"{name}={value if isinstance(value, str) else _json(value)}"
+
+
+def _apply(root: Field, arguments: JsonObject, pair: str, begun: set[Path]) -> None:
+    name, equals, text = pair.partition("=")
+    if not equals or not name:
+        raise UsageError(f"{brief(pair)} is not an argument. Write key=value, or key:=JSON.")
+    forced, name = name.endswith(":"), name.removesuffix(":")
+    try:
+        if name:
+            path, field = _locate(root, arguments, name)
+            _put(arguments, path, field, text, forced=forced, begun=begun)
+        elif isinstance(more := read_json(text), dict):
+            arguments.update(more)
+        else:
+            raise ValueError("must be followed by a JSON object")
+    except ValueError as error:
+        raise UsageError(f"{one_line(name) or ':='}: {error}") from None
+
+
+def _shapes(field: Field, value: Json) -> list[Field]:
+    """The shapes that a field can take, the likeliest first."""
+    shapes = field.branches or [field]
+    if field.branches and value:
+        shapes = [shapes[field.branch_for(value)], *shapes]
+    return [shape.given(value if isinstance(value, dict) else {}) for shape in shapes]
+
+
+def _locate(field: Field, value: Json, name: str) -> tuple[Path, Field]:
+    path: Path = ()
+    steps = name.split(".")
+    if len(steps) > MAX_NESTING:
+        raise ValueError(f"is nested more than {MAX_NESTING} deep")
+    while steps:
+        shapes = _shapes(field, value)
+        # A property's own name may have dots in it.
+        names = [".".join(steps[:length]) for length in range(len(steps), 0, -1)]
+        key: str | int
+        key, shape = next(((key, shape) for key in names for shape in shapes if key in shape.keys), (steps[0], None))
+        steps = steps[str(key).count(".") + 1 :]
+        if shape is None:
+            key, shape = _unnamed(str(key), shapes, value, path)
+        field, path = shape.child(key), (*path, key)
+        if isinstance(key, int):
+            value = value[key] if isinstance(value, list) and key < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return path, field
+
+
+def _unnamed(key: str, shapes: list[Field], value: Json, path: Path) -> tuple[str | int, Field]:
+    """Where a step leads that is not the name of a property."""
+    for shape in shapes:
+        if key.isdecimal() and (shape.kind == "array" or (shape.kind == "json" and isinstance(value, list))):
+            if int(key) > (length := len(value) if isinstance(value, list) else 0):
+                raise ValueError(f"skips an item; the next one is {dotted((*path, length))}")
+            return int(key), shape
+    for shape in shapes:
+        silent = not shape.keys and "additionalProperties" not in shape.schema
+        if key and shape.kind in ("object", "json") and (shape.takes_extra_keys or silent):
+            return key, shape
+    known = list(dict.fromkeys(each for shape in shapes for each in shape.keys))
+    if not known and shapes[0].kind != "object":
+        advice = f"number its items, as in {dotted((*path, 0))}" if shapes[0].kind == "array" else "it has no keys"
+        raise ValueError(f"{dotted(path)} is not an object; {advice}")
+    others = f"; the keys are {one_line(listing(known), 400)}" if known else "; none are taken"
+    raise ValueError(f"{brief(key)} is not a known key{did_you_mean(key, known) or others}")
+
+
+def _put(arguments: JsonObject, path: Path, field: Field, text: str, *, forced: bool, begun: set[Path]) -> None:
+    holder: Json = arguments
+    for key, following in zip(path, path[1:], strict=False):
+        container = list if isinstance(following, int) else dict
+        if not isinstance(_get(holder, key), container):
+            _set(holder, key, container())
+        holder = holder[key]
+    key = path[-1]
+    if not forced and field.kind == "array" and not _spells(text, field):
+        items = holder[key] if path in begun and isinstance(holder[key], list) else []
+        items.append(_read(text, field.child(len(items))))
+        _set(holder, key, items)
+    else:
+        value = read_json(text) if forced else _read(text, field)
+        if path in begun and not forced:
+            lists = [branch for branch in field.branches if branch.kind == "array"]
+            if not lists:
+                raise ValueError("is given twice")
+            earlier = holder[key] if isinstance(holder[key], list) else [holder[key]]
+            value = [*earlier, _read(text, lists[0].child(len(earlier)))]
+        _set(holder, key, value)
+    begun.add(path)
+
+
+def _get(holder: Json, key: str | int) -> Json:
+    return holder.get(key) if isinstance(holder, dict) else holder[key] if int(key) < len(holder) else None
+
+
+def _set(holder: Json, key: str | int, value: Json) -> None:
+    if isinstance(holder, list) and key == len(holder):
+        holder.append(value)
+    else:
+        holder[key] = value
+
+
+def _spells(text: str, field: Field) -> bool:
+    """Whether the text is the JSON of a value for this field, other than a string."""
+    try:
+        value = read_json(text)
+    except ValueError:
+        if field.kind == "array" and text.lstrip().startswith("["):
+            raise
+        return False
+    return not isinstance(value, str) and (field.fits(value) or (value is None and field.nullable))
+
+
+def _read(text: str, field: Field) -> Json:
+    if field.kind == "string" or (field.kind == "choice" and field.fits(text)):
+        return text
+    if _spells(text, field):
+        return read_json(text)
+    for shape in field.branches:
+        if shape.kind != "json" and shape.fits(text):
+            return text
+    for shape in field.branches:
+        if shape.kind == "array" and not text.lstrip().startswith(("[", "{")):
+            return [_read(text, shape.child(0))]
+    if field.kind in ("integer", "number"):
+        return read_number(text)
+    if field.type == "boolean":
+        if text.lower() not in ("true", "false"):
+            raise ValueError("must be true or false")
+        return text.lower() == "true"
+    return read_json(text) if field.type in ("object", "array") else text
