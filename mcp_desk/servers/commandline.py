@@ -11,7 +11,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _ASSIGNMENT = re.compile(rf"(?:\$(?i:env):(?=\w+ *=)|(?=\w+=))({_NAME})")
-_EXPORTS = ("export", "set")
+_SETTERS = ("env", "export", "set")
 _FENCE = re.compile(r"\A```\w*\r?\n(.*)```\Z|\A`([^`]+)`\Z", re.DOTALL)
 _PROMPT = r"(?:(?:[$%>❯]|PS [^>\n]*>)[^\S\n]+|[A-Z]:\\[^>\n\"]*(?<! )>)"
 _GAP = r"(?:[\\^`](?:[^\S\n]*\n(?:>+ )?|\s|\Z)|[^\S\n]|[\u200b\ufeff]|#.*)+"
@@ -51,16 +51,12 @@ def split(text: str, system: System) -> Pasted:
         if first.typed == "cd" and rest and not cwd:
             cwd = " ".join(word.text for word in rest if word.typed.lower() != "/d")
             continue
-        if first.typed.lower() in _EXPORTS and rest and all(_ASSIGNMENT.match(word.text) for word in rest):
-            words = [_Word(word.text, word.text) for word in rest]
-        for at, word in enumerate(words):
-            if assigned := _ASSIGNMENT.match(word.typed):
+        quoted_too = first.typed.lower() in _SETTERS and bool(rest and _ASSIGNMENT.match(rest[0].text))
+        for word in rest if quoted_too else words:
+            if not found and (assigned := _ASSIGNMENT.match(word.text if quoted_too else word.typed)):
                 env[assigned[1]] = word.text.partition("=")[2]
-            elif word.typed == "env" and words[at + 1 :] and _ASSIGNMENT.match(words[at + 1].text):
-                words[at + 1] = _Word(words[at + 1].text, words[at + 1].text)
             else:
-                found = [word.text for word in words[at:]]
-                break
+                found.append(word.text)
     if statements and not found:
         raise UsageError("There is no program to start in that command line. Add it, as in “npx -y some-server”.")
     return Pasted(found[0], tuple(found[1:]), env, cwd) if found else Pasted()
@@ -184,7 +180,7 @@ def join(words: Sequence[str], system: System) -> str:
     """A line that `split` reads back exactly, for sh or PowerShell. With plain words it also suits cmd."""
     quote = _for_powershell if system == "windows" else _for_sh
     parts = [quote(word) for word in words]
-    if words and parts[0] == words[0] and ("=" in words[0] or words[0].lower() in ("cd", "env", "%", *_EXPORTS)):
+    if words and parts[0] == words[0] and ("=" in words[0] or words[0].lower() in ("cd", "%", *_SETTERS)):
         parts[0] = f"'{words[0]}'"
     # PowerShell needs & before a quoted program. cmd refuses a line that starts so, where it would misread the quotes.
     if system == "windows" and words:
