@@ -1,0 +1,1 @@
+"""What was said to servers and what they answered: recorded, masked, stored and searched."""

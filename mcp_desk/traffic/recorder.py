@@ -1,0 +1,171 @@
+"""The thread that takes reports off a queue and writes them, so that no server ever waits for the disk."""
+
+import threading
+import time
+from collections import deque
+from pathlib import Path
+
+from mcp_desk.base.errors import FileError
+from mcp_desk.base.events import Event
+from mcp_desk.base.wording import count
+from mcp_desk.traffic.batch import Batch, Job
+from mcp_desk.traffic.database import BusyError, Database
+from mcp_desk.traffic.entry import NewEntry
+from mcp_desk.traffic.retention import Retention, tidy
+from mcp_desk.traffic.run import Report, Run
+
+# Writing waits for a lull, so that it does not take turns with a call that is in flight.
+_LULL = 0.015
+_LONGEST_DELAY = 0.06
+_RETRY = 0.5
+_CLOSING_PATIENCE = 3.0
+
+_LINE_WEIGHT = 300  # the memory that a line takes beside its bytes
+_BATCH_WEIGHT = 2**21
+_SLOW_DOWN_WEIGHT = 2**24
+GIVE_UP_WEIGHT = 2**26
+"""How much is held in memory for a store that is locked."""
+
+
+class Recorder:
+    def __init__(self, path: Path, limits: Retention) -> None:
+        self.failure: FileError | None = None
+        """Why nothing is being stored just now."""
+        self.failure_changed: Event[()] = Event()
+        self._database = Database(path)
+        self._limits = limits
+        self._turn = threading.Condition(threading.Lock())
+        self._queue: deque[tuple[Report | Job, int]] = deque()
+        self._weight = 0
+        self._thread: threading.Thread | None = None
+        self._give_up_at: float | None = None
+        """Set while closing."""
+        self._held: deque[Batch] = deque()
+        self._lost: dict[Run, tuple[float, int, str]] = {}
+        """For each run with a gap: when it began, how many lines it has swallowed, and why."""
+        self._unmarked: list[NewEntry] = []
+
+    def report(self, report: Report) -> None:
+        weight = sum(map(len, report.lines)) + _LINE_WEIGHT * len(report.lines)
+        self._put(report, weight, may_wait=report.source in ("received", "stderr"))
+
+    def do(self, job: Job) -> None:
+        """Change the store after all that has been reported so far."""
+        self._put(job, 0, may_wait=False)
+
+    def close(self) -> None:
+        """Write what is queued and end the thread. A later report starts another."""
+        with self._turn:
+            if thread := self._thread:
+                self._give_up_at = time.monotonic() + _CLOSING_PATIENCE
+                self._turn.notify_all()
+        if thread:
+            thread.join()
+
+    def _put(self, item: Report | Job, weight: int, *, may_wait: bool) -> None:
+        with self._turn:
+            backlog = self._weight
+            self._queue.append((item, weight))
+            self._weight += weight
+            if not self._thread:
+                self._thread = threading.Thread(target=self._work, name="Traffic recorder", daemon=True)
+                self._thread.start()
+            if len(self._queue) == 1:
+                self._turn.notify_all()
+            # Only what was queued before counts, so that one long reply is not held back from its caller.
+            if may_wait and backlog > _SLOW_DOWN_WEIGHT:
+                self._turn.wait_for(lambda: self._weight - weight <= _SLOW_DOWN_WEIGHT or self.failure)
+
+    def _work(self) -> None:
+        untidy = False
+        while self._wait(untidy):
+            if batch := self._digest():
+                self._held.append(batch)
+            untidy = self._write()
+
+    def _wait(self, untidy: bool) -> bool:
+        """Wait until there is something to do. False when the thread is to end."""
+        with self._turn:
+            if not self._queue and not untidy:
+                behind = self._held or self._lost
+                if self._give_up_at is None:
+                    self._turn.wait(_RETRY if behind else None)
+                elif not self._held:
+                    self._database.close()
+                    self._thread = self._give_up_at = None
+                    return False
+            seen, latest = -1, time.monotonic() + _LONGEST_DELAY
+            while seen < len(self._queue) and self._weight < _BATCH_WEIGHT and self._give_up_at is None:
+                seen = len(self._queue)
+                self._turn.wait(min(_LULL, latest - time.monotonic()))
+                if time.monotonic() >= latest:
+                    break
+            return True
+
+    def _digest(self) -> Batch | None:
+        batch = Batch()
+        # While the store fails, each try may take seconds, so all that is queued is taken at once.
+        for taken in range(len(self._queue)):
+            if batch.jobs or (batch.weight > _BATCH_WEIGHT and not self.failure):
+                break
+            item, weight = self._queue.popleft()
+            batch.weight += weight
+            if isinstance(item, Report):
+                item.run.digest(item, batch)
+            else:
+                batch.jobs.append(item)
+            if taken % 20 == 19:
+                time.sleep(0)  # the window would otherwise wait 5 ms for each of its turns
+        with self._turn:
+            self._weight -= batch.weight
+            self._turn.notify_all()
+        return batch if batch.runs or batch.jobs else None
+
+    def _write(self) -> bool:
+        """Store what is held, and say whether old traffic is still to be deleted."""
+        try:
+            self._mark_gaps()
+            while self._held:
+                with self._database.transaction(write=True) as connection:
+                    self._held[0].write(connection)
+                self._held.popleft().release(stored=True)
+            with self._database.transaction(write=True) as connection:
+                untidy = tidy(connection, self._limits)
+        except FileError as error:
+            patient = isinstance(error, BusyError) and time.monotonic() < (self._give_up_at or float("inf"))
+            while self._held and not (patient and sum(batch.weight for batch in self._held) < GIVE_UP_WEIGHT):
+                self._lose(self._held.popleft(), error)
+            self._announce(error)
+            return False
+        self._announce(None)
+        return untidy
+
+    def _lose(self, batch: Batch, error: FileError) -> None:
+        for entry in batch.new:
+            run = batch.runs[entry.run]
+            since, lines, _ = self._lost.get(run, (entry.time, 0, ""))
+            self._lost[run] = since, lines + 1, error.message
+        answered = [entry.answers for entry in batch.new if entry.answers]
+        batch.release(stored=False)
+        # Requests that were stored before the gap must not be left waiting.
+        self._unmarked += [entry for entry in batch.changed + answered if entry.id]
+
+    def _mark_gaps(self) -> None:
+        if self._lost or self._unmarked:
+            batch = Batch()
+            batch.changed = self._unmarked
+            for run, (since, lines, why) in self._lost.items():
+                batch.runs[run.id] = run
+                text = f"{count(lines, 'line')} could not be recorded. {why}"
+                batch.new.append(NewEntry(run.id, since, "gap", "", text.encode(errors="backslashreplace")))
+            with self._database.transaction(write=True) as connection:
+                batch.write(connection)
+            self._lost, self._unmarked = {}, []
+
+    def _announce(self, failure: FileError | None) -> None:
+        changed = str(failure) != str(self.failure)
+        with self._turn:
+            self.failure = failure
+            self._turn.notify_all()
+        if changed:
+            self.failure_changed.emit()

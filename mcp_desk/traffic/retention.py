@@ -1,0 +1,130 @@
+"""Deleting traffic: what is too old, what does not fit, and what the user has cleared."""
+
+import sqlite3
+import time
+from typing import NamedTuple
+
+from mcp_desk.base.wording import count, size
+from mcp_desk.traffic.database import last_id
+
+UNDO_SECONDS = 15
+"""How long cleared traffic is only hidden."""
+
+CLEARED = "(:server IS NULL OR run = 0 OR run IN (SELECT id FROM runs WHERE server = :server))"
+
+# One step holds the write lock, so it is kept short.
+_STEP_ROWS = 10_000
+_STEP_BYTES = 2**25
+_ROW_BYTES = 100
+
+
+class Retention(NamedTuple):
+    days: float = 14
+    octets: int = 2**30
+
+
+def tidy(connection: sqlite3.Connection, limits: Retention) -> bool:
+    """Take one step of deleting, if any is due, and say whether one was."""
+    return _purge(connection) or _drop_old(connection, limits) or _drop_excess(connection, limits)
+
+
+def clear(connection: sqlite3.Connection, clearing: int, server: str | None) -> None:
+    """Hide what is stored now, of one server or of all. `tidy` deletes it when the time to undo is over."""
+    connection.execute(
+        "INSERT INTO clearings VALUES (?, ?, ?, ?)", (clearing, server, last_id(connection), time.time())
+    )
+    new_edition(connection)
+
+
+def undo_clear(connection: sqlite3.Connection, clearing: int) -> None:
+    connection.execute("DELETE FROM clearings WHERE id = ?", (clearing,))
+    new_edition(connection)
+
+
+def confirm_clear(connection: sqlite3.Connection, clearing: int) -> None:
+    connection.execute("UPDATE clearings SET time = 0 WHERE id = ?", (clearing,))
+
+
+def new_edition(connection: sqlite3.Connection) -> None:
+    """Tell every open view that its ids no longer hold."""
+    connection.execute("UPDATE state SET edition = edition + 1")
+
+
+def _purge(connection: sqlite3.Connection) -> bool:
+    due = connection.execute(
+        "SELECT id, server, through FROM clearings WHERE time < ?", (time.time() - 2 * UNDO_SECONDS,)
+    )
+    for clearing, server, through in due.fetchall()[:1]:
+        chosen = f"id <= :through AND {CLEARED}"
+        if cut := _cut(connection, chosen, {"server": server, "through": through}, _STEP_BYTES):
+            _delete(connection, chosen, {"server": server, "through": cut})
+        else:
+            connection.execute("DELETE FROM clearings WHERE id = ?", (clearing,))
+            connection.execute("UPDATE state SET dropped = 0")
+        # Give the space back to the system. sqlite3 ends this pragma after its first page, so it is run for each.
+        for _ in range(connection.execute("PRAGMA freelist_count").fetchone()[0]):
+            connection.execute("PRAGMA incremental_vacuum(1)")
+        return True
+    return False
+
+
+def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
+    limit = time.time() - limits.days * 86_400
+    oldest = connection.execute("SELECT time FROM entries WHERE run != 0 ORDER BY id LIMIT 1").fetchall()
+    if not oldest or oldest[0][0] >= limit:
+        return False
+    (cut,) = connection.execute(
+        "SELECT coalesce(min(id) FILTER (WHERE run != 0 AND time >= ?) - 1, max(id)) "
+        f"FROM (SELECT id, run, time FROM entries ORDER BY id LIMIT {_STEP_ROWS})",
+        (limit,),
+    ).fetchone()
+    cut = _cut(connection, "id <= :through AND run != 0", {"through": cut}, _STEP_BYTES)
+    _drop(connection, cut, f"traffic is kept for {limits.days:g} days")
+    connection.execute(
+        "DELETE FROM runs WHERE started < ? AND NOT EXISTS (SELECT 1 FROM entries WHERE run = runs.id)", (limit,)
+    )
+    return True
+
+
+def _drop_excess(connection: sqlite3.Connection, limits: Retention) -> bool:
+    pages, free, page = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    excess = (pages - free) * page - limits.octets
+    if excess <= 0:
+        return False
+    # Going a little under the limit spares the next writes a step each. The newest entry stays, whatever its size.
+    wanted = min(excess + limits.octets // 100, _STEP_BYTES)
+    if cut := _cut(connection, "run != 0 AND id < (SELECT max(id) FROM entries)", {}, wanted):
+        _drop(connection, cut, f"the log is kept under {size(limits.octets)}")
+    return bool(cut)
+
+
+def _cut(connection: sqlite3.Connection, chosen: str, values: dict[str, object], octets: int) -> int:
+    """The id up to which the chosen entries, oldest first, take this much room or fill one step. Zero if none."""
+    (cut,) = connection.execute(
+        f"SELECT coalesce(min(id) FILTER (WHERE so_far >= {octets}), max(id), 0) FROM ("
+        f"SELECT id, sum(size + reply_size + {_ROW_BYTES}) OVER (ORDER BY id) AS so_far "
+        f"FROM (SELECT id, size, reply_size FROM entries WHERE {chosen} ORDER BY id LIMIT {_STEP_ROWS}))",
+        values,
+    ).fetchone()
+    return int(cut)
+
+
+def _delete(connection: sqlite3.Connection, chosen: str, values: dict[str, object]) -> int:
+    for column in ("id", "reply"):
+        connection.execute(f"DELETE FROM bodies WHERE id IN (SELECT {column} FROM entries WHERE {chosen})", values)
+    return connection.execute(f"DELETE FROM entries WHERE {chosen}", values).rowcount
+
+
+def _drop(connection: sqlite3.Connection, cut: int, why: str) -> None:
+    """Delete up to `cut`, and leave in its place one entry, of no run, that says how much has gone."""
+    (when,) = connection.execute("SELECT time FROM entries WHERE id = ?", (cut,)).fetchone()
+    _delete(connection, "run = 0", {})
+    connection.execute("UPDATE state SET dropped = dropped + ?", (_delete(connection, "id <= :cut", {"cut": cut}),))
+    (dropped,) = connection.execute("SELECT dropped FROM state").fetchone()
+    body = f"Dropped {count(dropped, 'older entry', 'older entries')}: {why}.".encode()
+    connection.execute("INSERT INTO bodies VALUES (?, ?)", (cut, body))
+    connection.execute(
+        "INSERT INTO entries VALUES (?, 0, ?, 'gap', '', '', '', '', '', -1, ?, 0, 0)", (cut, when, len(body))
+    )

@@ -1,0 +1,57 @@
+"""The one traffic store, which any number of processes write and read at once."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from mcp_desk.traffic import retention
+from mcp_desk.traffic.recorder import Recorder
+from mcp_desk.traffic.redact import Redactor
+from mcp_desk.traffic.retention import Retention
+from mcp_desk.traffic.run import Run
+
+
+class TrafficStore:
+    """The writing side. Nothing here raises, and only `close` waits for the disk. `Reader` is the other side."""
+
+    def __init__(self, folder: Path, limits: Retention | None = None) -> None:
+        self.path = folder / "traffic.db"
+        self.recorder = Recorder(self.path, limits or Retention())
+        self._clearings: set[int] = set()
+
+    def open_run(self, server: str, host: str, redactor: Redactor) -> Run:
+        return Run(server, host, redactor, self.recorder.report)
+
+    def rename_server(self, old: str, new: str) -> None:
+        def rename(connection: sqlite3.Connection) -> None:
+            for table in ("runs", "clearings"):
+                connection.execute(f"UPDATE {table} SET server = ? WHERE server = ?", (new, old))
+            retention.new_edition(connection)
+
+        self.recorder.do(rename)
+
+    def clear(self, server: str | None) -> int:
+        """Hide one server's traffic, or all. The result is for `undo_clear` or `confirm_clear`."""
+        clearing = int.from_bytes(os.urandom(6))
+        self._clearings.add(clearing)
+        self.recorder.do(lambda connection: retention.clear(connection, clearing, server))
+        return clearing
+
+    def undo_clear(self, clearing: int) -> None:
+        self._clearings.discard(clearing)
+        self.recorder.do(lambda connection: retention.undo_clear(connection, clearing))
+
+    def confirm_clear(self, clearing: int) -> None:
+        """Delete for good what was hidden."""
+        self._clearings.discard(clearing)
+        self.recorder.do(lambda connection: retention.confirm_clear(connection, clearing))
+
+    def tidy(self) -> None:
+        """Apply the limits now, as every write does."""
+        self.recorder.do(lambda _: None)
+
+    def close(self) -> None:
+        """Write what is queued."""
+        for clearing in list(self._clearings):
+            self.confirm_clear(clearing)
+        self.recorder.close()
