@@ -58,6 +58,8 @@ def unmark(text: str) -> str:
 
 def _mark(value: object) -> str:
     if isinstance(value, Decimal):
+        if not value.is_finite():
+            _refuse(str(value))
         return f"{_MARK}{value}"
     raise TypeError(f"{type(value).__name__} is not JSON")
 

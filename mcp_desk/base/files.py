@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,9 +43,11 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
     `last_check` runs just before the replacement, and stops it by raising.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
     try:
-        old = target.stat() if target.exists() else None
+        old = None
+        with suppress(FileNotFoundError):
+            old = target.stat()
         # A rename would get past a read-only file, which its owner marked so on purpose.
         if old and not (old.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
             raise PermissionError(0, "it is read-only")
@@ -58,13 +61,26 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
                 with suppress(PermissionError):
                     os.chown(draft, old.st_uid, old.st_gid)
             draft.chmod(stat.S_IMODE(old.st_mode))
-        last_check()
-        draft.replace(target)
+        _replace(draft, target, last_check)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path, last_check: Callable[[], object]) -> None:
+    # Windows refuses while any program has the file open, as readers and virus scanners do for a moment.
+    deadline = time.monotonic() + (1 if os.name == "nt" else 0)
+    while True:
+        last_check()
+        try:
+            draft.replace(target)
+            return
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
 
 
 @contextmanager

@@ -13,11 +13,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def duration(seconds: float) -> str:
     if seconds < 0.01:
         return f"{seconds * 1000:.1f} ms"
-    if seconds < 1:
+    if seconds < 0.9995:
         return f"{seconds * 1000:.0f} ms"
-    if seconds < 60:
+    if seconds < 59.95:
         return f"{seconds:.1f} s"
-    minutes, rest = divmod(int(seconds), 60)
+    minutes, rest = divmod(round(seconds), 60)
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
@@ -41,5 +41,6 @@ def printable(text: str) -> str:
 
 def one_line(text: str, most: int = 200) -> str:
     """The start of a text, for a list row or a message."""
+    text = text.strip()
     line = " ".join(text[: most * 4].split())
-    return printable(line if len(line) <= most else line[: most - 1] + "…")
+    return printable(line if len(line) <= most and len(text) <= most * 4 else line[: most - 1] + "…")

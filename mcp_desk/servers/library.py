@@ -55,7 +55,13 @@ class Library:
         self.changed.emit()
 
     def _parse(self, content: JsonObject) -> dict[str, Server]:
+        stored = content.get("servers", [])
+        if not isinstance(stored, list):
+            raise self._document.damaged('"servers" is not a list')
         try:
-            return {server.name: server for server in map(Server.from_json, content.get("servers", []))}
+            servers = {server.name: server for server in map(Server.from_json, stored)}
         except (TypeError, AttributeError) as error:
             raise self._document.damaged(f"a server in it is not as MCP Desk saves them: {error}") from error
+        if len(servers) < len(stored):  # the next save would drop one
+            raise self._document.damaged("two servers in it have the same name")
+        return servers

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
@@ -57,4 +57,6 @@ class Server:
         texts = (server.name, server.command, server.cwd, server.url, *args, *env.values(), *headers.values())
         if not all(isinstance(text, str) for text in texts):
             raise TypeError("every value must be text in quotes")
+        if server.transport not in get_args(Transport):
+            raise TypeError('"transport" must be stdio, http or sse')
         return server
