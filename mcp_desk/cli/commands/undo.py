@@ -1,0 +1,14 @@
+"""`mcp-desk undo`."""
+
+from argparse import ArgumentParser, Namespace
+
+from mcp_desk.cli.commands.register import carry_out, plan_arguments
+from mcp_desk.desk import Desk
+
+
+def arguments(parser: ArgumentParser) -> None:
+    plan_arguments(parser)
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    return carry_out(desk, desk.hosts.plan.undo(), options)

@@ -1,0 +1,1 @@
+"""The AI hosts on this machine, what their config files hold, and safe changes to those files."""

@@ -1,0 +1,187 @@
+"""A server's command as a host needs it, and telling that an entry written so is still the same server.
+
+A host starts servers in no particular folder and with next to no PATH, so a user's file gets absolute paths.
+A project's file is shared through version control, so it gets none that the host has a placeholder for.
+"""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.errors import ServerError
+from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.dialect import with_texts
+from mcp_desk.servers.launch import at_home, find_program
+from mcp_desk.servers.placeholders import PLACEHOLDER, fill
+from mcp_desk.servers.server import Server
+
+_NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
+_RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
+"""Programs of which any installed copy starts the same server. That is not so for Python."""
+_BARE_PATH = ("/usr/bin", "/bin")
+_OPTION = re.compile(r"--?[\w-]+=")
+
+
+def for_host(server: Server, place: Place) -> tuple[Server, list[str]]:
+    """The server as it should be written, and sentences on what may keep it from starting."""
+    if server.remote:
+        return server, []
+    dirs, folder = place.dirs, _folder(server, place.dirs)
+    args = tuple(_absolute(arg, folder, dirs) if _is_path(arg, folder) else at_home(arg, dirs) for arg in server.args)
+    server = replace(server, args=args)
+    if PLACEHOLDER.search(server.command):
+        return _portable(server, place) if place.project else server, []
+    if place.project:
+        command = _absolute(server.command, folder, dirs) if _has_folder(server.command) else server.command
+        return _portable(replace(server, command=command), place), []
+    try:
+        program = _find(server.command, server, dirs)
+    except ServerError as error:
+        return server, [f"{place.host.name} may fail to start it. {error.message}"]
+    return _for_windows(server, program, place) if dirs.system == "windows" else (_for_posix(server, program, dirs), [])
+
+
+def same(server: Server, held: Server, place: Place) -> bool:
+    """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
+    dialect, dirs = place.host.dialect, place.dirs
+    folder = _folder(server, dirs)
+    server, held = dialect.expressible(server), dialect.expressible(held)
+    if server.remote or held.remote:
+        told_apart = dialect.types.get(server.transport) != dialect.types.get(held.transport)
+        return not told_apart and (server.url, server.headers) == (held.url, held.headers)
+
+    def equal(ours: str, theirs: str) -> bool:
+        return ours == theirs or _absolute(ours, folder, dirs) == _normal(theirs)
+
+    command, args = held.command, held.args
+    if args and _stem(command) == "node" and Path(args[0]).name == f"{_stem(server.command)}-cli.js":
+        command, args = str(Path(command).with_name(f"{_stem(server.command)}.cmd")), args[1:]
+    env = {key: value for key, value in held.env.items() if key != "PATH" or "PATH" in server.env}
+    return (
+        len(args) == len(server.args)
+        and all(map(equal, server.args, args))
+        and env == server.env
+        and equal(server.cwd, held.cwd)
+        and (equal(server.command, command) or _same_program(server, replace(held, command=command), dirs))
+    )
+
+
+def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
+    if _stem(server.command) != _stem(held.command):
+        return False
+    with suppress(ServerError):
+        theirs = _find(held.command, held, dirs)
+        any_copy = _stem(server.command) in _RUNNERS and not (_has_folder(server.command) and _has_folder(held.command))
+        return any_copy or theirs == _find(server.command, server, dirs)
+    return False
+
+
+def _for_posix(server: Server, program: Path, dirs: Dirs) -> Server:
+    helpers = ["node"] if program.name in _NEED_NODE else []
+    with suppress(OSError), program.open("rb") as file:
+        if found := re.match(rb"#!\s*\S*/env\s+(?:-\S+\s+)*([\w.-]+)", file.read(200)):
+            helpers.append(found[1].decode())
+    folders = [program.parent] if helpers or program.name == "docker" else []  # docker looks up its login helpers
+    for helper in helpers:
+        with suppress(ServerError):
+            if str(folder := _find(helper, server, dirs).parent) not in _BARE_PATH:
+                folders.insert(0, folder)
+    usual = ["/opt/homebrew/bin"] if dirs.system == "macos" else []
+    needed = [str(folder) for folder in folders if str(folder) not in _BARE_PATH]
+    path = [*needed, *usual, "/usr/local/bin", *_BARE_PATH, "/usr/sbin", "/sbin"] if needed else []
+    return _with_path(replace(server, command=str(program)), path, ":")
+
+
+def _for_windows(server: Server, program: Path, place: Place) -> tuple[Server, list[str]]:
+    folders, said = [], []
+    if _is_batch(program):
+        folders.append(program.parent)
+        with suppress(ServerError):
+            node = program.with_name("node.exe")
+            node = node if node.is_file() else _find("node", server, place.dirs)
+            folders.append(node.parent)
+            # Starting Node itself keeps cmd.exe, and what it does to spaces and to & | ^ %, out of the way.
+            if (script := program.parent / f"node_modules/npm/bin/{_stem(program.name)}-cli.js").is_file():
+                program, server = node, replace(server, args=(str(script), *server.args))
+    if _is_batch(program) and any(re.search(r'[ &|<>^%"]', arg) for arg in server.args):
+        said.append(f'{program.name} runs through cmd.exe, which may change arguments with a space or & | < > ^ % ".')
+    command = str(program)
+    if " " in command and (_is_batch(program) or place.host.splits_command) and not _own_path(server):
+        command, folders = program.name, [program.parent, *folders]
+    system = place.dirs.env.get("SYSTEMROOT", r"C:\Windows")
+    usual = [rf"{system}\System32", system, rf"{system}\System32\WindowsPowerShell\v1.0"]
+    return _with_path(replace(server, command=command), [*map(str, folders), *usual] if folders else [], ";"), said
+
+
+def _with_path(server: Server, folders: list[str], separator: str) -> Server:
+    if not folders or _own_path(server):
+        return server
+    return replace(server, env={**server.env, "PATH": separator.join(dict.fromkeys(folders))})
+
+
+def _portable(server: Server, place: Place) -> Server:
+    def portable(text: str) -> str:
+        option = _option(text)
+        path = Path(text.removeprefix(option))
+        for placeholder, meaning in place.host.dialect.builtins.items():
+            if meaning in ("project", "home") and path.is_relative_to(place.meanings[meaning]):
+                return option + (placeholder / path.relative_to(place.meanings[meaning])).as_posix()
+        return text
+
+    return replace(with_texts(server, portable), env=server.env)
+
+
+def _find(command: str, server: Server, dirs: Dirs) -> Path:
+    search_path = fill(_own_path(server), dirs.env) or dirs.env.get("PATH", os.defpath)
+    program = Path(find_program(at_home(command, dirs), search_path, _folder(server, dirs)))
+    # fnm gives each shell a link of its own, which does not outlast the login.
+    return program.parent.resolve() / program.name if "fnm_multishells" in program.parts else program
+
+
+def _own_path(server: Server) -> str:
+    return server.env.get("PATH") or server.env.get("Path", "")
+
+
+def _folder(server: Server, dirs: Dirs) -> Path:
+    return dirs.home / at_home(fill(server.cwd, dirs.env), dirs)
+
+
+def _is_path(arg: str, folder: Path) -> bool:
+    """A bare word is no path even where a folder has its name: it may be a package or a subcommand."""
+    text = arg.removeprefix(_option(arg))
+    if text in (".", "..") or text.startswith(("./", "../", ".\\", "..\\")):
+        return os.path.lexists((folder / text).parent)
+    if text.startswith(("@", "-", "/")) or Path(text).is_absolute():
+        return False
+    is_file = "." in text and os.path.isfile(folder / text)  # noqa: PTH113 (Path.is_file raises on a long name)
+    return is_file or (_has_folder(text) and os.path.lexists(folder / text))
+
+
+def _absolute(arg: str, folder: Path, dirs: Dirs) -> str:
+    option = _option(arg)
+    return option + os.path.normpath(folder / at_home(arg.removeprefix(option), dirs))
+
+
+def _normal(arg: str) -> str:
+    return _option(arg) + os.path.normpath(arg.removeprefix(_option(arg)))
+
+
+def _option(arg: str) -> str:
+    """The start of an argument such as --config=file."""
+    found = _OPTION.match(arg)
+    return found[0] if found else ""
+
+
+def _has_folder(text: str) -> bool:
+    return "/" in text or os.sep in text
+
+
+def _is_batch(program: Path) -> bool:
+    return program.suffix.lower() in (".cmd", ".bat")
+
+
+def _stem(command: str) -> str:
+    return re.sub(r"\.(exe|cmd|bat)$", "", Path(command).name.lower())

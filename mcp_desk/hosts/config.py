@@ -1,0 +1,97 @@
+"""One config file of one host, as it was at the moment it was read."""
+
+import codecs
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.errors import FileError
+from mcp_desk.hosts.dialect import Entry
+from mcp_desk.hosts.editor import Flaw
+from mcp_desk.hosts.table import Host
+
+MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Place:
+    """A host's file for the user, or for one project."""
+
+    host: Host
+    path: Path
+    project: Path | None
+    dirs: Dirs = field(compare=False)
+
+    @property
+    def shown(self) -> str:
+        return self.dirs.short(self.path)
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """The values of a host's own placeholders."""
+        project = {"project": str(self.project), "project name": self.project.name} if self.project else {}
+        return project | {"home": str(self.dirs.home), "separator": "\\" if self.dirs.system == "windows" else "/"}
+
+    def content(self) -> bytes | None:
+        """None if there is no file."""
+        try:
+            status = self.path.stat()
+            if not stat.S_ISREG(status.st_mode):
+                raise self.fault("is not a file", "Move it away.")
+            if status.st_size > MAX_BYTES:
+                raise self.fault("is over 64 MiB, the most that MCP Desk reads", "Make it smaller.")
+            return self.path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise self.fault(f"could not be read ({error.strerror})", "Check its permissions.") from error
+
+    def fault(self, what: str, fix: str) -> FileError:
+        return FileError(f"{self.host.name}’s file {self.shown} {what}. It was left untouched. {fix}")
+
+
+@dataclass(frozen=True)
+class Config:
+    place: Place
+    content: bytes | None = field(repr=False)
+    text: str = field(default="", repr=False)
+    """Without any byte order mark."""
+    entries: dict[str, Entry] = field(default_factory=dict, repr=False)
+    fault: FileError | None = None
+    """Why the file cannot be edited."""
+    extra: Flaw | None = None
+    """Syntax that this host cannot read."""
+
+    @classmethod
+    def of(cls, place: Place, content: bytes | None) -> "Config":
+        host = place.host
+
+        def flawed(flaw: Flaw) -> FileError:
+            return place.fault(f"has an error at {flaw}", "Mend it in a text editor.")
+
+        try:
+            text = (content or b"").decode("utf-8-sig")
+            parsed = host.editor.parse(text, host.servers_at)
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
+        except Flaw as flaw:
+            return cls(place, content, fault=flawed(flaw))
+        meanings = place.meanings
+        entries = {name: host.dialect.read(name, raw, meanings) for name, raw in parsed.entries.items()}
+        fault = flawed(parsed.ambiguity) if parsed.ambiguity else None
+        return cls(place, content, text, entries, fault, parsed.extra if host.strict else None)
+
+    @property
+    def has_bom(self) -> bool:
+        return (self.content or b"").startswith(codecs.BOM_UTF8)
+
+    @property
+    def hazard(self) -> str:
+        """Why the host cannot read a file that we can, if that is so."""
+        host = self.place.host
+        if not (self.extra or (self.has_bom and host.strict)):
+            return ""
+        cause = self.extra or "it starts with a byte order mark"
+        return f"{host.name} cannot read {self.place.shown} ({cause}) and may empty it."

@@ -1,0 +1,47 @@
+"""What changes in an entry, as a diff with its secrets masked.
+
+A diff holds the entry alone. The lines around it in the file may have tokens that nothing marks as such.
+"""
+
+from collections.abc import Iterator, Mapping
+from difflib import unified_diff
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.servers.secrets import secrets_of
+from mcp_desk.servers.server import Server
+from mcp_desk.traffic.redact import Redactor
+
+
+def diff(title: str, before: JsonObject, after: JsonObject) -> str:
+    """`before` and `after` are entries by name."""
+    old, new = (_lines(entries) for entries in (before, after))
+    lines = list(unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
+    # Masking comes last, so that a changed secret still shows as a changed line.
+    secrets = secrets_in([*before.values(), *after.values()])
+    redactor = Redactor(frozenset(secrets | {exact_json.dumps(secret)[1:-1] for secret in secrets}))
+    return redactor.text("\n".join([f"--- {title}", f"+++ {title}", *lines])) if lines else ""
+
+
+def secrets_in(value: Json) -> set[str]:
+    """Looks under every key, since an entry may be invalid or have keys that we do not know."""
+    return {secret for server in _as_servers(value, "") for secret in secrets_of(server, {})}
+
+
+def _as_servers(value: Json, key: str) -> Iterator[Server]:
+    if isinstance(value, Mapping):
+        for inner, item in value.items():
+            if key == "headers" and isinstance(item, str):
+                yield Server("", headers={inner: item})
+            yield from _as_servers(item, inner)
+    elif isinstance(value, list):
+        yield Server("", args=tuple(map(str, value)))
+        for item in value:
+            yield from _as_servers(item, key)
+    else:
+        text = str(value)  # it may be a whole command line, or a URL
+        yield Server("", args=tuple(text.split()), env={key: text}, url=text if "://" in text else "")
+
+
+def _lines(entries: JsonObject) -> list[str]:
+    return [line[2:] for line in exact_json.dumps(entries, indent=2).split("\n")[1:-1]]

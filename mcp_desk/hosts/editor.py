@@ -1,0 +1,46 @@
+"""What the editor of a config format does. It takes text and gives text, and changes only the part it is asked to."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from mcp_desk.base.exact_json import Json, JsonObject
+
+Keys = tuple[str, ...]
+"""The way from the top of a file to a value."""
+
+
+class Flaw(Exception):
+    """Something wrong at a place in a text."""
+
+    def __init__(self, cause: str, text: str, offset: int) -> None:
+        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+        super().__init__(f"line {line}, column {column}: {cause}")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    entries: JsonObject
+    ambiguity: Flaw | None = None
+    """The entries can be listed, but the file cannot be edited safely."""
+    extra: Flaw | None = None
+    """The first piece of syntax that a strict host refuses."""
+
+
+class Editor(Protocol):
+    def parse(self, text: str, keys: Keys) -> Parsed:
+        """The map at `keys`; empty if there is none. Raises `Flaw`. The other methods take only text that parses."""
+
+    def put(self, text: str, keys: Keys, value: Json) -> str:
+        """Add a value, or change those parts of it that differ."""
+
+    def remove(self, text: str, keys: Keys) -> str:
+        """The exact reverse of a `put` that added a value."""
+
+    def rename(self, text: str, keys: Keys, name: str) -> str:
+        """Give the last key another name, in its place."""
+
+    def restore(self, text: str, keys: Keys, earlier: str) -> str:
+        """Put a value back as it was spelled in an earlier text, comments included."""
+
+    def strict(self, text: str) -> str:
+        """The text without the syntax that `Parsed.extra` is about."""

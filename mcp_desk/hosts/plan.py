@@ -1,0 +1,110 @@
+"""A change to hosts' files that has been worked out in full and not yet written."""
+
+import codecs
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.hosts.config import Config, Place
+from mcp_desk.hosts.diffs import diff
+from mcp_desk.servers.server import Server
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Something that the user must be told before the plan is applied."""
+
+    kind: Literal["replace", "repair", "caveat"]
+    """Another entry would be overwritten; comments would be removed; the server may not work as it does here."""
+    message: str
+    subject: object = field(default=None, repr=False)
+    """What would be overwritten. Agreeing to lose one entry is not agreeing to lose whatever replaces it."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: Config
+    after: Config
+
+    @property
+    def place(self) -> Place:
+        return self.before.place
+
+    @property
+    def names(self) -> list[str]:
+        """Of the entries that are added, changed or removed."""
+        old, new = self.before.entries, self.after.entries
+        return [name for name in old | new if old.get(name) != new.get(name)]
+
+    @property
+    def diff(self) -> str:
+        names = self.names
+        old, new = ({n: side.entries[n].raw for n in names if n in side.entries} for side in (self.before, self.after))
+        return diff(self.place.shown, old, new)
+
+
+@dataclass
+class Plan:
+    again: Callable[[], "Plan"]
+    """Works the same change out anew, for when a file has changed since."""
+    summary: str = ""
+    """What will have been done, or why there is nothing to do."""
+    edits: list[Edit] = field(default_factory=list)
+    asks: list[Ask] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Further things that will have been done."""
+    adopts: Server | None = None
+    """Goes into the library, because its last entry is being removed."""
+    releases: Server | None = None
+    """Leaves the library again."""
+    undoes: str = ""
+
+    @property
+    def diff(self) -> str:
+        return "\n".join(filter(None, (edit.diff for edit in self.edits)))
+
+
+class Draft:
+    """The edits to one file. `finish` checks the result, and adds it to a plan."""
+
+    def __init__(self, config: Config) -> None:
+        if config.fault:
+            raise config.fault.with_traceback(None)
+        self._config, self._host = config, config.place.host
+        self._editor = self._host.editor
+        self._text = self._editor.strict(config.text) if config.extra else config.text
+        self._expected = {name: entry.raw for name, entry in config.entries.items()}
+
+    def put(self, name: str, entry: JsonObject) -> None:
+        self._text = self._editor.put(self._text, (*self._host.servers_at, name), entry)
+        self._expected[name] = entry
+
+    def remove(self, name: str) -> None:
+        self._text = self._editor.remove(self._text, (*self._host.servers_at, name))
+        del self._expected[name]
+
+    def rename(self, name: str, new_name: str) -> None:
+        self._text = self._editor.rename(self._text, (*self._host.servers_at, name), new_name)
+        self._expected[new_name] = self._expected.pop(name)
+
+    def restore(self, name: str, earlier: Config) -> None:
+        text = self._editor.strict(earlier.text) if earlier.extra else earlier.text
+        self._text = self._editor.restore(self._text, (*self._host.servers_at, name), text)
+        self._expected[name] = earlier.entries[name].raw
+
+    def finish(self, plan: Plan) -> None:
+        before, place = self._config, self._config.place
+        if self._text == before.text and not before.hazard:
+            return
+        bom = codecs.BOM_UTF8 if before.has_bom and not self._host.strict else b""
+        after = Config.of(place, bom + self._text.encode())
+        if after.fault or after.hazard or {name: entry.raw for name, entry in after.entries.items()} != self._expected:
+            raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
+        if before.extra:
+            fix = "Repairing it removes its comments and trailing commas; a backup keeps them."
+            plan.asks.append(Ask("repair", f"{before.hazard} {fix}"))
+            plan.notes.append("Removed its comments and trailing commas.")
+        elif before.hazard:
+            plan.notes.append(f"Removed its byte order mark, which {self._host.name} cannot read.")
+        plan.edits.append(Edit(before, after))

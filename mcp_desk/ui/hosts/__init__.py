@@ -1,0 +1,1 @@
+"""Registering servers in hosts from the window."""
