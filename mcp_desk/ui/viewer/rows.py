@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFontMetricsF, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QFont, QFontMetricsF, QTextCharFormat, QTextLayout, QTextOption
 
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.viewer.lines import Lines
@@ -41,7 +41,7 @@ class Piece:
         continued = start > 0 and text[start - 1] != "\n"
         self.tone = diff_tone(shown) if rows.syntax == "diff" and not continued else "text"
         self.foldable = rows.syntax == "json" and bool(rows.lines.closer(start, end))
-        self.layout = QTextLayout(shown, theme.font("mono"))
+        self.layout = QTextLayout(shown, rows.font)
         self.layout.setTextOption(rows.option)
         self.layout.setCacheEnabled(True)
         hang = 0.0
@@ -92,7 +92,9 @@ class Row(NamedTuple):
 
 class Rows:
     def __init__(self) -> None:
-        metrics = QFontMetricsF(theme.font("mono"))
+        self.font = QFont(theme.font("mono"))
+        self.font.setFeature(QFont.Tag("calt"), 0)  # a coding font would draw != and -> as single signs
+        metrics = QFontMetricsF(self.font)
         self.height = math.ceil(metrics.height()) + 2
         self.baseline = round(metrics.ascent()) + 1
         self.advance = metrics.horizontalAdvance(" ")

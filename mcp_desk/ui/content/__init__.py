@@ -1,0 +1,1 @@
+"""Showing a result: its text, Markdown, JSON, tables, images and files."""
