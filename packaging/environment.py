@@ -1,5 +1,6 @@
 """Makes the checkout's own environment, and makes it again when it can no longer be trusted."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -41,8 +42,10 @@ def _lock(descriptor: int) -> bool:
             import fcntl
 
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
+    except OSError as error:
+        if error.errno in (errno.EAGAIN, errno.EACCES, 0):  # Wine gives 0
+            return False
+        raise
     return True
 
 
@@ -58,7 +61,7 @@ def install(root: Path, python: Path, requirement: str) -> None:
     code = run_aside(
         [str(python), "-m", "pip", "install", "-q", "--disable-pip-version-check", "-e", requirement], root
     )
-    if code in (0, 1):  # pip ended by itself, so no package is half written
+    if code in (0, 1, 2):  # pip ended by itself, so no package is half written
         unfinished.unlink()
     if code:
         sys.exit("The requirements were not installed; pip says why above. Check the network, then run this again.")
