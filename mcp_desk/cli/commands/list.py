@@ -1,0 +1,52 @@
+"""`mcp-desk list`. Its output gets pasted into chats and bug reports, so it holds no secret."""
+
+from argparse import ArgumentParser, Namespace
+
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import one_line
+from mcp_desk.cli.output import say, show_json, show_table
+from mcp_desk.desk import Desk
+from mcp_desk.servers.commandline import join
+from mcp_desk.servers.secrets import secrets_of
+from mcp_desk.servers.server import Server
+from mcp_desk.traffic.redact import Redactor
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print an array with an object for each server")
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    inherited = secrets_of(Server(""), desk.dirs.env)  # a shell may have put one of these in an argument
+    servers = [_described(server, desk, inherited) for server in desk.servers().values()]
+    if options.json:
+        show_json(servers)
+    elif servers:
+        show_table([("NAME", "SOURCE", "HOSTS", "COMMAND"), *(_row(server, desk) for server in servers)])
+    else:
+        say("There are no servers yet. Add one, as in: mcp-desk add time -- uvx mcp-server-time")
+    for fault in desk.hosts.faults():
+        say(f"Warning: {fault.message}")
+    return 0
+
+
+def _described(server: Server, desk: Desk, inherited: frozenset[str]) -> JsonObject:
+    masked = Redactor(secrets_of(server, {}) | inherited).text
+    return {
+        "name": server.name,
+        "source": "library" if server.name in desk.library.servers() else "host",
+        "hosts": [host.id for host in desk.hosts.registered_in(server.name)],
+        "transport": server.transport,
+        "command": masked(server.command),
+        "args": [masked(arg) for arg in server.args],
+        "cwd": masked(server.cwd),
+        "env": list(server.env),
+        "url": masked(server.url),
+        "headers": list(server.headers),
+    }
+
+
+def _row(server: JsonObject, desk: Desk) -> list[str]:
+    target = server["url"] or join([server["command"], *server["args"]], desk.dirs.system)
+    cells = (server["name"], server["source"], ", ".join(server["hosts"]) or "-", target)
+    return [one_line(cell, most=1000) for cell in cells]
