@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from itertools import pairwise
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
@@ -140,7 +141,7 @@ def _unnamed(key: str, shapes: list[Field], value: Json, path: Path) -> tuple[st
 
 def _put(arguments: JsonObject, path: Path, field: Field, text: str, *, forced: bool, begun: set[Path]) -> None:
     holder: Json = arguments
-    for key, following in zip(path, path[1:], strict=False):
+    for key, following in pairwise(path):
         container = list if isinstance(following, int) else dict
         if not isinstance(_get(holder, key), container):
             _set(holder, key, container())

@@ -1,8 +1,6 @@
 """What has been entered in a form, apart from its widgets, so that only the part on show needs any."""
 
 import re
-from collections.abc import Iterator
-from copy import copy
 from typing import Literal
 
 from mcp_desk.base import exact_json
@@ -43,7 +41,7 @@ class Entry:
 
     def clear(self) -> None:
         self.state: State = "unset"
-        self.shape = self.field.branches[self.branch] if self.field.branches else self.field
+        self.shape = self.own_shape
         """What its control edits: the field, its chosen branch, or free-form JSON."""
         self.choice: Json = None
         self._text: str | None = ""
@@ -115,7 +113,7 @@ class Entry:
     def _properties(self) -> list["Entry"]:
         loaded = self._loaded or {}
         if loaded:
-            self.shape = self._plain_shape.given(loaded)
+            self.shape = self.own_shape.given(loaded)
         keys = self.shape.keys | dict.fromkeys(loaded)
         parts = [Entry(self.shape.child(key), key, extra=key not in self.shape.keys) for key in keys]
         for part in parts:
@@ -134,17 +132,17 @@ class Entry:
             part.state = "implied"
 
     @property
-    def _plain_shape(self) -> Field:
+    def own_shape(self) -> Field:
         return self.field.branches[self.branch] if self.field.branches else self.field
 
     @property
     def has_rules(self) -> bool:
-        return self.shape.kind == "object" and self._plain_shape.has_rules
+        return self.shape.kind == "object" and self.own_shape.has_rules
 
     def follow_rules(self) -> bool:
         """Add and drop the properties that depend on others, and tell whether any did. Nothing entered is dropped."""
-        old = {part.key: part for part in self.parts if not part.extra or part.key in self._plain_shape.keys}
-        shape = self._plain_shape.given(self._read_object([], ()))
+        old = {part.key: part for part in self.parts if not part.extra or part.key in self.own_shape.keys}
+        shape = self.own_shape.given(self._read_object([], ()))
         if shape is self.shape:
             return False
         self.shape = shape
@@ -164,14 +162,17 @@ class Entry:
         if field.source == self.field.source:
             return
         faults: Faults = []
-        value, present = self.read(faults), self.present
+        present, implied = self.present, self.state == "implied"
+        value = self.read(faults) if present or implied else None
         if faults and field.kind == self.field.kind != "variant":
             self.field = field
             return
         self.field, self.branch, self._other_branches = field, 0, {}
         self.clear()
-        if present:
+        if present or implied:
             self.load(value)
+        if implied and not present:
+            self.state = "implied"
 
     def add(self) -> "Entry":
         """A new item or key at the end."""
@@ -221,7 +222,7 @@ class Entry:
         value = {}
         for part in self.sent_parts():
             if part.key in value:
-                faults.append((part, Problem((*path, part.key), "is there twice; rename or remove one")))
+                faults.append((part, Problem((*path, part.key), "appears twice; rename or remove one")))
             value[part.key] = part.read(faults, (*path, part.key))
         return {key: value[key] for key in self._loaded or () if key in value} | value  # in the order they came
 
@@ -244,13 +245,8 @@ class Entry:
                 return [self, *found[0].trail(path[1:])]
         return [self]
 
-    def trails(self) -> Iterator[list["Entry"]]:
-        """The way down to each entry that has been made."""
-        yield [self]
-        for part in self._parts or ():
-            yield from ([self, *trail] for trail in part.trails())
-
     def copy(self) -> "Entry":
-        twin = copy(self)
+        twin = object.__new__(Entry)
+        vars(twin).update(vars(self))
         twin._parts = None if self._parts is None else [part.copy() for part in self._parts]
         return twin

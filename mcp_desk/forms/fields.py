@@ -203,7 +203,7 @@ class Field:
             return f"{item.type}[]"
         if self.kind == "choice" and not self.type:
             return "choice"
-        return one_line(self.kind == "string" and self.schema.get("format") or self.type or "any JSON", 24)
+        return one_line((self.kind == "string" and self.schema.get("format")) or self.type or "any JSON", 24)
 
     def path_kind(self, name: str) -> Literal["", "file", "folder", "either"]:
         """What to pick, where a string called `name` is plainly a path on this machine."""

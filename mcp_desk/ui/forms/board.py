@@ -1,0 +1,97 @@
+"""What the rows of one form share: building a few at a time, tab order, and the way back to the form."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from shiboken6 import isValid
+
+from mcp_desk.forms.entries import Entry
+from mcp_desk.ui.forms.suggestions import Suggestions
+
+_ROWS_AT_ONCE = 7
+
+
+class Board(QObject):
+    edited = Signal()
+    built = Signal()
+
+    def __init__(self, area: QScrollArea, suggestions: Suggestions | None) -> None:
+        super().__init__(area)
+        self.suggestions = suggestions
+        self.touched: set[Entry] = set()
+        self.rows_built = 0
+        self._area = area
+        self._allowance = _ROWS_AT_ONCE
+        self._waiting: list[tuple[QWidget, Callable[[], None]]] = []
+        self._target: QWidget | None = None
+        self._later = QTimer(self, singleShot=True, interval=1)  # not 0, which would come before the first paint
+        self._later.timeout.connect(self._carry_on)
+        self._scroll = QTimer(self, singleShot=True, interval=1)
+        self._scroll.timeout.connect(self._scroll_to_target)
+
+    def may_build(self, owner: QWidget, resume: Callable[[], None]) -> bool:
+        """Whether there is time for another row now. If not, `resume` is called when there is."""
+        self._later.start()
+        if self._allowance <= 0:
+            self._waiting.append((owner, resume))
+            return False
+        self._allowance -= 1
+        self.rows_built += 1
+        return True
+
+    def refill(self) -> None:
+        """Before building what the user has just asked for."""
+        self._allowance = _ROWS_AT_ONCE
+        self.rows_built = 0
+
+    def _carry_on(self) -> None:
+        self._allowance = _ROWS_AT_ONCE
+        waiting, self._waiting = self._waiting, []
+        for owner, resume in waiting:
+            if isValid(owner):
+                resume()
+        self.built.emit()
+
+    def focus(self, row: QWidget, control: QWidget | None = None) -> None:
+        """Focus a row's control, by default its first, and scroll to the row once it has its place."""
+        self._target = row
+        if first := control or next(tab_stops(row), None):
+            first.setFocus(Qt.FocusReason.OtherFocusReason)
+        self._scroll.start()
+
+    def _scroll_to_target(self) -> None:
+        content = self._area.widget()
+        if self._waiting:
+            self._scroll.start()
+        elif content and self._target and isValid(self._target) and content.isAncestorOf(self._target):
+            top = self._target.mapTo(content, self._target.rect().topLeft()).y()
+            half = min(self._target.height(), self._area.viewport().height() - 24) // 2
+            self._area.ensureVisible(0, top + half, 0, half + 12)
+
+
+def tab_stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
+    """The controls inside a widget, in the order in which they are seen."""
+    if isinstance(part, QLayout):
+        for index in range(part.count()):
+            if item := part.itemAt(index):
+                yield from tab_stops(item.widget() or item.layout())
+    elif part is None or (part.isHidden() and part.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)):
+        return
+    elif isinstance(part, QScrollArea):
+        yield from tab_stops(part.widget())
+    elif part.focusPolicy() & Qt.FocusPolicy.TabFocus:
+        yield part
+    else:
+        yield from tab_stops(part.layout())
+
+
+def chain(stops: list[QWidget]) -> None:
+    for first, second in pairwise(stops):
+        QWidget.setTabOrder(first, second)
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()

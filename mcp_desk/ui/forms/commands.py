@@ -1,0 +1,58 @@
+"""What a field's menu offers, apart from moving and removing it."""
+
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+
+from PySide6.QtCore import QDir, Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from mcp_desk.base.exact_json import Json
+from mcp_desk.forms.entries import Entry
+from mcp_desk.ui.kit.controls import Do
+from mcp_desk.ui.kit.notices import Choice
+
+_EMPTY: dict[str, tuple[str, Json]] = {"string": ("string", ""), "array": ("list", []), "object": ("object", {})}
+_NOW = {"date-time": "%Y-%m-%dT%H:%M:%SZ", "date": "%Y-%m-%d", "time": "%H:%M:%SZ"}
+
+
+def value_commands(entry: Entry, changed: Do) -> Iterator[Choice]:
+    def load(value: Json, *, as_json: bool = False) -> Do:
+        return lambda: (entry.load(value, as_json=as_json), changed())
+
+    shape = entry.own_shape
+    if entry.present or entry.state == "implied":
+        yield "Unset", lambda: (entry.clear(), changed())  # type: ignore[func-returns-value]
+    if entry.field.nullable:
+        yield "Set to null", load(None)
+    if shape.kind in _EMPTY:
+        noun, empty = _EMPTY[shape.kind]
+        yield f"Set to an empty {noun}", load(empty)
+    if shape.schema.get("default") is not None:
+        yield "Use the default", load(shape.schema["default"])
+    if (style := shape.schema.get("format")) in _NOW:
+        yield "Use the present time (UTC)", load(datetime.now(UTC).strftime(_NOW[style]))
+    if style == "uuid":
+        yield "Use a new UUID", load(str(uuid.uuid4()))
+    if entry.as_json and entry.present and shape.fits(value := entry.read([])):
+        yield "Edit with its own control", load(value)
+    elif entry.shape.kind != "json":
+        yield (
+            "Edit as JSON",
+            load(entry.read([]) if entry.present else _EMPTY.get(shape.kind, ("", None))[1], as_json=True),
+        )
+
+
+def path_commands(kind: str, owner: QWidget, chosen: Callable[[str], object]) -> list[Choice]:
+    def browse(mode: QFileDialog.FileMode) -> None:
+        dialog = QFileDialog(owner)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(mode)
+        dialog.fileSelected.connect(lambda path: chosen(QDir.toNativeSeparators(path)))
+        dialog.open()
+
+    commands: dict[str, Choice] = {
+        "file": ("Choose a file…", lambda: browse(QFileDialog.FileMode.AnyFile)),
+        "folder": ("Choose a folder…", lambda: browse(QFileDialog.FileMode.Directory)),
+    }
+    return [command for key, command in commands.items() if kind in (key, "either")]

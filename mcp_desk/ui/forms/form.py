@@ -1,0 +1,311 @@
+"""A form for any JSON Schema, with the same value as JSON behind a switch."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.forms.entries import Entry, Faults, json_text
+from mcp_desk.forms.fields import Field
+from mcp_desk.forms.validate import REQUIRED, Problem, problems
+from mcp_desk.forms.values import read_json
+from mcp_desk.ui.forms.board import Board, chain, discard, tab_stops
+from mcp_desk.ui.forms.row import MENU_KEYS, Row
+from mcp_desk.ui.forms.suggestions import Complete, Suggestions
+from mcp_desk.ui.forms.text_box import TextBox
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.controls import action, button, label, tabs
+from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
+from mcp_desk.ui.kit.theme import XS, M, S
+
+_PAUSE_MS = 250
+# Checking happens on the window's thread. Only a value of many thousands of parts needs longer.
+_SECONDS_WHILE_TYPING = 0.04
+_SECONDS_ON_REQUEST = 0.08
+_MOST_LINES = 4
+
+
+@dataclass(frozen=True)
+class Draft:
+    """All that was entered in a form, valid or not."""
+
+    _entry: Entry
+    _json: str | None
+    _json_edited: bool
+
+
+class SchemaForm(QWidget):
+    changed = Signal()
+
+    def __init__(self, schema: Json, draft: Draft | None = None, *, complete: Complete | None = None) -> None:
+        super().__init__()
+        self._schema = schema
+        self._field = Field.of_arguments(schema)
+        self._entry = Entry(self._field)
+        self._root: Row | None = None
+        self._editor: TextBox | None = None
+        self._in_json = self._json_edited = self._checked = False
+        self._undo: Draft | None = None
+        self._found: list[tuple[list[Entry], Problem]] = []
+        self._neighbours: tuple[list[QWidget], list[QWidget]] = ([], [])
+
+        self._modes = tabs("Edit as", "Form", "JSON")
+        self._modes.setTabVisible(0, self._field.kind != "json")
+        self._modes.currentChanged.connect(self._switch)
+        self._fill = button("Fill example", self._fill_example, "link")
+        self._clear = button("Clear", self._clear_or_undo, "link")
+        self._nothing = label("This takes no arguments.", "muted")
+        self._page = column(self._nothing, None, margins=(M, S), spacing=S)
+        self._area: QScrollArea = scrolled(frame(self._page))
+        bar = row(self._modes, None, self._fill, self._clear, margins=(5, 0, 6, 0), spacing=0)
+        self._column = column(bar, hairline(), (self._area, 1), on=self, spacing=0)
+
+        suggestions = Suggestions(self, complete) if complete else None
+        if suggestions:
+            self._area.verticalScrollBar().valueChanged.connect(suggestions.hide)
+        self._board = Board(self._area, suggestions)
+        self._board.edited.connect(self._edited)
+        self._board.built.connect(self._dress_rows)
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
+        self._pause.timeout.connect(self._check_quietly)
+        action(self, "Field options", self._open_menu, MENU_KEYS, local=True)
+        action(self, "Move up", lambda: self._move(-1), "Alt+Shift+Up", local=True)
+        action(self, "Move down", lambda: self._move(1), "Alt+Shift+Down", local=True)
+        self._restore(draft or Draft(self._entry, None, False))
+
+    def value(self) -> JsonObject:
+        """What would be sent, valid or not. Raises `UsageError` where something typed is no value at all."""
+        value, faults = self._read()
+        if faults:
+            problem = faults[0][1]
+            raise UsageError(str(problem) if problem.path else f"The text {problem.message}")
+        return value
+
+    def set_value(self, value: JsonObject) -> None:
+        entry = Entry(self._field).load(value)
+        self._restore(Draft(entry, json_text(value) if self._in_json else None, False))
+        self._edited()
+
+    def check(self) -> list[Problem]:
+        """Show every problem under its field, missing values included, and go to the first."""
+        self._checked = True
+        self._validate(_SECONDS_ON_REQUEST)
+        if self._found:
+            self._go_to(self._found[0][0])
+        return [problem for _, problem in self._found]
+
+    def draft(self) -> Draft:
+        text = self._editor.text() if self._editor and self._in_json else None
+        return Draft(self._entry.copy(), text, self._json_edited)
+
+    def focus_first(self) -> None:
+        """The first input, or with none the first control."""
+        rows = self._root.rows() if self._root and not self._in_json else ()
+        if first := next((each for each in rows if each.place and not each.parts), None):
+            first.focus()
+        else:
+            stops = list(tab_stops(self))
+            stops[min(3, len(stops) - 1)].setFocus(Qt.FocusReason.OtherFocusReason)
+
+    def tab_between(self, before: QWidget, after: QWidget) -> None:
+        """Keep the form's controls between two others of the same window in the tab order."""
+        self._neighbours = ([before], [after])
+        self._dress_rows()
+
+    def _restore(self, draft: Draft) -> None:
+        self._entry = draft._entry.copy()
+        if self._entry.field.root == self._schema:
+            self._field = self._entry.field
+        else:  # the server has changed the schema since
+            self._entry = Entry(self._field).load(self._entry.read([]) if self._entry.present else {})
+        self._checked = False
+        self._found = []
+        if draft._json is None and self._field.kind != "json":
+            self._show_form()
+        else:
+            self._show_json(json_text(self._entered()[0]) if draft._json is None else draft._json)
+        self._json_edited = draft._json_edited
+        if self._entry.present or self._entry.has_rules or self._json_edited:
+            self._pause.start()
+
+    def _show_form(self) -> None:
+        self._drop_rows()
+        self._board.refill()
+        self._root = Row(self._entry, self._board)
+        self._page.insertWidget(1, self._root)
+        self._root.show()
+        self._set_mode(in_json=False)
+
+    def _show_json(self, text: str) -> None:
+        if not self._editor:
+            self._editor = TextBox("Arguments as JSON", "mono", most_lines=0)
+            self._editor.set_hint("{}")
+            self._editor.edited.connect(self._json_typed)
+            self._json_note = label(tone="error", font="small", wrap=True)
+            self._json_note.setAccessibleName("Problems")
+            self._json_page = frame(column((self._editor, 1), self._json_note, margins=(M, S), spacing=XS))
+            self._column.addWidget(self._json_page, 1)
+        self._drop_rows()
+        self._editor.set_text(text)
+        self._set_mode(in_json=True)
+
+    def _drop_rows(self) -> None:
+        if self._root:
+            discard(self._root)
+            self._root = None
+
+    def _set_mode(self, *, in_json: bool) -> None:
+        self._in_json, self._json_edited = in_json, False
+        self._modes.blockSignals(True)
+        self._modes.setCurrentIndex(in_json)
+        self._modes.blockSignals(False)
+        self._area.setHidden(in_json)
+        if self._editor:
+            self._json_page.setVisible(in_json)
+        self._dress_rows()
+
+    def _switch(self, index: int) -> None:
+        if index:
+            self._show_json(json_text(self._entered()[0]))
+        else:
+            value, faults = self._read()
+            if faults:  # the form could not show it, so stay with the text
+                self._modes.blockSignals(True)
+                self._modes.setCurrentIndex(1)
+                self._modes.blockSignals(False)
+                self._validate(0)
+                return
+            if self._json_edited:
+                self._entry = Entry(self._field).load(value)
+            self._show_form()
+        self._pause.start()
+        self.changed.emit()
+
+    def _entered(self) -> tuple[JsonObject, Faults]:
+        faults: Faults = []
+        return {} if self._entry.shape.kind == "json" and not self._entry.present else self._entry.read(faults), faults
+
+    def _read(self) -> tuple[JsonObject, Faults]:
+        if not (self._editor and self._in_json):
+            return self._entered()
+        if not self._json_edited:
+            return self._entered()[0], []
+        try:
+            value = read_json(self._editor.text().strip("\ufeff").rstrip() or "{}")
+            if not isinstance(value, dict):
+                raise ValueError('must be a JSON object, such as {"name": "value"}')
+        except ValueError as error:
+            return {}, [(self._entry, Problem((), str(error)))]
+        return value, []
+
+    def _json_typed(self) -> None:
+        self._json_edited = True
+        self._edited()
+
+    def _edited(self) -> None:
+        self._offer_undo(None)
+        self._pause.start()
+        self.changed.emit()
+
+    def _offer_undo(self, draft: Draft | None) -> None:
+        self._undo = draft
+        self._clear.setText("Undo" if draft else "Clear")
+        self._clear.setAccessibleName(self._clear.text())
+
+    def _fill_example(self) -> None:
+        from mcp_desk.forms.example import example
+
+        before, had_any = self.draft(), self._entry.present or self._json_edited
+        self.set_value(example(self._schema))
+        self._offer_undo(before if had_any else None)
+
+    def _clear_or_undo(self) -> None:
+        before, undo = self.draft(), self._undo
+        self._restore(undo or Draft(Entry(self._field), "" if self._in_json else None, self._in_json))
+        self._edited()
+        self._offer_undo(None if undo else before)
+
+    def _check_quietly(self) -> None:
+        self._validate(_SECONDS_WHILE_TYPING)
+
+    def _validate(self, seconds: float) -> None:
+        self._pause.stop()
+        for each in list(self._root.rows()) if self._root else ():
+            each.follow_rules()
+        value, faults = self._read()
+        broken = {problem.path for _, problem in faults}
+        judged = [] if () in broken else problems(self._schema, value, seconds=seconds)
+        if self._in_json:
+            self._found = [([], each) for each in (*(problem for _, problem in faults), *judged)]
+        else:
+            self._found = [([*self._entry.trail(problem.path)[:-1], entry], problem) for entry, problem in faults]
+            self._found += [(self._entry.trail(each.path), each) for each in judged if each.path not in broken]
+            self._found.sort(key=lambda found: [a.parts.index(b) for a, b in zip(found[0], found[0][1:], strict=False)])
+        self._show_problems()
+
+    def _dress_rows(self) -> None:
+        """After rows came or went."""
+        field = self._field
+        bare = field.kind == "object" and not (field.keys or field.takes_extra_keys or field.has_rules)
+        self._nothing.setVisible(bare and not self._entry.present)
+        self._fill.setEnabled(not bare and field.kind != "json")
+        self._show_problems()
+        before, after = self._neighbours
+        chain([*before, *tab_stops(self), *after])
+
+    def _show_problems(self) -> None:
+        if self._editor and self._in_json:
+            lines = [str(each) if each.path else _capital(each.message) for _, each in self._found]
+            self._json_note.setText(_some(lines))
+            self._json_note.setVisible(bool(lines))
+            theme.set_role(self._editor, "invalid" if lines else "")
+        rows = {each.entry: each for each in self._root.rows()} if self._root else {}
+        messages: dict[Entry, list[str]] = {}
+        for trail, problem in self._found:
+            # What is folded away or on another page is told at the nearest row above it.
+            shown = [entry for entry in trail if entry in rows]
+            missing = problem.message == REQUIRED or (not problem.path and problem.message.startswith("needs"))
+            if shown and (self._checked or not missing or (problem.path and trail[-1] in self._board.touched)):
+                rest = Problem(problem.path[trail.index(shown[-1]) :], problem.message)
+                messages.setdefault(shown[-1], []).append(str(rest) if rest.path else _capital(rest.message))
+        for entry, each in rows.items():
+            each.show_problem(_some(messages.get(entry, [])))
+
+    def _go_to(self, trail: list[Entry]) -> None:
+        if self._editor and self._in_json:
+            self._editor.setFocus()
+        elif at := self._root:
+            for entry in trail[1:]:
+                at.unfold()
+                if not at.parts:
+                    break
+                at = at.parts.reveal(entry)
+            at.focus()
+
+    def _focused_rows(self) -> list[Row]:
+        """The rows around the focus, innermost first."""
+        focused = self.focusWidget()
+        rows = self._root.rows() if self._root and focused else ()
+        return [each for each in rows if focused and each.isAncestorOf(focused)][::-1]
+
+    def _open_menu(self) -> None:
+        for each in self._focused_rows()[:1]:
+            each.open_menu()
+
+    def _move(self, by: int) -> None:
+        for each in self._focused_rows():
+            if each.place and each.place.entry.shape.kind == "array":
+                each.place.move_part(each.entry, by)
+                return
+
+
+def _capital(message: str) -> str:
+    message = message.removeprefix("is ")
+    return message[:1].upper() + message[1:]
+
+
+def _some(lines: list[str]) -> str:
+    more = len(lines) - _MOST_LINES
+    return "\n".join([*lines[:_MOST_LINES], f"and {more:,} more"] if more > 1 else lines)

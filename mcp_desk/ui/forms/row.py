@@ -1,0 +1,308 @@
+"""One field on show: its name, description, control and error."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QMouseEvent, QPaintEvent
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QWidget
+
+from mcp_desk.base.wording import count, one_line, printable
+from mcp_desk.forms.entries import Entry
+from mcp_desk.forms.formats import FORMATS
+from mcp_desk.ui.forms.board import Board, discard
+from mcp_desk.ui.forms.commands import path_commands, value_commands
+from mcp_desk.ui.forms.editors import Picker, editor, suits_tick_boxes, tick_boxes, unset_hint
+from mcp_desk.ui.forms.parts import Parts
+from mcp_desk.ui.forms.text_box import TextBox
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, icon_button, keys, label, line_field, tip
+from mcp_desk.ui.kit.icons import icon
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.notices import Choice
+from mcp_desk.ui.kit.theme import XS, Tone
+
+MENU_KEYS = "Alt+Return"
+
+_MOST_ROWS_UNFOLDED = 120
+
+
+class Row(QWidget):
+    """`place` is the list of parts that it is in; the row for the whole form has none, and no heading."""
+
+    def __init__(self, entry: Entry, board: Board, place: Parts | None = None) -> None:
+        super().__init__()
+        self.entry, self.place = entry, place
+        self.parts: Parts | None = None
+        self._board = board
+        self._control: QWidget | None = None
+        self._pieces: list[QWidget] = []
+        self._note: QLabel | None = None
+        self._fold: QToolButton | None = None
+        self._picker: Picker | None = None
+        self._state: Badge | None = None
+        self._head = row(spacing=XS)
+        self._beside = row(spacing=XS)
+        self._below = row(spacing=XS)
+        self._column = column(self._head, on=self, spacing=2)
+        self._removable = bool(place and place.can_remove(entry))
+        if place:
+            self._build_heading(place)
+        elif entry.field.branches:
+            self._head.addWidget(self._build_picker(), 1)
+        self._column.addLayout(self._below)
+        self._fill()
+
+    @property
+    def name(self) -> str:
+        """Its property path."""
+        return self.place.name_of(self.entry) if self.place else ""
+
+    def _build_heading(self, place: Parts) -> None:
+        entry, field = self.entry, self.entry.field
+        self._kind = ElidedLabel("", "muted", "small")
+        if entry.extra:
+            key = line_field(f"Key in {place.name}" if place.name else "Key", "Key")
+            key.setText(entry.key)
+            key.textChanged.connect(self._rename)
+            self._head.addWidget(key, 2)
+        elif place.entry.shape.kind == "array":
+            self._head.addWidget(
+                ElidedLabel(f"{self.name.rpartition('.')[2]} {one_line(field.title)}".strip(), "muted")
+            )
+        else:
+            # Generators make up a title from each name; only one that says something else is worth showing.
+            telling = _letters(field.title) not in ("", _letters(entry.key), _letters(field.schema.get("\0name", "")))
+            title = ElidedLabel(one_line(field.title if telling else entry.key), font="strong")
+            title.setToolTip(tip(self.name))
+            self._head.addWidget(title)
+            if entry.key in place.entry.shape.required:
+                self._head.addWidget(label("*", "error"))
+        self._head.addWidget(self._kind, 1)
+        self._head.addLayout(self._beside, 3 if self._removable else 0)
+        if field.branches:
+            self._head.addWidget(self._build_picker())
+        if self._removable:
+            self._head.addWidget(_small_button("close", f"Remove {self.name}", lambda: place.remove(entry)))
+        self._more = _small_button("more", f"Options for {self.name}", self.open_menu)
+        self._more.setToolTip(tip(f"Unset, null, empty and more ({keys(MENU_KEYS)})"))
+        self._head.addWidget(self._more)
+        if field.description.strip() and not self._removable:
+            self._column.addWidget(_Description(field.description))
+
+    def _build_picker(self) -> Picker:
+        labels = [branch.label for branch in self.entry.field.branches]
+        labels = [f"{text} ({at + 1})" if labels.count(text) > 1 else text for at, text in enumerate(labels)]
+        self._picker = Picker(f"Type of {self.name or 'arguments'}", labels, self.entry.branch)
+        if self.place:
+            self._picker.setFixedWidth(min(max(map(self.fontMetrics().horizontalAdvance, labels)) + 44, 170))
+        self._picker.currentIndexChanged.connect(self._pick_branch)
+        return self._picker
+
+    def _fill(self) -> None:
+        """Build the control for what the entry now is."""
+        entry = self.entry
+        for piece in self._pieces:
+            discard(piece)
+        self._pieces, self.parts, self._control, self._fold = [], None, None, None
+        inline = False
+        if entry.shape.kind in ("object", "array"):
+            self._fill_container()
+        else:
+            inline = self._removable and not (entry.extra and self._picker)
+            paths = self._path_commands()
+            suggestions = self._board.suggestions if self.place and not self.place.name else None
+            short = bool(paths or suggestions or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
+            self._control = editor(entry, self.name, self.edited, one_line=short and entry.shape.kind == "string")
+            self._control.setAccessibleDescription(entry.field.description)
+            self._put(self._beside if inline else self._below, self._control, stretch=1)
+            if paths:
+                browse = _small_button("folder", f"Browse for {self.name}", lambda: self._offer(paths, browse))
+                self._put(self._beside if inline else self._below, browse)
+            if suggestions and isinstance(self._control, TextBox) and entry.shape.kind == "string":
+                suggestions.serve(self._control)
+        if self.place:
+            self._kind.setText("JSON" if entry.as_json else "" if self._picker else entry.field.summary)
+            self._kind.setVisible(not inline)
+            self._head.setStretchFactor(self._beside, 3 if inline else 0)
+        if self._picker:
+            self._picker.blockSignals(True)
+            self._picker.setCurrentIndex(entry.branch)
+            self._picker.blockSignals(False)
+        self._show_state()
+
+    def _fill_container(self) -> None:
+        entry = self.entry
+        if self.place:
+            if entry.expanded is None:
+                wanted = (
+                    entry.present
+                    or entry.state == "implied"
+                    or (entry.shape.kind == "array" and not entry.shape.positions)
+                )
+                entry.expanded = (wanted or not entry.shape.keys) and self._board.rows_built < _MOST_ROWS_UNFOLDED
+            self._fold = _small_button("chevron-down", self.name, lambda: self.unfold(not entry.expanded))
+            self._fold.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            self._fold.setToolTip("")
+            self._fold.setIcon(icon("chevron-down" if entry.expanded else "chevron-right"))
+            self._put(self._head, self._fold, at=0)
+            if not entry.expanded:
+                return
+        if suits_tick_boxes(entry):
+            self._put(self._below, tick_boxes(entry, self.name, self.edited))
+        else:
+            self.parts = Parts(entry, self._board, self, lambda part, place: Row(part, self._board, place))
+            self._put(self._below, self.parts)
+
+    def _put(self, layout: QBoxLayout, piece: QWidget, *, at: int = -1, stretch: int = 0) -> None:
+        layout.insertWidget(at, piece, stretch)
+        self._pieces.append(piece)
+        if self.isVisible():
+            piece.show()  # now, so that it can take the focus
+
+    def _show_state(self) -> None:
+        """Tell not set, null and empty apart."""
+        entry = self.entry
+        sent = entry.present or entry.state == "implied"
+        word = "null" if entry.is_null and entry.shape.kind != "choice" else ""
+        tone: Tone = "accent"
+        if entry.shape.kind in ("object", "array") and not word and self.place:
+            size = len(entry.read([])) if sent else 0
+            if size and (entry.shape.kind == "array" or not entry.expanded):
+                word, tone = count(size, "item" if entry.shape.kind == "array" else "key"), "muted"
+            elif not size:
+                word, tone = ("empty", "accent") if sent else ("not set", "muted")
+        elif entry.shape.kind == "string" and sent and not word and not entry.text:
+            word = "empty"
+        hint = {"null": "null is sent", "empty": "An empty string is sent"}.get(word) or unset_hint(entry.own_shape)
+        if isinstance(self._control, TextBox):
+            self._control.set_hint(hint)
+        elif isinstance(self._control, QLineEdit):
+            self._control.setPlaceholderText(hint)
+        if self._removable and self._control:
+            word = ""  # beside the control there is room only for its hint
+        if word and not self._state and self.place:
+            self._state = Badge(word, tone)
+            self._head.insertWidget(self._head.indexOf(self._kind) + 1, self._state)
+        elif self._state:
+            self._state.set(word, tone)
+
+    def show_problem(self, message: str) -> None:
+        """With no message, show a doubt about its format, if there is one."""
+        entry, tone = self.entry, "error"
+        known = FORMATS.get(entry.shape.schema.get("format", ""))
+        if not message and known and entry.shape.kind == "string" and entry.text:
+            message, tone = known.warning(entry.text).replace("does", "Does", 1), "warning"
+        if message and not self._note:
+            self._note = label(font="small", wrap=True)
+            self._note.setAccessibleName(f"Problem with {self.name or 'arguments'}")
+            self._column.insertWidget(self._column.count() - bool(self.parts), self._note)
+        if self._note:
+            self._note.setText(message)
+            theme.set_role(self._note, tone)
+            self._note.setVisible(bool(message))
+        if self._control:
+            theme.set_role(self._control, "invalid" if message and tone == "error" else "")
+
+    def rows(self) -> Iterator["Row"]:
+        """This row and those built inside it."""
+        yield self
+        for inner in self.parts.rows.values() if self.parts else ():
+            yield from inner.rows()
+
+    def focus(self) -> None:
+        self._board.focus(self, self._control)
+
+    def unfold(self, expanded: bool = True) -> None:
+        if self._fold and self.entry.expanded != expanded:
+            had_focus = self._fold.hasFocus()
+            self.entry.expanded = expanded
+            self._refill()
+            if had_focus:
+                self._fold.setFocus()
+
+    def edited(self) -> None:
+        """The user changed this entry, and so each one above it."""
+        self._board.touched.add(self.entry)
+        self.follow_rules()
+        self._show_state()
+        if self.place:
+            self.place.owner.edited()
+        else:
+            self._board.edited.emit()
+
+    def follow_rules(self) -> None:
+        if self.parts and self.entry.has_rules and self.entry.follow_rules():
+            self.parts.rebuild()
+
+    def open_menu(self) -> None:
+        if self.place:
+            commands = [*self._path_commands(), *value_commands(self.entry, self._replaced)]
+            self._offer([*commands, *self.place.commands(self.entry)], self._more, always_ask=True)
+
+    def _offer(self, commands: list[Choice], under: QWidget, *, always_ask: bool = False) -> None:
+        if len(commands) == 1 and not always_ask:
+            commands[0][1]()
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, do in commands or [("Nothing is set", lambda: None)]:
+            item = menu.addAction(text)
+            item.setEnabled(bool(commands))
+            item.triggered.connect(lambda _=False, do=do: do())
+        menu.popup(under.mapToGlobal(QPoint(under.width() - menu.sizeHint().width(), under.height())))
+
+    def _path_commands(self) -> list[Choice]:
+        if self.entry.shape.kind != "string" or not self.place:
+            return []
+        kind = self.entry.shape.path_kind(self.entry.key or self.place.entry.key)
+        return path_commands(kind, self, lambda path: (self.entry.load(path), self._replaced()))
+
+    def _refill(self) -> None:
+        self._board.refill()
+        self._fill()
+        self._board.built.emit()
+
+    def _replaced(self) -> None:
+        self._refill()
+        self.focus()
+        self.edited()
+
+    def _pick_branch(self, index: int) -> None:
+        self.entry.pick_branch(index)
+        self._refill()
+        self.edited()
+
+    def _rename(self, key: str) -> None:
+        assert self.place
+        self.entry.key = key
+        self.entry.become(self.place.entry.shape.child(key))
+        self._refill()
+        self.edited()
+
+
+class _Description(ElidedLabel):
+    """One line; a click shows the rest."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(one_line(text, 300), "muted", "small")
+        self._whole = printable(text.strip()[:5000])
+        self.setToolTip(tip(self._whole))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.setWordWrap(not self.wordWrap())
+        self.setText(self._whole if self.wordWrap() else one_line(self._whole, 300))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        (QLabel if self.wordWrap() else ElidedLabel).paintEvent(self, event)
+
+
+def _small_button(glyph: str, name: str, do: Do) -> QToolButton:
+    """Tab passes it by, to go from input to input; the keyboard has the same commands in the row's menu."""
+    small = icon_button(glyph, name, do)
+    small.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    small.setFixedSize(20, 20)
+    return small
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text)).lower()
