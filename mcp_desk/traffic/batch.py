@@ -102,6 +102,13 @@ class Batch:
         _insert(connection, "INTO bodies", 2, rows)
 
 
+def add_note(connection: sqlite3.Connection, entry_id: int, run: int, time: float, text: str) -> None:
+    """Store an entry that stands for lines that are missing."""
+    body = text.encode(errors="backslashreplace")
+    _insert(connection, "INTO bodies", 2, [entry_id, body])
+    _insert(connection, "INTO entries", 13, [entry_id, run, time, "gap", "", "", "", "", "", -1, len(body), 0, 0])
+
+
 def _insert(connection: sqlite3.Connection, target: str, width: int, values: list[object]) -> None:
     done, row = 0, f"({','.join('?' * width)})"
     for rows in _ROWS_AT_ONCE:

@@ -25,6 +25,8 @@ CREATE TABLE entries (
 CREATE INDEX by_run ON entries (run);
 CREATE INDEX by_tool ON entries (tool) WHERE tool != '';
 CREATE INDEX by_status ON entries (status) WHERE status != '';
+CREATE INDEX by_mark ON entries (mark) WHERE mark != '';
+CREATE INDEX with_latency ON entries (id, latency) WHERE latency >= 0;
 CREATE TABLE clearings (id INTEGER PRIMARY KEY, server TEXT, through INTEGER, time REAL);
 CREATE TABLE state (edition INTEGER, dropped INTEGER);
 INSERT INTO state VALUES (0, 0);
@@ -42,7 +44,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None
+        self.inode: int | None = None
 
     def exists(self) -> bool:
         return stamp(self.path) is not None
@@ -66,21 +68,21 @@ class Database:
             self._connection = None
 
     def _open(self) -> sqlite3.Connection:
-        if self._connection and self._inode == self._inode_now():
+        if self._connection and self.inode == self._inode_now():
             return self._connection
         self.close()
         private_folder(self.path.parent)
         with suppress(FileExistsError):
             self.path.touch(0o600, exist_ok=False)  # SQLite gives its side files the same mode
         self._connection = connection = sqlite3.connect(self.path, timeout=LOCK_WAIT, isolation_level=None)
-        self._inode = None
+        self.inode = None
         if not self._version(connection):
             self._create(connection)
         # With a write-ahead log, NORMAL loses nothing when a process is killed and stays whole when the power fails.
         connection.executescript(
             "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000"
         )
-        self._inode = self._inode_now()
+        self.inode = self._inode_now()
         return connection
 
     def _inode_now(self) -> int:

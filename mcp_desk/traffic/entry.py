@@ -5,12 +5,16 @@ from typing import Literal
 Kind = Literal["request", "notification", "reply", "stdout", "stderr", "event", "gap"]
 """A "reply" stands alone only if no request waits for it. "stdout" is a line that is no message."""
 
+MESSAGES: tuple[Kind, ...] = ("request", "notification", "reply")
+
 Direction = Literal["sent", "received", ""]
 """As the host sees it. Events and gaps have none."""
 
+OPPOSITE: dict[Direction, Direction] = {"sent": "received", "received": "sent"}
+
 Status = Literal["", "waiting", "ok", "error", "no reply", "cancelled", "late", "unmatched", "malformed"]
 
-Mark = Literal["", "batch", "invalid UTF-8", "repeated id"]
+Mark = Literal["", "batch", "invalid UTF-8", "repeated id", "malformed"]
 """Something odd about an entry, whatever its status."""
 
 

@@ -2,12 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from mcp_desk.traffic.entry import Direction, NewEntry, Status
+from mcp_desk.traffic.entry import OPPOSITE, Direction, NewEntry, Status
 from mcp_desk.traffic.envelope import Envelope, pieces
 
 _REMEMBERED = 2_000  # requests that are over, kept to tell a late or repeated reply from one to no request
 _LONGEST_NAME = 300
-_OPPOSITE: dict[Direction, Direction] = {"sent": "received", "received": "sent"}
 
 Key = tuple[Direction, str | int | float]
 
@@ -65,7 +64,9 @@ class Pairing:
             if not (key := _key(entry.direction, message["id"])):
                 entry.status = "malformed"
                 return
-            entry.status = entry.status or "waiting"
+            if entry.status:  # it may be answered all the same
+                entry.mark = "malformed"
+            entry.status = "waiting"
             if key in self._waiting:
                 entry.mark = "repeated id"
             self._waiting.setdefault(key, []).append(_Asked(entry, moment.clock))
@@ -77,7 +78,7 @@ class Pairing:
     def _reply(self, entry: NewEntry, message: Envelope, moment: Moment) -> None:
         entry.kind = "reply"
         entry.status = _outcome(message)
-        key = _key(_OPPOSITE[entry.direction], message.get("id"))
+        key = _key(OPPOSITE[entry.direction], message.get("id"))
         if key in self._waiting:
             asked = self._finish(key, entry.status)
             entry.answers = asked.entry

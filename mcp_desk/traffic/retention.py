@@ -4,13 +4,14 @@ import sqlite3
 import time
 from typing import NamedTuple
 
-from mcp_desk.base.wording import count, size
+from mcp_desk.base.wording import count
+from mcp_desk.traffic.batch import add_note
 from mcp_desk.traffic.database import last_id
 
 UNDO_SECONDS = 15
 """How long cleared traffic is only hidden."""
 
-CLEARED = "(:server IS NULL OR run = 0 OR run IN (SELECT id FROM runs WHERE server = :server))"
+_OF_SERVER = "(:server IS NULL OR run = 0 OR run IN (SELECT id FROM runs WHERE server = :server))"
 
 # One step holds the write lock, so it is kept short.
 _STEP_ROWS = 10_000
@@ -21,6 +22,14 @@ _ROW_BYTES = 100
 class Retention(NamedTuple):
     days: float = 14
     octets: int = 2**30
+
+    def oldest(self) -> float:
+        return time.time() - self.days * 86_400
+
+
+def is_due(connection: sqlite3.Connection, limits: Retention) -> bool:
+    """Whether time alone has made something due for deletion."""
+    return bool(_clearing_due(connection)) or _too_old(connection, limits)
 
 
 def tidy(connection: sqlite3.Connection, limits: Retention) -> bool:
@@ -50,12 +59,20 @@ def new_edition(connection: sqlite3.Connection) -> None:
     connection.execute("UPDATE state SET edition = edition + 1")
 
 
+def _clearing_due(connection: sqlite3.Connection) -> list[tuple[int, str | None, int]]:
+    """One that was confirmed, or whose window was killed before it could be."""
+    limit = time.time() - 4 * UNDO_SECONDS
+    return connection.execute("SELECT id, server, through FROM clearings WHERE time < ? LIMIT 1", (limit,)).fetchall()
+
+
+def _too_old(connection: sqlite3.Connection, limits: Retention) -> bool:
+    oldest = connection.execute("SELECT time FROM entries WHERE run != 0 ORDER BY id LIMIT 1").fetchall()
+    return bool(oldest) and oldest[0][0] < limits.oldest()
+
+
 def _purge(connection: sqlite3.Connection) -> bool:
-    due = connection.execute(
-        "SELECT id, server, through FROM clearings WHERE time < ?", (time.time() - 2 * UNDO_SECONDS,)
-    )
-    for clearing, server, through in due.fetchall()[:1]:
-        chosen = f"id <= :through AND {CLEARED}"
+    for clearing, server, through in _clearing_due(connection):
+        chosen = f"id <= :through AND {_OF_SERVER}"
         if cut := _cut(connection, chosen, {"server": server, "through": through}, _STEP_BYTES):
             _delete(connection, chosen, {"server": server, "through": cut})
         else:
@@ -69,10 +86,9 @@ def _purge(connection: sqlite3.Connection) -> bool:
 
 
 def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
-    limit = time.time() - limits.days * 86_400
-    oldest = connection.execute("SELECT time FROM entries WHERE run != 0 ORDER BY id LIMIT 1").fetchall()
-    if not oldest or oldest[0][0] >= limit:
+    if not _too_old(connection, limits):
         return False
+    limit = limits.oldest()
     (cut,) = connection.execute(
         "SELECT coalesce(min(id) FILTER (WHERE run != 0 AND time >= ?) - 1, max(id)) "
         f"FROM (SELECT id, run, time FROM entries ORDER BY id LIMIT {_STEP_ROWS})",
@@ -96,7 +112,7 @@ def _drop_excess(connection: sqlite3.Connection, limits: Retention) -> bool:
     # Going a little under the limit spares the next writes a step each. The newest entry stays, whatever its size.
     wanted = min(excess + limits.octets // 100, _STEP_BYTES)
     if cut := _cut(connection, "run != 0 AND id < (SELECT max(id) FROM entries)", {}, wanted):
-        _drop(connection, cut, f"the log is kept under {size(limits.octets)}")
+        _drop(connection, cut, f"the log is kept under {limits.octets / 2**30:.3g} GiB")
     return bool(cut)
 
 
@@ -123,8 +139,4 @@ def _drop(connection: sqlite3.Connection, cut: int, why: str) -> None:
     _delete(connection, "run = 0", {})
     connection.execute("UPDATE state SET dropped = dropped + ?", (_delete(connection, "id <= :cut", {"cut": cut}),))
     (dropped,) = connection.execute("SELECT dropped FROM state").fetchone()
-    body = f"Dropped {count(dropped, 'older entry', 'older entries')}: {why}.".encode()
-    connection.execute("INSERT INTO bodies VALUES (?, ?)", (cut, body))
-    connection.execute(
-        "INSERT INTO entries VALUES (?, 0, ?, 'gap', '', '', '', '', '', -1, ?, 0, 0)", (cut, when, len(body))
-    )
+    add_note(connection, cut, 0, when, f"Dropped {count(dropped, 'older entry', 'older entries')}: {why}.")

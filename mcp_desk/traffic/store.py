@@ -5,6 +5,8 @@ import sqlite3
 from pathlib import Path
 
 from mcp_desk.traffic import retention
+from mcp_desk.traffic.abandoned import abandoned_runs, settle
+from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.recorder import Recorder
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.retention import Retention
@@ -12,11 +14,12 @@ from mcp_desk.traffic.run import Run
 
 
 class TrafficStore:
-    """The writing side. Nothing here raises, and only `close` waits for the disk. `Reader` is the other side."""
+    """The writing side. Recording never raises, and only `close` waits for the disk. `Reader` is the other side."""
 
     def __init__(self, folder: Path, limits: Retention | None = None) -> None:
         self.path = folder / "traffic.db"
-        self.recorder = Recorder(self.path, limits or Retention())
+        self._limits = limits or Retention()
+        self.recorder = Recorder(self.path, self._limits)
         self._clearings: set[int] = set()
 
     def open_run(self, server: str, host: str, redactor: Redactor) -> Run:
@@ -46,9 +49,14 @@ class TrafficStore:
         self._clearings.discard(clearing)
         self.recorder.do(lambda connection: retention.confirm_clear(connection, clearing))
 
-    def tidy(self) -> None:
-        """Apply the limits now, as every write does."""
-        self.recorder.do(lambda _: None)
+    def look_after(self, database: Database) -> None:
+        """Queue what is due although nobody writes. Readers call this with their connection; it raises `FileError`."""
+        if database.exists():
+            runs = abandoned_runs(database)
+            with database.transaction() as connection:
+                due = retention.is_due(connection, self._limits)
+            if runs or due:
+                self.recorder.do(lambda connection: settle(connection, runs))  # and every write tidies
 
     def close(self) -> None:
         """Write what is queued."""

@@ -1,0 +1,99 @@
+"""The ids of the entries that match a filter, found a stretch at a time and kept up to date."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mcp_desk.traffic.database import Database, last_id
+from mcp_desk.traffic.filters import Filter, all_of, of_server
+
+# The first stretch fills a screen at once. Later ones are short enough for a new filter not to wait behind them.
+_FIRST_STRETCH = 2_000
+_STRETCH = 50_000
+
+
+class Step(NamedTuple):
+    """How the matching ids have changed. Every list is in order."""
+
+    afresh: bool = False
+    """All earlier ids are void."""
+    floor: int = 0
+    """Lower ids have been dropped."""
+    older: Sequence[int] = ()
+    newer: Sequence[int] = ()
+    changed: Sequence[int] = ()
+    """Entries that have changed, as by a reply, and now match. They may have matched before."""
+    left: Sequence[int] = ()
+    """Entries that have changed and do not match."""
+    more: bool = False
+    """Another step is due at once."""
+
+
+class Timeline:
+    def __init__(self, database: Database, chosen: Filter, *, newest_first: bool) -> None:
+        self.waiting: set[int] = set()
+        """The requests that wait for a reply, matching or not."""
+        self._database = database
+        self._chosen = chosen
+        self._newest_first = newest_first
+        self._edition: tuple[int | None, int] | None = None
+        self._seen: tuple[sqlite3.Connection, int] | None = None
+        self._floor = self._low = self._high = 0
+        """Ids from `_low` to `_high` have been looked at."""
+
+    def step(self) -> Step | None:
+        """None if nothing has changed, which takes no time to find out. Raises `FileError`."""
+        if not self._database.exists():
+            known, self._edition, self.waiting = self._edition == (None, 0), (None, 0), set()
+            return None if known else Step(afresh=True)
+        with self._database.transaction() as connection:
+            version = connection, connection.execute("PRAGMA data_version").fetchone()[0]
+            if version == self._seen:
+                return None
+            step = self._advance(connection)
+        self._seen = None if step.more else version
+        return step
+
+    def _advance(self, connection: sqlite3.Connection) -> Step:
+        number, floor = connection.execute("SELECT edition, (SELECT min(id) FROM entries) FROM state").fetchone()
+        top = last_id(connection)
+        floor = floor or top + 1
+        edition = self._database.inode, number
+        # A reader that goes forward has shown what it has shown, unless this is another file altogether.
+        afresh = edition != self._edition and (self._newest_first or top < self._high or not self._high)
+        if afresh:
+            self._high = top if self._newest_first else 0
+            self._low, self._floor, self.waiting = self._high + 1, floor, set()
+        chosen = all_of(*_not_cleared(connection), self._chosen)
+
+        def matching(where: str, *values: object) -> list[int]:
+            return _ids(connection, all_of(Filter(where, values), chosen))
+
+        waiting = set(_ids(connection, Filter("status != '' AND status = 'waiting'")))
+        # Dropping leaves a note in the place of the last entry that it took.
+        suspects = self.waiting - waiting | ({floor} if floor != self._floor else set())
+        suspects = {each for each in suspects if self._low <= each <= self._high}
+        changed = matching("id IN (SELECT value FROM json_each(?))", json.dumps(list(suspects))) if suspects else []
+        start = max(self._high + 1, floor)
+        high = min(top, start + _STRETCH)
+        newer = matching("id BETWEEN ? AND ?", start, high)
+        low = min(self._low, max(floor, self._low - (_FIRST_STRETCH if afresh else _STRETCH)))
+        older = matching("id BETWEEN ? AND ?", low, self._low - 1)
+        self._edition, self._floor, self._low, self._high, self.waiting = edition, floor, low, high, waiting
+        left = sorted(suspects.difference(changed))
+        return Step(afresh, floor, older, newer, changed, left, more=high < top or low > floor)
+
+
+def _ids(connection: sqlite3.Connection, chosen: Filter) -> list[int]:
+    """As one row of text, since each row that SQLite returns costs a turn among the threads."""
+    (ids,) = connection.execute(f"SELECT group_concat(id) FROM entries WHERE {chosen.sql}", chosen.values).fetchone()
+    return sorted(json.loads(f"[{ids or ''}]"))
+
+
+def _not_cleared(connection: sqlite3.Connection) -> list[Filter]:
+    cleared = [
+        all_of(Filter("id <= ?", (through,)), of_server(server))
+        for server, through in connection.execute("SELECT server, max(through) FROM clearings GROUP BY server")
+    ]
+    return [Filter(f"NOT ({each.sql})", each.values) for each in cleared]

@@ -1,0 +1,1 @@
+"""The traffic panel: the timeline, its filter and the chosen exchange."""

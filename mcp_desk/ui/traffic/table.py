@@ -1,0 +1,148 @@
+"""The timeline as a dense table, which follows the tail only while the user is at the bottom."""
+
+from bisect import bisect_left
+
+from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from mcp_desk.traffic.reader import Entry
+from mcp_desk.traffic.timeline import Step
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.traffic.cells import PADDING, Column, RowPainter
+from mcp_desk.ui.traffic.model import TrafficModel
+
+_WIDEST = {
+    Column.TIME: "00:00:00.000",
+    Column.HOST: "Claude Desktop",
+    Column.SERVER: "everything-mcp",
+    Column.METHOD: "notifications/initialized",
+    Column.STATUS: "Unmatched",
+    Column.LATENCY: "000.0 ms",
+    Column.SIZE: "000 MB",
+}
+_LEAST_DETAILS = 150
+_FIRST_TO_GO = (Column.HOST, Column.SIZE, Column.LATENCY, Column.SERVER, Column.TIME)
+
+
+class TrafficTable(QTableView):
+    chosen = Signal()
+    """The selection has changed."""
+
+    def __init__(self, rows: TrafficModel) -> None:
+        super().__init__()
+        self.setAccessibleName("Traffic")
+        self._rows = rows
+        self._all_servers = True
+        self._following = True
+        self._moving = False
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.setTabKeyNavigation(False)
+        self.setShowGrid(False)
+        self.setMinimumWidth(280)
+        metrics = self.fontMetrics()
+        side = self.verticalHeader()
+        side.hide()
+        side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        side.setMinimumSectionSize(1)
+        side.setDefaultSectionSize(metrics.height() + 6)
+        self.setModel(rows)
+        header = self.horizontalHeader()
+        header.setFont(theme.font("small"))
+        header.setHighlightSections(False)
+        header.setSectionsClickable(False)
+        header.setMinimumSectionSize(16)
+        header.setSectionResizeMode(Column.DETAILS, QHeaderView.ResizeMode.Stretch)
+        self._widths = {column: metrics.horizontalAdvance(text) + 2 * PADDING + 2 for column, text in _WIDEST.items()}
+        self._widths[Column.DIRECTION] = 16
+        for column, width in self._widths.items():
+            header.resizeSection(column, width)
+        self.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_up)
+        self.selectionModel().selectionChanged.connect(lambda: self._moving or self.chosen.emit())
+
+    def show_servers(self, all_servers: bool) -> None:
+        self._all_servers = all_servers
+        self._fit_columns()
+
+    def chosen_number(self) -> int | None:
+        ranges = self.selectionModel().selection()
+        return None if ranges.isEmpty() else ranges.first().top()
+
+    def chosen_entry(self) -> Entry | None:
+        number = self.chosen_number()
+        row = None if number is None else self._rows.row(number)
+        return row[0] if row else None
+
+    def apply(self, step: Step) -> None:
+        """Change the rows, and leave the same entries chosen and in sight."""
+        rows, bar, number = self._rows, self.verticalScrollBar(), self.chosen_number()
+        chosen = None if number is None else rows.ids[number]
+        top = rows.ids[bar.value()] if bar.value() < len(rows.ids) else 0
+        self._moving = True
+        self.setAutoScroll(False)
+        rows.apply(step)
+        if (number := None if chosen is None else rows.number_of(chosen)) is None:
+            self.clearSelection()  # Qt would choose a neighbour of a row that has gone
+        elif number != self.chosen_number():
+            flags = QItemSelectionModel.SelectionFlag
+            self.selectionModel().setCurrentIndex(rows.index(number, Column.METHOD), flags.ClearAndSelect | flags.Rows)
+        self.updateGeometries()
+        self._following = self._following or step.afresh
+        bar.setValue(bar.maximum() if self._following else bisect_left(rows.ids, top))
+        self.setAutoScroll(True)
+        self._moving = False
+
+    def _scrolled(self, value: int) -> None:
+        if not self._moving:
+            self._following = value == self.verticalScrollBar().maximum()
+
+    def _keep_up(self, _: int, maximum: int) -> None:
+        if self._following:
+            self.verticalScrollBar().setValue(maximum)
+
+    def _fit_columns(self) -> None:
+        """In a narrow table the lesser columns give way, as the chosen exchange beside it says the same."""
+        hidden = set() if self._all_servers else {Column.SERVER, Column.HOST}
+        for column in _FIRST_TO_GO:
+            taken = sum(width for each, width in self._widths.items() if each not in hidden)
+            if self.width() - taken < _LEAST_DETAILS:
+                hidden.add(column)
+        for column in Column:
+            self.setColumnHidden(column, column in hidden)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+        super().resizeEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        ends = {Qt.Key.Key_Home.value: 0, Qt.Key.Key_End.value: len(self._rows.ids) - 1}
+        if event.key() in ends and self._rows.ids:  # Qt's own would only change the column
+            self.setCurrentIndex(self._rows.index(ends[event.key()], Column.METHOD))
+            self.scrollTo(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def keyboardSearch(self, search: str) -> None:
+        """Qt's would ask for every one of a million rows. The filter box is the way to search."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        first, height = self.rowAt(event.rect().top()), self.verticalHeader().defaultSectionSize()
+        if first < 0:
+            return
+        shown = [column for column in Column if not self.isColumnHidden(column)]
+        columns = {column: (self.columnViewportPosition(column), self.columnWidth(column)) for column in shown}
+        chosen, top, width = self.chosen_number(), self.rowViewportPosition(first), self.viewport().width()
+        with QPainter(self.viewport()) as painter:
+            cells = RowPainter(painter, columns, height)
+            for number in range(first, min(len(self._rows.ids), first + event.rect().height() // height + 2)):
+                area = QRect(0, top + (number - first) * height, width, height)
+                if number == chosen:
+                    painter.fillRect(area, theme.color("selected"))
+                if number == self.currentIndex().row() and self.hasFocus():
+                    painter.fillRect(QRect(0, area.top(), 2, height), theme.color("accent"))
+                if row := self._rows.row(number):
+                    cells.paint(*row, area.top())
