@@ -227,7 +227,7 @@ def suggest_name(command: str, args: Sequence[str]) -> str:
         elif _TAKES_VALUE.fullmatch(word):
             next(words, "")
         elif not (word.startswith("-") or "=" in word.partition("==")[0]):
-            program = re.sub(r".*[/\\]|\.(?:exe|cmd)\Z", "", word.lower())
+            program = re.sub(r"\A.*[/\\]|\.(?:exe|cmd)\Z", "", word.lower())
             if not (_RUNNERS.fullmatch(word.lower()) or (word == command and _RUNNERS.fullmatch(program))):
                 return _name_in(f"{folder}/{word}")
     return _name_in(folder)
