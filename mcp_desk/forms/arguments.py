@@ -1,7 +1,9 @@
 """Arguments as `key=value` words, typed by the schema."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from itertools import pairwise
 
@@ -9,11 +11,11 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import listing, one_line
-from mcp_desk.forms.fields import Field
+from mcp_desk.forms.fields import ANY, Field
 from mcp_desk.forms.validate import did_you_mean
 from mcp_desk.forms.values import MAX_NESTING, Path, brief, dotted, read_json, read_number
 
-_ANY = Field(True, True)
+_LIKE_A_LIST = re.compile(r'\[["{].*|\[.*\]', re.DOTALL)
 
 
 def parse_arguments(schema: Json, pairs: Sequence[str], base: JsonObject | None = None) -> JsonObject:
@@ -22,17 +24,15 @@ def parse_arguments(schema: Json, pairs: Sequence[str], base: JsonObject | None 
     A key is a dotted path, with numbers for the items of a list. Repeating a list's key adds items to it.
     """
     root = Field.of_arguments(schema)
+    # A field's type can depend on a later word, such as a discriminator, so a first reading guides the second.
+    guide = deepcopy(base or {})
+    for pair in pairs:
+        with suppress(UsageError):
+            _apply(root, guide, guide, pair, set())
     arguments = deepcopy(base or {})
     begun: set[Path] = set()
-    # Which fields there are can depend on other values, so a word that fails is tried again after the rest.
-    put_off = []
     for pair in pairs:
-        try:
-            _apply(root, arguments, pair, begun)
-        except UsageError:
-            put_off.append(pair)
-    for pair in put_off:
-        _apply(root, arguments, pair, begun)
+        _apply(root, arguments, guide, pair, begun)
     return arguments
 
 
@@ -50,7 +50,7 @@ def as_pairs(schema: Json, value: JsonObject) -> list[str]:
     pairs: list[str] = []
     for key, part in value.items():
         shapes = _shapes(root, value)
-        field = next((shape.child(key) for shape in shapes if key in shape.keys), _ANY)
+        field = next((shape.child(key) for shape in shapes if key in shape.keys), ANY)
         spellings = (list(_plainly(key, part, field)), [f"{key}:={_json(part)}"])
         pairs += next((words for words in spellings if means(words, {key: part})), [f":={_json({key: part})}"])
     return pairs if not pairs or means(pairs, value) else [f":={_json(value)}"]
@@ -73,14 +73,14 @@ def _plainly(name: str, value: Json, field: Field) -> Iterator[str]:
         yield f"{name}={value if isinstance(value, str) else _json(value)}"
 
 
-def _apply(root: Field, arguments: JsonObject, pair: str, begun: set[Path]) -> None:
+def _apply(root: Field, arguments: JsonObject, guide: JsonObject, pair: str, begun: set[Path]) -> None:
     name, equals, text = pair.partition("=")
     if not equals or not name:
         raise UsageError(f"{brief(pair)} is not an argument. Write key=value, or key:=JSON.")
     forced, name = name.endswith(":"), name.removesuffix(":")
     try:
         if name:
-            path, field = _locate(root, arguments, name)
+            path, field = _locate(root, guide, name)
             _put(arguments, path, field, text, forced=forced, begun=begun)
         elif isinstance(more := read_json(text), dict):
             arguments.update(more)
@@ -124,8 +124,6 @@ def _unnamed(key: str, shapes: list[Field], value: Json, path: Path) -> tuple[st
     """Where a step leads that is not the name of a property."""
     for shape in shapes:
         if key.isdecimal() and (shape.kind == "array" or (shape.kind == "json" and isinstance(value, list))):
-            if int(key) > (length := len(value) if isinstance(value, list) else 0):
-                raise ValueError(f"skips an item; the next one is {dotted((*path, length))}")
             return int(key), shape
     for shape in shapes:
         silent = not shape.keys and "additionalProperties" not in shape.schema
@@ -168,10 +166,12 @@ def _get(holder: Json, key: str | int) -> Json:
 
 
 def _set(holder: Json, key: str | int, value: Json) -> None:
-    if isinstance(holder, list) and key == len(holder):
+    if isinstance(holder, dict) or int(key) < len(holder):
+        holder[key] = value
+    elif key == len(holder):
         holder.append(value)
     else:
-        holder[key] = value
+        raise ValueError(f"skips an item; the next one is number {len(holder)}")
 
 
 def _spells(text: str, field: Field) -> bool:
@@ -179,7 +179,7 @@ def _spells(text: str, field: Field) -> bool:
     try:
         value = read_json(text)
     except ValueError:
-        if field.kind == "array" and text.lstrip().startswith("["):
+        if field.kind == "array" and _LIKE_A_LIST.fullmatch(text):
             raise
         return False
     return not isinstance(value, str) and (field.fits(value) or (value is None and field.nullable))

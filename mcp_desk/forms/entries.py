@@ -5,7 +5,7 @@ from typing import Literal
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
-from mcp_desk.forms.fields import Field
+from mcp_desk.forms.fields import ANY, Field
 from mcp_desk.forms.validate import Problem
 from mcp_desk.forms.values import Path, read_json, read_number
 
@@ -15,9 +15,8 @@ State = Literal["unset", "implied", "null", "set"]
 Faults = list[tuple["Entry", Problem]]
 
 # A text box would change or hide these, so a string that has any is edited as JSON.
-_FRAGILE = re.compile("[\x00-\x08\x0b-\x1f\u2028\u2029\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc]")
+FRAGILE = re.compile("[\x00-\x08\x0b-\x1f\u2028\u2029\ud800-\udfff\ufdd0\ufdd1\ufeff\ufffc]")
 _FRAGILE_IN_JSON = re.compile("[\u2028\u2029\ufdd0\ufdd1\ufeff\ufffc]")
-_ANY = Field(True, True)
 
 
 def json_text(value: Json) -> str:
@@ -57,8 +56,8 @@ class Entry:
         if value is None and self.field.nullable and not as_json:
             self.state = "null"
             return self
-        if as_json or not self.shape.fits(value) or (self.shape.kind == "string" and _FRAGILE.search(value)):
-            self.shape = self.shape if self.shape.kind == "json" else _ANY
+        if as_json or not self.shape.fits(value) or (self.shape.kind == "string" and FRAGILE.search(value)):
+            self.shape = self.shape if self.shape.kind == "json" else ANY
         self._loaded, self._text = value, None
         if self.shape.kind == "choice":
             self.choice = value
@@ -67,7 +66,7 @@ class Entry:
     @property
     def as_json(self) -> bool:
         """Whether JSON stands in for the field's own control."""
-        return self.shape is _ANY
+        return self.shape is ANY
 
     @property
     def text(self) -> str:
@@ -79,6 +78,8 @@ class Entry:
         """Erasing everything unsets the field: an empty string is sent only on purpose."""
         self._text = text
         self.state = "set" if (text if self.shape.kind == "string" else text.strip()) else "unset"
+        if self.shape.kind == "string" and FRAGILE.search(text):
+            self.load(text)
 
     def pick_branch(self, index: int) -> None:
         """Carry over what the new branch can use, and keep the rest in case the user comes back."""

@@ -239,3 +239,6 @@ def _choices(shapes: list[JsonObject]) -> list[Choice]:
             if value is not None:
                 found.setdefault(identity(value), Choice(value, label))
     return list(found.values())
+
+
+ANY = Field(True, True)

@@ -36,7 +36,7 @@ _FIXED = {
     "required": REQUIRED,
     "uniqueItems": "must not have the same item twice",
     "contains": "needs an item of the kind that the schema describes",
-    "not": "is a value that the schema rules out",
+    "not": "is not allowed",
     "oneOf": "fits more than one of the alternatives, and must fit exactly one",
     "items": "has too many items",
     "additionalItems": "has too many items",

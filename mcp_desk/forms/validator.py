@@ -59,6 +59,7 @@ def errors(schema: Json, root: Json, value: Json, seconds: float) -> list[Valida
 def _guarded_draft(draft: Any) -> Any:
     ours = {
         "pattern": _pattern,
+        "properties": _properties,
         "patternProperties": _pattern_properties,
         "additionalProperties": _additional_properties,
         "required": _required,
@@ -137,6 +138,12 @@ def _is_whole(value: Json) -> bool:
 def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:
     if isinstance(value, str) and not _matches(pattern, value):
         yield ValidationError("")
+
+
+def _properties(validator: Any, named: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
+    for key, part in named.items() if isinstance(value, dict) else ():
+        if key in value:  # the library's error for a `false` schema has no path
+            yield from validator.descend(value[key], {"not": {}} if part is False else part, key, key)
 
 
 def _pattern_properties(validator: Any, by_pattern: Json, value: Json, schema: Json) -> Iterator[ValidationError]:

@@ -1,10 +1,9 @@
-"""What the rows of one form share: building a few at a time, tab order, and the way back to the form."""
+"""What the rows of one form share: building a few at a time, scrolling to one, and the way back to the form."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QWidget
 from shiboken6 import isValid
 
 from mcp_desk.forms.entries import Entry
@@ -54,11 +53,11 @@ class Board(QObject):
                 resume()
         self.built.emit()
 
-    def focus(self, row: QWidget, control: QWidget | None = None) -> None:
-        """Focus a row's control, by default its first, and scroll to the row once it has its place."""
+    def focus(self, row: QWidget, control: QWidget | None) -> None:
+        """Focus a row's control, and scroll to the row once it has its place."""
         self._target = row
-        if first := control or next(tab_stops(row), None):
-            first.setFocus(Qt.FocusReason.OtherFocusReason)
+        if control:
+            control.setFocus(Qt.FocusReason.OtherFocusReason)
         self._scroll.start()
 
     def _scroll_to_target(self) -> None:
@@ -69,27 +68,6 @@ class Board(QObject):
             top = self._target.mapTo(content, self._target.rect().topLeft()).y()
             half = min(self._target.height(), self._area.viewport().height() - 24) // 2
             self._area.ensureVisible(0, top + half, 0, half + 12)
-
-
-def tab_stops(part: QWidget | QLayout | None) -> Iterator[QWidget]:
-    """The controls inside a widget, in the order in which they are seen."""
-    if isinstance(part, QLayout):
-        for index in range(part.count()):
-            if item := part.itemAt(index):
-                yield from tab_stops(item.widget() or item.layout())
-    elif part is None or (part.isHidden() and part.testAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide)):
-        return
-    elif isinstance(part, QScrollArea):
-        yield from tab_stops(part.widget())
-    elif part.focusPolicy() & Qt.FocusPolicy.TabFocus:
-        yield part
-    else:
-        yield from tab_stops(part.layout())
-
-
-def chain(stops: list[QWidget]) -> None:
-    for first, second in pairwise(stops):
-        QWidget.setTabOrder(first, second)
 
 
 def discard(widget: QWidget) -> None:

@@ -20,9 +20,13 @@ def value_commands(entry: Entry, changed: Do) -> Iterator[Choice]:
     def load(value: Json, *, as_json: bool = False) -> Do:
         return lambda: (entry.load(value, as_json=as_json), changed())
 
+    def unset() -> None:
+        entry.clear()
+        changed()
+
     shape = entry.own_shape
     if entry.present or entry.state == "implied":
-        yield "Unset", lambda: (entry.clear(), changed())  # type: ignore[func-returns-value]
+        yield "Unset", unset
     if entry.field.nullable:
         yield "Set to null", load(None)
     if shape.kind in _EMPTY:

@@ -53,7 +53,7 @@ def editor(entry: Entry, name: str, edited: Do, *, one_line: bool) -> QWidget:
         box.setText(entry.text)
         box.textChanged.connect(typed)
     else:
-        box = TextBox(name, "mono" if entry.shape.kind == "json" else "body", one_line=one_line)
+        box = TextBox(name, json=entry.shape.kind == "json", one_line=one_line)
         if entry.text:
             box.set_text(entry.text)
         box.edited.connect(typed)
@@ -78,7 +78,8 @@ class Picker(QComboBox):
         """Qt would cut a long choice short without an ellipsis, and show "Not set" as if it were a value."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
             painter.setPen(theme.color("faint" if self._first_is_hint and not self.currentIndex() else "text"))
             area = self.rect().adjusted(9, 0, -26, 0)
@@ -129,7 +130,8 @@ def suits_tick_boxes(entry: Entry) -> bool:
 def tick_boxes(entry: Entry, name: str, edited: Do) -> QWidget:
     """The items go in the order in which they were ticked."""
     boxes = QWidget()
-    layout = QGridLayout(boxes, spacing=3)
+    layout = QGridLayout(boxes)
+    layout.setSpacing(3)
     layout.setContentsMargins(2, 2, 2, 2)
     choices = entry.shape.child(0).choices
     columns = 2 if all(len(choice.label) <= 16 for choice in choices) else 1

@@ -1,8 +1,9 @@
 """A form for any JSON Schema, with the same value as JSON behind a switch."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mcp_desk.base.errors import UsageError
@@ -11,7 +12,7 @@ from mcp_desk.forms.entries import Entry, Faults, json_text
 from mcp_desk.forms.fields import Field
 from mcp_desk.forms.validate import REQUIRED, Problem, problems
 from mcp_desk.forms.values import read_json
-from mcp_desk.ui.forms.board import Board, chain, discard, tab_stops
+from mcp_desk.ui.forms.board import Board, discard
 from mcp_desk.ui.forms.row import MENU_KEYS, Row
 from mcp_desk.ui.forms.suggestions import Complete, Suggestions
 from mcp_desk.ui.forms.text_box import TextBox
@@ -101,13 +102,11 @@ class SchemaForm(QWidget):
         return Draft(self._entry.copy(), text, self._json_edited)
 
     def focus_first(self) -> None:
-        """The first input, or with none the first control."""
-        rows = self._root.rows() if self._root and not self._in_json else ()
-        if first := next((each for each in rows if each.place and not each.parts), None):
-            first.focus()
+        """The first input, or with none the switch."""
+        if self._root and next(self._root.tab_stops(), None):
+            self._root.focus()
         else:
-            stops = list(tab_stops(self))
-            stops[min(3, len(stops) - 1)].setFocus(Qt.FocusReason.OtherFocusReason)
+            (self._editor if self._editor and self._in_json else self._modes).setFocus()
 
     def tab_between(self, before: QWidget, after: QWidget) -> None:
         """Keep the form's controls between two others of the same window in the tab order."""
@@ -140,7 +139,7 @@ class SchemaForm(QWidget):
 
     def _show_json(self, text: str) -> None:
         if not self._editor:
-            self._editor = TextBox("Arguments as JSON", "mono", most_lines=0)
+            self._editor = TextBox("Arguments as JSON", json=True, most_lines=0)
             self._editor.set_hint("{}")
             self._editor.edited.connect(self._json_typed)
             self._json_note = label(tone="error", font="small", wrap=True)
@@ -242,7 +241,7 @@ class SchemaForm(QWidget):
         else:
             self._found = [([*self._entry.trail(problem.path)[:-1], entry], problem) for entry, problem in faults]
             self._found += [(self._entry.trail(each.path), each) for each in judged if each.path not in broken]
-            self._found.sort(key=lambda found: [a.parts.index(b) for a, b in zip(found[0], found[0][1:], strict=False)])
+            self._found.sort(key=lambda found: [a.parts.index(b) for a, b in pairwise(found[0])])
         self._show_problems()
 
     def _dress_rows(self) -> None:
@@ -253,7 +252,9 @@ class SchemaForm(QWidget):
         self._fill.setEnabled(not bare and field.kind != "json")
         self._show_problems()
         before, after = self._neighbours
-        chain([*before, *tab_stops(self), *after])
+        inputs = self._root.tab_stops() if self._root else filter(None, [self._editor])
+        for first, second in pairwise([*before, self._modes, self._fill, self._clear, *inputs, *after]):
+            QWidget.setTabOrder(first, second)
 
     def _show_problems(self) -> None:
         if self._editor and self._in_json:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLabel, QLineEdit, QMenu, QToolButton, QWidget
 
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.forms.entries import Entry
@@ -39,6 +39,7 @@ class Row(QWidget):
         self._note: QLabel | None = None
         self._fold: QToolButton | None = None
         self._picker: Picker | None = None
+        self._key: QLineEdit | None = None
         self._state: Badge | None = None
         self._head = row(spacing=XS)
         self._beside = row(spacing=XS)
@@ -61,7 +62,7 @@ class Row(QWidget):
         entry, field = self.entry, self.entry.field
         self._kind = ElidedLabel("", "muted", "small")
         if entry.extra:
-            key = line_field(f"Key in {place.name}" if place.name else "Key", "Key")
+            key = self._key = line_field(f"Key in {place.name}" if place.name else "Key", "Key")
             key.setText(entry.key)
             key.textChanged.connect(self._rename)
             self._head.addWidget(key, 2)
@@ -104,11 +105,12 @@ class Row(QWidget):
         for piece in self._pieces:
             discard(piece)
         self._pieces, self.parts, self._control, self._fold = [], None, None, None
-        inline = False
+        inline = self._inline = False
+        self._control_kind = entry.shape.kind
         if entry.shape.kind in ("object", "array"):
             self._fill_container()
         else:
-            inline = self._removable and not (entry.extra and self._picker)
+            inline = self._inline = self._removable and not (entry.extra and self._picker)
             paths = self._path_commands()
             suggestions = self._board.suggestions if self.place and not self.place.name else None
             short = bool(paths or suggestions or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
@@ -134,12 +136,7 @@ class Row(QWidget):
         entry = self.entry
         if self.place:
             if entry.expanded is None:
-                wanted = (
-                    entry.present
-                    or entry.state == "implied"
-                    or (entry.shape.kind == "array" and not entry.shape.positions)
-                )
-                entry.expanded = (wanted or not entry.shape.keys) and self._board.rows_built < _MOST_ROWS_UNFOLDED
+                entry.expanded = _starts_unfolded(entry) and self._board.rows_built < _MOST_ROWS_UNFOLDED
             self._fold = _small_button("chevron-down", self.name, lambda: self.unfold(not entry.expanded))
             self._fold.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._fold.setToolTip("")
@@ -209,8 +206,18 @@ class Row(QWidget):
         for inner in self.parts.rows.values() if self.parts else ():
             yield from inner.rows()
 
+    def tab_stops(self) -> Iterator[QWidget]:
+        """Its controls, in the order in which they are seen."""
+        middle = (self._control, self._picker) if self._inline else (self._picker, self._control)
+        yield from filter(None, (self._fold, self._key, *middle))
+        for piece in self._pieces:
+            yield from piece.tab_stops() if isinstance(piece, Parts) else piece.findChildren(QCheckBox)
+
     def focus(self) -> None:
-        self._board.focus(self, self._control)
+        """Go to where the user would type next."""
+        key = None if self.entry.key else self._key
+        inner = next((each._control for each in self.rows() if each._control), None)
+        self._board.focus(self, key or inner or next(self.tab_stops(), None))
 
     def unfold(self, expanded: bool = True) -> None:
         if self._fold and self.entry.expanded != expanded:
@@ -223,6 +230,9 @@ class Row(QWidget):
     def edited(self) -> None:
         """The user changed this entry, and so each one above it."""
         self._board.touched.add(self.entry)
+        if self._control and self.entry.shape.kind != self._control_kind:  # pasted text that only JSON can show
+            self._refill()
+            self.focus()
         self.follow_rules()
         self._show_state()
         if self.place:
@@ -255,7 +265,11 @@ class Row(QWidget):
         if self.entry.shape.kind != "string" or not self.place:
             return []
         kind = self.entry.shape.path_kind(self.entry.key or self.place.entry.key)
-        return path_commands(kind, self, lambda path: (self.entry.load(path), self._replaced()))
+        return path_commands(kind, self, self._use_path)
+
+    def _use_path(self, path: str) -> None:
+        self.entry.load(path)
+        self._replaced()
 
     def _refill(self) -> None:
         self._board.refill()
@@ -294,6 +308,11 @@ class _Description(ElidedLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         (QLabel if self.wordWrap() else ElidedLabel).paintEvent(self, event)
+
+
+def _starts_unfolded(entry: Entry) -> bool:
+    size = len(entry.shape.keys) + entry.shape.positions
+    return entry.present or entry.state == "implied" or not size or (entry.field.depth == 1 and size <= 6)
 
 
 def _small_button(glyph: str, name: str, do: Do) -> QToolButton:

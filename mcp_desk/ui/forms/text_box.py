@@ -5,8 +5,8 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy
 
 from mcp_desk.base.wording import count, printable
+from mcp_desk.forms.entries import FRAGILE
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import FontKind
 
 # Past these, Qt takes longer to lay the text out than the window may freeze.
 _MOST_CHARACTERS = 300_000
@@ -14,13 +14,6 @@ _LONGEST_LINE = 20_000
 _MOST_LINES = 10_000
 
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-
-
-def _too_long(text: str) -> bool:
-    if len(text) > _MOST_CHARACTERS:
-        return True
-    lines = text.split("\n")
-    return len(lines) > _MOST_LINES or max(map(len, lines)) > _LONGEST_LINE
 
 
 class TextBox(QPlainTextEdit):
@@ -31,14 +24,15 @@ class TextBox(QPlainTextEdit):
 
     edited = Signal()
 
-    def __init__(self, name: str, font: FontKind = "body", most_lines: int = 8, *, one_line: bool = False) -> None:
+    def __init__(self, name: str, *, json: bool, most_lines: int = 8, one_line: bool = False) -> None:
         super().__init__()
         self._most_lines, self._one_line = most_lines, one_line
+        self._json = json
         self._held: str | None = None
         self._hint = ""
         self._loading = False
         self.setAccessibleName(name)
-        self.setFont(theme.font(font))
+        self.setFont(theme.font("mono" if json else "body"))
         self.setTabChangesFocus(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.textChanged.connect(self._text_changed)
@@ -52,7 +46,7 @@ class TextBox(QPlainTextEdit):
         return self.document().toRawText().replace("\u2029", "\n") if self._held is None else self._held
 
     def set_text(self, text: str) -> None:
-        self._held = text if _too_long(text) else None
+        self._held = None if self._can_show(text) else text
         if self._held is not None:
             size = count(len(text), "character")
             text = f"{size}, too long to edit here. Copy it, paste over it or delete it.\n\n{printable(text[:1000])}…"
@@ -103,7 +97,7 @@ class TextBox(QPlainTextEdit):
     def insertFromMimeData(self, source: QMimeData) -> None:
         files = [url.toLocalFile() for url in source.urls() if url.isLocalFile()]
         text = "\n".join(files) or source.text()
-        if not _too_long(text):
+        if self._can_show(text):
             self.insertPlainText(text)
             self.ensureCursorVisible()
             return
@@ -113,6 +107,12 @@ class TextBox(QPlainTextEdit):
         after.setPosition(cursor.selectionEnd())
         after.movePosition(QTextCursor.MoveOperation.End, QTextCursor.MoveMode.KeepAnchor)
         self._replace(text.join(part.selectedText().replace("\u2029", "\n") for part in (before, after)))
+
+    def _can_show(self, text: str) -> bool:
+        if len(text) > _MOST_CHARACTERS or (not self._json and FRAGILE.search(text)):
+            return False
+        lines = text.split("\n")
+        return len(lines) <= _MOST_LINES and max(map(len, lines)) <= _LONGEST_LINE
 
     def _replace(self, text: str) -> None:
         self.set_text(text)
