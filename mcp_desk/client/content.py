@@ -112,6 +112,12 @@ def flaws(method: str, result: Json) -> list[str]:
     if not (key := _PARTS.get(method)) or result.get("resultType", "complete") != "complete":
         return []
     found = [block.flaw for block in _parts(result, key) if block.flaw] if key in result else [f"{key} is missing."]
+    if key == "messages" and isinstance(result.get(key), list):  # only a sampling message may hold several blocks
+        found += [
+            f"messages[{index}].content is an array, not an object."
+            for index, message in enumerate(result[key])
+            if isinstance(message, dict) and isinstance(message.get("content"), list)
+        ]
     if not isinstance(result.get("isError", False), bool):
         found.insert(0, f"isError is {_sort_of(result['isError'])}, not true or false.")
     more = len(found) - _MOST_FLAWS
@@ -180,8 +186,8 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
         block = _resource(part.get("resource"), f"{where}.resource")
     elif kind == "resource_link":
         name, octets = _string(part, "title") or _string(part, "name"), part.get("size")
-        notes = (size(octets),) if type(octets) is int and 0 <= octets < 2**63 else ()
-        block = Block("link", _string(part, "description"), _string(part, "mimeType"), part["uri"], name, notes=notes)
+        sized = (size(octets),) if type(octets) is int and 0 <= octets < 2**63 else ()
+        block = Block("link", _string(part, "description"), _string(part, "mimeType"), part["uri"], name, notes=sized)
     else:
         block = _binary("image" if kind == "image" else "audio", part, "data", where)
     if flaw or "annotations" in part:

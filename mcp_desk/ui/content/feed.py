@@ -1,5 +1,6 @@
 """The blocks of a result one under another, a page at a time as the user scrolls."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -28,7 +29,7 @@ from mcp_desk.ui.viewer.json_layout import QUICK, heavier, laid_out
 from mcp_desk.ui.viewer.worker import Pause, Worker
 
 _EXCERPT = 4000
-_PAGE_BLOCKS, _PAGE_CHARACTERS = 40, 20_000
+_PAGE_BLOCKS, _PAGE_CHARACTERS, _PAGE_SECONDS = 40, 20_000, 0.02
 _TITLES = {"text": "Text", "image": "Image", "audio": "Audio", "blob": "File", "link": "Resource link", "json": "JSON"}
 _Page = list[tuple[Block, Picture | None]]
 
@@ -41,6 +42,7 @@ class Feed(QTextBrowser):
 
     def __init__(self) -> None:
         super().__init__()
+        self._scheme = theme.colors()
         self.setAccessibleName("Result preview")
         self.setProperty("role", "bare")
         self.setOpenLinks(False)
@@ -73,7 +75,8 @@ class Feed(QTextBrowser):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self.isVisible():
+        if self._scheme is not theme.colors():
+            self._scheme = theme.colors()
             self._restart()
 
     def loadResource(self, kind: int, name: QUrl | str) -> None:
@@ -98,7 +101,11 @@ class Feed(QTextBrowser):
         within = QSize(max(self.viewport().width() - 24, 280), 1200) * self.devicePixelRatioF()
 
         def decode(pause: Pause) -> _Page:
-            return [(block, pause() or picture(block, within) if block.kind == "image" else None) for block in page]
+            decoded = []
+            for block in page:
+                pause()
+                decoded.append((block, picture(block, within) if block.kind == "image" else None))
+            return decoded
 
         self._worker.run(decode, self._append, quick=all(block.kind != "image" for block in page))
 
@@ -106,12 +113,15 @@ class Feed(QTextBrowser):
         cursor = QTextCursor(self.document())
         cursor.movePosition(QTextCursor.MoveOperation.End)
         cursor.beginEditBlock()
+        first, deadline = not self._shown, time.perf_counter() + _PAGE_SECONDS
         for block, image in page:
             self._write_heading(cursor, block, image)
             self._write_body(cursor, block, image)
             self._shown += 1
+            if time.perf_counter() > deadline:
+                break
         cursor.endEditBlock()
-        if self._shown == len(page):
+        if first:
             self.moveCursor(QTextCursor.MoveOperation.Start)
         self._soon.start()
 
@@ -125,7 +135,8 @@ class Feed(QTextBrowser):
         if facts or block.kind != "text" or (len(self._blocks) > 1 and not block.role):
             _paragraph(cursor, 2 if block.role else 14)
             title = "As sent" if block.kind == "json" and block.flaw else _TITLES[block.kind]
-            cursor.insertText(" · ".join([title, *facts]), _look("muted", "small"))
+            named = block.kind in ("image", "audio") and block.mime.startswith(block.kind)
+            cursor.insertText(" · ".join(facts if named else [title, *facts]), _look("muted", "small"))
         if block.binary:
             self._write_action(cursor, "Save…", partial(self.save_requested.emit, block))
             if can_open(block) and not (image and image.image.isNull()):
@@ -186,7 +197,7 @@ class Feed(QTextBrowser):
             QDesktopServices.openUrl(url)
 
     def _show_address(self, url: QUrl) -> None:
-        self._address.setText(one_line(address(url.adjusted(QUrl.UrlFormattingOption.RemoveUserInfo))))  # type: ignore[arg-type]
+        self._address.setText(one_line(address(url)))
         height = self._address_bar.heightForWidth(self.width())
         self._address_bar.setGeometry(0, self.height() - height, self.width(), height)
         self._address_bar.setVisible(on_the_web(url))

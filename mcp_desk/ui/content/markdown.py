@@ -35,8 +35,7 @@ def rendered(source: str) -> QTextDocumentFragment:
     cursor.beginEditBlock()
     for block in _backwards(document):
         _dress_block(cursor, block)
-        runs = [(run.position(), run.length(), run.charFormat()) for run in (each.fragment() for each in block)]
-        for position, length, look in reversed(runs):
+        for position, length, look in reversed(list(_runs(block))):
             cursor.setPosition(position)
             cursor.setPosition(position + length, QTextCursor.MoveMode.KeepAnchor)
             _dress_run(cursor, look, block.blockFormat().headingLevel())
@@ -48,8 +47,8 @@ def rendered(source: str) -> QTextDocumentFragment:
             grid.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
             grid.setBorderBrush(theme.color("border"))
             grid.setCellPadding(4)
-            grid.setTopMargin(4)
-            grid.setBottomMargin(4)
+            grid.setTopMargin(6)
+            grid.setBottomMargin(8)
             table.setFormat(grid)
     cursor.endEditBlock()
     return QTextDocumentFragment(document)
@@ -62,11 +61,23 @@ def _backwards(document: QTextDocument) -> Iterator[QTextBlock]:
         block = block.previous()
 
 
+def _runs(block: QTextBlock) -> Iterator[tuple[int, int, QTextCharFormat]]:
+    place = block.begin()
+    while not place.atEnd():
+        run = place.fragment()
+        yield run.position(), run.length(), run.charFormat()
+        place += 1
+
+
 def _dress_block(cursor: QTextCursor, block: QTextBlock) -> None:
     shape = block.blockFormat()
     if shape.hasProperty(_Property.BlockCodeLanguage) or shape.hasProperty(_Property.BlockCodeFence):
         shape.setBackground(theme.color("panel"))
         shape.setNonBreakableLines(False)
+    elif depth := shape.intProperty(_Property.BlockQuoteLevel):
+        shape.setLeftMargin(12 * depth)
+        shape.setRightMargin(0)
+        shape.setBackground(theme.color("panel"))
     elif shape.headingLevel():
         shape.setTopMargin(10)
         shape.setBottomMargin(4)
@@ -101,5 +112,7 @@ def _dress_run(cursor: QTextCursor, look: QTextCharFormat, heading: int) -> None
 
 
 def address(url: QUrl) -> str:
-    """An address in ASCII, in which look-alike letters cannot pass for another site."""
-    return bytes(url.toEncoded().data()).decode()
+    """In ASCII and without a user name, so that neither look-alike letters nor "site@" pass for another site."""
+    shown = QUrl(url)
+    shown.setAuthority(url.authority().rpartition("@")[2])
+    return bytes(shown.toEncoded().data()).decode()

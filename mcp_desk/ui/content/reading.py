@@ -15,7 +15,9 @@ from mcp_desk.ui.viewer.worker import Pause
 PREVIEW, MARKDOWN, TEXT, JSON, TABLE, RAW = "Preview", "Markdown", "Text", "JSON", "Table", "Raw"
 
 MOST_MARKDOWN = 50_000
-"""Characters in one block. Qt renders Markdown on the window's thread."""
+"""Characters in one block. Qt renders Markdown on the window's thread, and a table by the square of its cells."""
+MOST_MARKS = 4000
+MOST_CELLS = 1500
 MOST_PARSED = 20_000_000
 MOST_COLUMNS = 500
 _QUICK_PARTS = 1000
@@ -103,11 +105,19 @@ def read(result: Json, pause: Pause) -> Reading:
 def markdown_signs(block: Block) -> int:
     if len(block.body) > MOST_MARKDOWN or _looks_like_json(block):
         return 0
+    if sum(map(block.body.count, "\n*_`[>")) > MOST_MARKS or _cells(block.body) > MOST_CELLS:
+        return 0
     if block.mime and not block.mime.startswith("text/plain"):
         return 2 if "markdown" in block.mime else 0
     signs = {found.lastgroup for found in _MARKDOWN_SIGNS.finditer(block.body, 0, 8000)}
     # Comments and lists look the same in YAML and in scripts, which rendering would garble.
     return 2 if len(signs) > 1 and signs - {"heading", "list"} else int(bool(signs - {"list"}))
+
+
+def _cells(markdown: str) -> int:
+    """At most how many table cells there are; short rows are filled up to the widest."""
+    tables = (part.splitlines() for part in markdown.replace("\r\n", "\n").split("\n\n") if "|" in part)
+    return sum(len(rows) * max(row.count("|") for row in rows) for rows in tables)
 
 
 def _looks_like_json(block: Block) -> bool:

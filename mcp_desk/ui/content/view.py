@@ -65,15 +65,15 @@ class ContentView(QWidget):
         # A large text is painted first, so that parsing it does not compete with that.
         self._parse_later = QTimer(self, singleShot=True, interval=60)
         self._parse_later.timeout.connect(self._parse)
+        self._copy_button = icon_button("copy", "Copy", self._copy)
+        self._save_button = icon_button("save", "Save", self._save)
         self._copied = QTimer(self, singleShot=True, interval=1200)
         self._copied.timeout.connect(lambda: self._copy_button.setIcon(icon("copy")))
         self._tabs = tabs("Result views")
         self._tabs.setElideMode(Qt.TextElideMode.ElideRight)
         self._tabs.currentChanged.connect(self._choose)
-        self._copy_button = icon_button("copy", "Copy", self._copy)
         self._stack = QStackedLayout()
-        buttons = (self._copy_button, icon_button("save", "Save", self._save))
-        bar = row(self._tabs, None, *buttons, spacing=0, margins=(5, 0, 6, 0))
+        bar = row(self._tabs, None, self._copy_button, self._save_button, spacing=0, margins=(5, 0, 6, 0))
         self._column = column(bar, hairline(), (self._stack, 1), on=self, spacing=0)
 
     def show_result(self, result: JsonObject, name: str = "result") -> None:
@@ -173,17 +173,21 @@ class ContentView(QWidget):
         elif not self._filled & {PREVIEW, MARKDOWN}:
             self._feed_view().show_blocks([])
 
+    def _add(self, page: QWidget) -> None:
+        self._stack.addWidget(page)
+        self.setTabOrder(self._save_button, page)  # else a page built late comes last in the whole window
+
     def _say(self, glyph: str, title: str) -> None:
         if not self._notice:
             self._notice = EmptyState()
-            self._stack.addWidget(self._notice)
+            self._add(self._notice)
         self._notice.set(glyph, title)
         self._stack.setCurrentWidget(self._notice)
 
     def _text_view(self, view: str) -> TextView:
         if view not in self._texts:
             self._texts[view] = TextView(_TEXT_VIEWS[view])
-            self._stack.addWidget(self._texts[view])
+            self._add(self._texts[view])
         return self._texts[view]
 
     def _table_view(self) -> "TableView":
@@ -191,7 +195,7 @@ class ContentView(QWidget):
             from mcp_desk.ui.content.table import TableView
 
             self._table = TableView()
-            self._stack.addWidget(self._table)
+            self._add(self._table)
         return self._table
 
     def _feed_view(self) -> "Feed":
@@ -203,7 +207,7 @@ class ContentView(QWidget):
             self._feed.open_requested.connect(lambda block: self._try(saving.open_elsewhere(block, self._name)))
             self._feed.read_requested.connect(lambda block: self.resource_requested.emit(block.uri))
             self._feed.whole_requested.connect(self._show_whole)
-            self._stack.addWidget(self._feed)
+            self._add(self._feed)
         return self._feed
 
     def _show_whole(self, block: Block) -> None:
@@ -269,7 +273,8 @@ class ContentView(QWidget):
             return
         export = self._export()
         name = f"{saving.safe_name(self._name)}.{_ENDINGS[self._view or RAW]}"
-        self._save_as(name, lambda: export(lambda: None).encode(errors="backslashreplace"))
+        encoding = "utf-8-sig" if self._view == TABLE else "utf-8"  # Excel needs the mark to read UTF-8
+        self._save_as(name, lambda: export(lambda: None).encode(encoding, "backslashreplace"))
 
     def _save_block(self, block: Block) -> None:
         self._save_as(saving.file_name(block, self._name), block.decoded)

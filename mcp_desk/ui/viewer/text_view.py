@@ -148,7 +148,9 @@ class TextView(Canvas):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         for move in _MOVES:
-            if (extend := event.matches(_Keys[f"Select{move}"])) or event.matches(_Keys[f"MoveTo{move}"]):
+            if (extend := event.matches(getattr(_Keys, f"Select{move}"))) or event.matches(
+                getattr(_Keys, f"MoveTo{move}")
+            ):
                 self._move_by_key(move, extend=extend)
                 return
         plain = not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
