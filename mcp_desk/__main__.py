@@ -1,12 +1,23 @@
-"""The `mcp-desk` program."""
+"""The `mcp-desk` program: the command line, which is handed the way to the window."""
 
 import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mcp_desk.desk import Desk
+    from mcp_desk.servers.server import Server
 
 
 def main() -> None:
     from mcp_desk.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    sys.exit(run(sys.argv[1:], _open_window))
+
+
+def _open_window(desk: "Desk", server: "Server | None") -> int:
+    from mcp_desk.ui.app import run
+
+    return run(desk, server)
 
 
 if __name__ == "__main__":

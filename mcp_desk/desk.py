@@ -1,15 +1,18 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
+import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.dirs import Dirs, resource
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import listing
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
+    from mcp_desk.client.connection import Connection
+    from mcp_desk.client.connections import Connections
     from mcp_desk.hosts.hosts import Hosts
     from mcp_desk.traffic.store import TrafficStore
 
@@ -32,6 +35,39 @@ class Desk:
         from mcp_desk.traffic.store import TrafficStore
 
         return TrafficStore(self.dirs.data)
+
+    @cached_property
+    def connections(self) -> "Connections":
+        """The window's connections, which last and keep their lists current."""
+        from mcp_desk.client.connections import Connections
+
+        return Connections(self.connect)
+
+    def connect(self, server: Server) -> "Connection":
+        """A new connection, not yet started."""
+        from mcp_desk.client.connection import Connection
+
+        return Connection(server, self.dirs, self.traffic)
+
+    def save(self, server: Server, before: Server | None = None) -> None:
+        """Add a server, or save an edit. A renamed server keeps its log and, if it is running, its process."""
+        renamed = before is not None and before.name != server.name
+        if (before is None or renamed) and self.hosts.found().get(server.name, server) != server:
+            hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
+            raise UsageError(f"{hosts} already has another server named “{server.name}”. Choose another name.")
+        self.library.save(server, replacing=before.name if before else None)
+        if before and renamed:
+            self.traffic.rename_server(before.name, server.name)
+            self.connections.rename(before.name, server.name)
+
+    def example(self) -> Server:
+        """The bundled server, which needs no network and nothing installed."""
+        return Server("example", sys.executable, (str(resource("example_server.py")),))
+
+    def refresh(self) -> None:
+        """Notice what other programs have changed."""
+        self.library.refresh()
+        self.hosts.refresh()
 
     def servers(self) -> dict[str, Server]:
         """By name: the library's servers, then those that only hosts have."""

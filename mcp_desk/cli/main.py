@@ -4,13 +4,14 @@ import argparse
 import io
 import os
 import sys
+from collections.abc import Callable
 from importlib import import_module
 
 from mcp_desk import __version__
 from mcp_desk.cli.commands import COMMANDS
 
 
-def run(argv: list[str]) -> int:
+def run(argv: list[str], open_window: Callable[..., int]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -23,7 +24,8 @@ def run(argv: list[str]) -> int:
     # What follows "--" is a server's own command line, and none of ours. A command that takes one says so with
     # `parser.set_defaults(command=[])`.
     cut = rest.index("--") if "--" in rest and parser.get_default("command") is not None else len(rest)
-    options = parser.parse_intermixed_args(rest[:cut], argparse.Namespace(command=rest[cut + 1 :]))
+    given = argparse.Namespace(command=rest[cut + 1 :], open_window=open_window)
+    options = parser.parse_intermixed_args(rest[:cut], given)
 
     from mcp_desk.base.dirs import Dirs
     from mcp_desk.base.errors import DeskError

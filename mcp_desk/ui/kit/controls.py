@@ -162,3 +162,10 @@ def tabs(name: str, *titles: str) -> QTabBar:
     for title in titles:
         bar.addTab(caption(title))
     return bar
+
+
+def submit_action(owner: QWidget, text: str, do: Do) -> QAction:
+    """Ctrl+Enter, with either Enter key."""
+    command = action(owner, text, do)
+    command.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
+    return command

@@ -64,6 +64,10 @@ class Banner(QFrame):
     def fail(self, error: DeskError, *choices: Choice) -> None:
         self.say("error", error.message, *choices, detail=error.detail)
 
+    def focus_choice(self) -> None:
+        if (item := self._choices.itemAt(0)) and (choice := item.widget()):
+            choice.setFocus()
+
     def text(self) -> str:
         """What it says now, detail included."""
         detail = self._detail.toPlainText() if self._detail else ""

@@ -1,0 +1,88 @@
+"""A server's questions at a terminal. With nobody there to ask, they are declined."""
+
+import asyncio
+import sys
+import threading
+from concurrent.futures import Future
+
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.tasks import spawn
+from mcp_desk.cli.output import say
+from mcp_desk.client.connection import Connection
+from mcp_desk.client.questions import Question
+
+
+def answer_on_terminal(connection: Connection) -> None:
+    seen: set[Question] = set()
+    one_at_a_time = asyncio.Lock()
+
+    async def answer(question: Question) -> None:
+        async with one_at_a_time:
+            try:
+                await _ask(connection.server.name, question)
+            except EOFError:
+                question.decline("cancel")
+
+    def changed() -> None:
+        for question in connection.questions.open:
+            if question not in seen:
+                seen.add(question)
+                spawn(answer(question), "Asking the user")
+
+    connection.questions.changed.listen(changed)
+
+
+async def _ask(server: str, question: Question) -> None:
+    from mcp_desk.client.content import as_text
+
+    if question.kind == "sampling":
+        say(f"{server} asks for a model's reply to:\n{as_text(question.params)}")
+    else:
+        say(f"{server} asks: {question.message}\n{question.params.get('url', '')}".rstrip())
+    if not sys.stdin.isatty():
+        say("Declined, because there is no terminal to ask at.")
+        question.decline()
+    elif question.kind == "sampling":
+        text = await _line("Type the reply, or nothing to decline:")
+        question.reply(text) if text else question.decline()
+    elif (await _line("Answer? [y/N]" if question.kind == "form" else "Will you open it? [y/N]")).lower() not in (
+        "y",
+        "yes",
+    ):
+        question.decline()
+    else:
+        question.accept(await _fill(question.params.get("requestedSchema")) if question.kind == "form" else None)
+
+
+async def _fill(schema: object) -> JsonObject:
+    from mcp_desk.forms.arguments import parse_arguments
+    from mcp_desk.forms.validate import problems
+
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    values: JsonObject = {}
+    for name, field in properties.items() if isinstance(properties, dict) else ():
+        about = f" ({field['description']})" if isinstance(field, dict) and "description" in field else ""
+        while True:
+            typed = await _line(f"{name}{about}:")
+            try:
+                tried = parse_arguments(schema, [f"{name}={typed}"] if typed else [], values)
+            except UsageError as error:
+                say(error.message)
+                continue
+            if not (wrong := [str(problem) for problem in problems(schema, tried) if problem.path[:1] == (name,)]):
+                values = tried
+                break
+            say("\n".join(wrong))
+    return values
+
+
+async def _line(prompt: str) -> str:
+    """Read in a daemon thread: the pool's threads would keep the program from ending on Ctrl+C."""
+    say(prompt)
+    typed: Future[str] = Future()
+    typed.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: typed.set_result(sys.stdin.readline()), daemon=True).start()
+    if not (line := await asyncio.wrap_future(typed)):
+        raise EOFError
+    return line.removesuffix("\n")

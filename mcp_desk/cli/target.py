@@ -1,0 +1,72 @@
+"""The SERVER that a command talks to: choosing it, running it for the length of the command, and stopping it."""
+
+import asyncio
+import signal
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcp_desk.base.errors import UsageError
+
+if TYPE_CHECKING:
+    from mcp_desk.client.connection import Connection
+    from mcp_desk.desk import Desk
+    from mcp_desk.servers.server import Server
+
+
+def server_arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(command=[])
+    parser.add_argument("--server", metavar="NAME", help="a server that `mcp-desk list` shows")
+    parser.add_argument("--json", action="store_true", help="print what the server sent, as JSON")
+    parser.add_argument("--timeout", metavar="S", type=_seconds, help="give up after this many seconds of silence")
+    parser.epilog = "In place of --server, end with -- COMMAND ARG... to start any server in the current folder."
+
+
+def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"], Awaitable[int]]) -> int:
+    connection = desk.connect(_chosen(desk, options))
+    connection.start_limit = options.timeout or connection.start_limit
+    try:
+        return asyncio.run(_run(connection, work))
+    except asyncio.CancelledError:
+        return 128 + signal.SIGTERM
+
+
+async def _run(connection: "Connection", work: Callable[["Connection"], Awaitable[int]]) -> int:
+    from mcp_desk.cli.questions import answer_on_terminal
+    from mcp_desk.client.errors import Disconnected
+
+    if sys.platform != "win32" and (task := asyncio.current_task()):
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    answer_on_terminal(connection)
+    connection.start()
+    try:
+        await connection.session()
+        return await work(connection)
+    except Disconnected:
+        raise await connection.why_lost() from None
+    finally:
+        await connection.stop()
+
+
+def _chosen(desk: "Desk", options: Namespace) -> "Server":
+    from mcp_desk.servers.commandline import suggest_name
+    from mcp_desk.servers.server import Server
+
+    if bool(options.server) == bool(options.command):
+        raise UsageError("Name one server: give --server NAME, or end with -- COMMAND ARG...")
+    if options.server:
+        return desk.server(options.server)
+    command, *args = options.command
+    return Server(suggest_name(command, args), command, tuple(args), cwd=str(Path.cwd()))
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < (seconds := float(text)) <= 30 * 86400:
+            return seconds
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"“{text}” is not a number of seconds above 0, such as 30 or 2.5")

@@ -1,0 +1,163 @@
+"""One use of a tool, resource or prompt: how it is going, and how it ended."""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from mcp_desk.base.errors import DeskError, ServerError
+from mcp_desk.base.events import Event
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.tasks import spawn
+from mcp_desk.base.wording import duration
+from mcp_desk.client.errors import Disconnected, TimedOut
+from mcp_desk.client.offers import Offer
+from mcp_desk.client.questions import Declined
+from mcp_desk.client.rounds import Rounds, TaskCancelled
+
+if TYPE_CHECKING:
+    from mcp_desk.client.connection import Connection
+
+SILENCE_LIMIT = 120.0
+"""Seconds that a call may go without an answer, progress or news of its task."""
+_OVERALL_FACTOR = 60
+"""However much progress it reports, a call ends after this many times its silence limit."""
+
+
+class Outcome(Enum):
+    RUNNING = "Running"
+    OK = "OK"
+    TOOL_ERROR = "Tool error"
+    PROTOCOL_ERROR = "Protocol error"
+    LOST = "Server lost"
+    TIMED_OUT = "Timed out"
+    CANCELLED = "Cancelled"
+
+
+@dataclass(eq=False)
+class Call:
+    server: str
+    offer: Offer
+    arguments: JsonObject
+    started: float = field(default_factory=time.time)
+    outcome: Outcome = Outcome.RUNNING
+    seconds: float = 0
+    """How long it took, once it has ended."""
+    result: JsonObject | None = None
+    error: DeskError | None = None
+    warnings: list[str] = field(default_factory=list)
+    """Where the result breaks the protocol or the tool's own outputSchema."""
+    status: str = ""
+    fraction: float | None = None
+    changed: Event[()] = field(default_factory=Event[()])
+    task: "asyncio.Task[None] | None" = None
+
+    def cancel(self) -> None:
+        if self.task and self.outcome is Outcome.RUNNING and not self.task.cancelling():
+            # Not at once: a task that is cancelled before its first step never runs, and could not report it.
+            self.task.get_loop().call_soon(self.task.cancel)
+
+
+def start_call(connection: "Connection", offer: Offer, arguments: JsonObject, limit: float = SILENCE_LIMIT) -> Call:
+    """Starts the server too, if it is not running. A call is sent once, and never again by itself."""
+    call = Call(connection.server.name, offer, arguments)
+    connection.start()
+    call.task = spawn(_Caller(connection, call, limit).run(), f"Calling {offer.name}")
+    return call
+
+
+class _Caller:
+    def __init__(self, connection: "Connection", call: Call, limit: float) -> None:
+        self._connection, self._call, self._limit = connection, call, limit
+        self._begun = self._heard = time.perf_counter()
+
+    async def run(self) -> None:
+        call = self._call
+        try:
+            call.result = await self._result()
+            call.outcome = Outcome.TOOL_ERROR if call.result.get("isError") is True else Outcome.OK
+        except asyncio.CancelledError:
+            call.outcome = Outcome.CANCELLED
+        except Disconnected:
+            call.error, call.outcome = await self._connection.why_lost(), Outcome.LOST
+        except DeskError as error:
+            call.error, call.outcome = self._connection.masked(error), _outcome_of(error)
+        call.seconds = time.perf_counter() - self._begun
+        call.changed.emit()
+        if call.result is not None and (warnings := await self._judge(call.result)):
+            call.warnings = warnings
+            call.changed.emit()
+        self._connection.called.emit(call)
+
+    async def _result(self) -> JsonObject:
+        offer = self._call.offer
+        session = await self._connection.session()
+        self._begun = self._heard = time.perf_counter()
+        params = offer.params(self._call.arguments)
+        if offer.needs_task and not session.stateless:
+            params["task"] = {}
+        rounds = Rounds(session, self._connection.questions.ask, self._progressed, self._reported)
+        try:
+            async with asyncio.timeout(None) as deadline:
+                self._guard = asyncio.get_running_loop().call_later(self._limit, self._check_time, deadline)
+                stop_listening = self._connection.questions.changed.listen(self._hear)
+                try:
+                    return await rounds.result(offer.method, params)
+                finally:
+                    self._guard.cancel()
+                    stop_listening()
+        except TimeoutError:
+            silent = time.perf_counter() - self._heard >= self._limit
+            how = f"gave no answer or progress for {duration(self._limit)}" if silent else "was still running"
+            overall = "" if silent else f" after {duration(self._limit * _OVERALL_FACTOR)}"
+            raise TimedOut(
+                f"{offer.name} {how}{overall}, so the call was cancelled. It may still have acted."
+            ) from None
+
+    def _check_time(self, deadline: asyncio.Timeout) -> None:
+        """The time that the user takes over a question is not the server's."""
+        loop, now = asyncio.get_running_loop(), time.perf_counter()
+        left = min(self._heard + self._limit, self._begun + self._limit * _OVERALL_FACTOR) - now
+        if self._connection.questions.open:
+            left = self._limit
+        if left > 0:
+            self._guard = loop.call_later(left + 0.002, self._check_time, deadline)
+        else:
+            deadline.reschedule(loop.time())
+
+    def _hear(self) -> None:
+        self._heard = time.perf_counter()
+
+    async def _progressed(self, progress: float, total: float | None, message: str | None) -> None:
+        self._hear()
+        self._call.fraction = min(max(progress / total, 0), 1) if total else None
+        self._call.status = message or (f"{progress:g} of {total:g}" if total else f"{progress:g} done")
+        self._call.changed.emit()
+
+    def _reported(self, task: JsonObject) -> None:
+        self._hear()
+        state = str(task.get("status")).replace("_", " ")
+        self._call.status = f"Task {state}" + (f": {task['statusMessage']}" if task.get("statusMessage") else "")
+        self._call.changed.emit()
+
+    async def _judge(self, result: JsonObject) -> list[str]:
+        from mcp_desk.client.content import flaws
+        from mcp_desk.forms.validate import problems
+
+        offer = self._call.offer
+        found = flaws(offer.method, result)
+        if (schema := offer.field("outputSchema")) is None or self._call.outcome is not Outcome.OK:
+            return found
+        if "structuredContent" not in result:
+            return [*found, "The tool has an outputSchema, but its result has no structuredContent."]
+        misfits = await asyncio.to_thread(problems, schema, result["structuredContent"])
+        return found + [f"structuredContent does not fit the outputSchema: {misfit}" for misfit in misfits[:5]]
+
+
+def _outcome_of(error: DeskError) -> Outcome:
+    if isinstance(error, TaskCancelled | Declined):
+        return Outcome.CANCELLED
+    if isinstance(error, TimedOut):
+        return Outcome.TIMED_OUT
+    return Outcome.LOST if isinstance(error, ServerError) else Outcome.PROTOCOL_ERROR

@@ -1,0 +1,151 @@
+"""A server's lists, kept up to date, and the resources that the user follows."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.errors import DeskError
+from mcp_desk.base.events import Event
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.tasks import spawn
+from mcp_desk.client.errors import Disconnected, TimedOut
+from mcp_desk.client.memory import Memory
+from mcp_desk.client.offers import SHELVES, Listing, Offer, Shelf, fetch
+from mcp_desk.traffic.redact import Redactor
+
+if TYPE_CHECKING:
+    from mcp_desk.client.session import Session
+
+_ANSWER_LIMIT = 60.0
+_BETWEEN_LISTINGS = 0.1  # a server may announce a change each time that it is asked
+
+
+class Catalog:
+    def __init__(self, memory: Memory, redactor: Redactor) -> None:
+        self.listed: Event[Shelf] = Event()
+        self.updated: Event[str] = Event()
+        """A followed resource has changed."""
+        self.followed: set[str] = set()
+        self._memory, self._redactor = memory, redactor
+        self._listings: dict[Shelf, Listing] = {}
+        self._session: Session | None = None
+        self._stale: set[Shelf] = set()
+        self._work: dict[str, asyncio.Task[None]] = {}
+
+    def listing(self, shelf: Shelf) -> Listing:
+        """What is known now, without asking the server."""
+        if shelf not in self._listings:
+            tools = self._memory.recall("tools").get("tools") if shelf == "tools" else None
+            self._listings[shelf] = Listing(tuple(Offer("tool", tool) for tool in tools or ()))
+        return self._listings[shelf]
+
+    def can(self, capability: str, feature: str = "") -> bool:
+        """Whether the running server declares a capability, or a feature of one."""
+        declared: Json = self._session.greeting.get("capabilities", {}).get(capability) if self._session else None
+        return isinstance(declared, dict) and (not feature or bool(declared.get(feature)))
+
+    def attach(self, session: "Session") -> None:
+        self._session = session
+
+    def detach(self) -> None:
+        self._session = None
+        self.followed.clear()
+        for task in self._work.values():
+            task.cancel()
+        self._work.clear()
+        self._listings = {shelf: replace(listing, live=False) for shelf, listing in self._listings.items()}
+
+    def keep_current(self) -> None:
+        """List everything now, and again whenever the server announces a change."""
+        for shelf in SHELVES:
+            self.refresh(shelf)
+        changing = [shelf for shelf in SHELVES if self.can(shelf, "listChanged")]
+        if changing and self._session and self._session.stateless:
+            self._begin("changes", self._session.listen(changing, (), lambda: None))
+
+    def refresh(self, shelf: Shelf) -> None:
+        self._stale.add(shelf)
+        if self._session and (shelf not in self._work or self._work[shelf].done()):
+            self._begin(shelf, self._relist(shelf))
+
+    async def load(self, shelf: Shelf) -> Listing:
+        """Ask the server. Tools are asked for even if it does not declare them, as many servers forget to."""
+        listing = await fetch(shelf, self._request) if shelf == "tools" or self.can(shelf) else Listing(live=True)
+        self._listings[shelf] = listing = replace(listing, problem=self._redactor.text(listing.problem))
+        self.listed.emit(shelf)
+        return listing
+
+    def notified(self, method: str, params: JsonObject) -> None:
+        for shelf in SHELVES:
+            if method == f"notifications/{shelf}/list_changed" and shelf in self._work:
+                self.refresh(shelf)
+        if method == "notifications/resources/updated" and isinstance(params.get("uri"), str):
+            self.updated.emit(params["uri"])
+
+    async def follow(self, uri: str) -> None:
+        if self._session and self._session.stateless:
+            accepted = asyncio.get_running_loop().create_future()
+            stream = asyncio.ensure_future(self._session.listen((), [uri], lambda: accepted.set_result(None)))
+            self._begin(f"follow {uri}", asyncio.wait_for(stream, None))
+            await asyncio.wait([accepted, stream], timeout=_ANSWER_LIMIT, return_when=asyncio.FIRST_COMPLETED)
+            if not accepted.done():
+                stream.cancel()
+                raise DeskError(f"The server did not accept the subscription to {uri}. Its reply is in the traffic.")
+        else:
+            await self._request("resources/subscribe", {"uri": uri})
+        self.followed.add(uri)
+
+    async def unfollow(self, uri: str) -> None:
+        self.followed.discard(uri)
+        if stream := self._work.pop(f"follow {uri}", None):
+            stream.cancel()
+        elif self._session:
+            await self._request("resources/unsubscribe", {"uri": uri})
+
+    async def complete(self, offer: Offer, argument: str, typed: str, others: JsonObject) -> list[str]:
+        """The server's suggestions for an argument of a prompt or template; none if it has no way to give them."""
+        if not self.can("completions"):
+            return []
+        params = {"ref": offer.completion_ref(), "argument": {"name": argument, "value": typed}}
+        with suppress(DeskError):
+            match await self._request("completion/complete", params | {"context": {"arguments": others}}):
+                case {"completion": {"values": list(values)}}:
+                    return [value for value in values if isinstance(value, str)]
+        return []
+
+    def _begin(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+        async def quietly() -> None:
+            with suppress(DeskError):  # the traffic shows it, and the connection reports a server that has gone
+                await work
+
+        self._work[name] = spawn(quietly(), f"Keeping up with {name}")
+        self._work[name].add_done_callback(lambda _: work.close())
+
+    async def _relist(self, shelf: Shelf) -> None:
+        while shelf in self._stale:
+            self._stale.discard(shelf)
+            try:
+                listing = await self.load(shelf)
+            except TimedOut as error:
+                self._listings[shelf] = listing = Listing(live=True, problem=error.message)
+                self.listed.emit(shelf)
+            await asyncio.sleep(_BETWEEN_LISTINGS)
+            if shelf == "tools" and not listing.problem:
+                await asyncio.to_thread(self._remember, listing)
+
+    def _remember(self, listing: Listing) -> None:
+        # Tool by tool, so that the window gets its turn in between.
+        tools = [exact_json.loads(self._redactor.text(exact_json.dumps(offer.sent))) for offer in listing.offers]
+        self._memory.keep("tools", {"tools": tools})
+
+    async def _request(self, method: str, params: JsonObject) -> JsonObject:
+        if not self._session:
+            raise Disconnected("The server is not running. Start it first.")
+        try:
+            async with asyncio.timeout(_ANSWER_LIMIT):
+                return await self._session.request(method, params)
+        except TimeoutError:
+            raise TimedOut(f"The server did not answer {method} within {_ANSWER_LIMIT:.0f} seconds.") from None

@@ -1,0 +1,80 @@
+"""A link carries JSON-RPC messages to and from one run of a server, and records each before anything parses it."""
+
+import asyncio
+import re
+from collections import deque
+from contextlib import suppress
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.errors import ServerError
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.client.process import Process
+from mcp_desk.servers.launch import Launch
+from mcp_desk.traffic.redact import Redactor
+from mcp_desk.traffic.run import Run
+
+# Log notifications need only the store, and a server can send a great many.
+_LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def messages_in(line: bytes) -> list[JsonObject]:
+    """What can be used of a line. The traffic log flags whatever is wrong with it."""
+    text = line.decode(errors="replace")
+    # Text printed without a newline ends up in front of the next message.
+    for start in dict.fromkeys((0, text.find('{"jsonrpc"'), text.find('{"'))):
+        with suppress(ValueError):
+            if start >= 0:
+                parsed = exact_json.loads(text[start:])
+                return [each for each in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(each, dict)]
+    return []
+
+
+class StdioLink:
+    def __init__(self, name: str, launch: Launch, run: Run, redactor: Redactor) -> None:
+        self.inbox: asyncio.Queue[JsonObject | None] = asyncio.Queue()
+        """None marks the end."""
+        self.ended = asyncio.Event()
+        self.spoken_to = False
+        self._name, self._run, self._redactor = name, run, redactor
+        self._loop = asyncio.get_running_loop()
+        self._stderr: deque[bytes] = deque(maxlen=40)
+        self._ending = ""
+        self._closing = False
+        self._process = Process(launch, self._received, self._noted, self._ended)
+        self.pid = self._process.pid
+        run.event(f"Started {launch.program}, pid {self.pid}")
+
+    def send(self, message: JsonObject) -> None:
+        line = exact_json.dumps(message).encode()
+        self.spoken_to = True
+        self._run.sent(line)
+        self._process.write(line)
+
+    async def close(self) -> None:
+        self._closing = True
+        await asyncio.to_thread(self._process.stop)
+
+    def failure(self, what: str = "") -> ServerError:
+        """An error that says how the server ended, or `what` it did, with the end of its stderr."""
+        tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
+        return ServerError(self._redactor.text(f"{self._name} {what or self._ending}."), _COLOUR_CODE.sub("", tail))
+
+    def _received(self, lines: list[bytes]) -> None:
+        self._run.received(lines)
+        if messages := [message for line in lines if not _LOG_NOTE.match(line) for message in messages_in(line)]:
+            self._loop.call_soon_threadsafe(self._deliver, messages)
+
+    def _deliver(self, messages: list[JsonObject]) -> None:
+        for message in messages:
+            self.inbox.put_nowait(message)
+
+    def _noted(self, lines: list[bytes]) -> None:
+        self._run.stderr(lines)
+        self._stderr.extend(lines)
+
+    def _ended(self, how: str) -> None:
+        self._ending = how
+        self._run.event(f"Stopped; it {how}" if self._closing else f"The server {how}", failed=not self._closing)
+        self._loop.call_soon_threadsafe(self.inbox.put_nowait, None)
+        self._loop.call_soon_threadsafe(self.ended.set)

@@ -1,0 +1,36 @@
+"""What earlier runs taught us about a server: its tools, to show before it starts, and whether it can be probed."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.document import Document
+from mcp_desk.base.errors import FileError
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.servers.server import Server
+
+
+class Memory:
+    """A cache: a fault in it costs a little time and is not worth a message.
+
+    It goes by how a server is started, so it follows a rename, and an edit starts afresh.
+    """
+
+    def __init__(self, folder: Path, server: Server) -> None:
+        identity = exact_json.dumps([server.command, server.args, server.cwd, server.url])
+        name = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        self._folder, self._name = folder / "remembered", name
+
+    def recall(self, topic: str) -> JsonObject:
+        try:
+            return self._document(topic).read()
+        except FileError:
+            return {}
+
+    def keep(self, topic: str, facts: JsonObject) -> None:
+        with suppress(FileError), self._document(topic).edit() as content:
+            content.update(facts)
+
+    def _document(self, topic: str) -> Document:
+        return Document(self._folder / f"{self._name}-{topic}.json", version=1)

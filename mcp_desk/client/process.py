@@ -1,0 +1,146 @@
+"""A stdio server's process: its pipes as lines of bytes, and how it ended.
+
+Threads do the blocking work, the same on every system and under any event loop.
+"""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO
+
+from mcp_desk.base.errors import ServerError
+from mcp_desk.client.family import Family
+from mcp_desk.servers.launch import Launch
+
+MAX_MESSAGE = 256 * 2**20
+GRACE = 2.0
+"""Seconds that a server gets to exit after its stdin closes, and again after it is asked to terminate."""
+
+_MAX_STDERR_LINE = 2**20
+
+OnLines = Callable[[list[bytes]], None]
+
+
+class LineTooLong(Exception):
+    pass
+
+
+def describe_exit(code: int) -> str:
+    """As in "the server ..."."""
+    if code < 0:
+        name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"
+        return f"was ended by {name}"
+    return f"exited with code {code:#x}" if code >= 0xC0000000 else f"exited with code {code}"
+
+
+def read_lines(pipe: IO[bytes], longest: int, *, cut: bool) -> Iterator[list[bytes]]:
+    """Batches of lines, without their newlines. A longer line is cut into pieces, or raises `LineTooLong`."""
+    parts: list[bytes] = []
+    held = 0
+    while chunk := pipe.read1(2**18):  # type: ignore[attr-defined]
+        *lines, rest = chunk.split(b"\n")
+        if held + len(lines[0] if lines else rest) > longest and not cut:
+            raise LineTooLong
+        if lines:
+            lines[0] = b"".join((*parts, lines[0]))
+            parts, held = [], 0
+            yield lines
+        parts.append(rest)
+        held += len(rest)
+        if held > longest:
+            yield [b"".join(parts)]
+            parts, held = [], 0
+    if held:
+        yield [b"".join(parts)]
+
+
+class Process:
+    """The callbacks run in its threads. `ended` comes last, once, with words that follow the server's name."""
+
+    def __init__(self, launch: Launch, stdout: OnLines, stderr: OnLines, ended: Callable[[str], None]) -> None:
+        try:
+            self._family = Family(launch)
+        except (OSError, ValueError) as error:
+            raise ServerError(_why_not_started(launch, error)) from error
+        self._leader = self._family.leader
+        self.pid = self._leader.pid
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._exited = threading.Event()
+        self._stopping = threading.Lock()
+        self._fault = ""
+        self._thread(self._write)
+        readers = [self._thread(self._read_stdout, stdout), self._thread(self._read_stderr, stderr)]
+        self._watcher = self._thread(self._watch, readers, ended)
+
+    def write(self, line: bytes) -> None:
+        """Never blocks, even if the server has stopped reading."""
+        self._outbox.put(line + b"\n")
+
+    def stop(self) -> None:
+        """Close stdin, then terminate, then kill. Blocks until `ended` has been called."""
+        self._escalate()
+        self._watcher.join()
+
+    def _escalate(self) -> None:
+        with self._stopping:
+            if self._exited.is_set():
+                return
+            self._family.take_roll()
+            self._outbox.put(None)
+            for force in (False, True):
+                if not self._exited.wait(GRACE):
+                    self._family.end(force=force)
+
+    def _thread(self, work: Callable[..., None], *args: object) -> threading.Thread:
+        thread = threading.Thread(target=work, args=args, name=f"{work.__name__} {self.pid}", daemon=True)
+        thread.start()
+        return thread
+
+    def _write(self) -> None:
+        assert self._leader.stdin
+        with suppress(OSError), self._leader.stdin as pipe:  # a server that has gone is reported by `_watch`
+            while (line := self._outbox.get()) is not None:
+                pipe.write(line)
+                pipe.flush()
+
+    def _read_stdout(self, deliver: OnLines) -> None:
+        assert self._leader.stdout
+        try:
+            with self._leader.stdout as pipe:
+                for lines in read_lines(pipe, MAX_MESSAGE, cut=False):
+                    deliver(lines)
+        except LineTooLong:
+            self._fault = f"sent a message over the limit of {MAX_MESSAGE // 2**20} MiB, and was stopped"
+        if not self._fault and not self._exited.wait(GRACE) and not self._stopping.locked():
+            self._fault = "closed its stdout, and was stopped"
+        if self._fault:
+            self._escalate()
+
+    def _read_stderr(self, deliver: OnLines) -> None:
+        assert self._leader.stderr
+        with self._leader.stderr as pipe:
+            for lines in read_lines(pipe, _MAX_STDERR_LINE, cut=True):
+                deliver(lines)
+
+    def _watch(self, readers: list[threading.Thread], ended: Callable[[str], None]) -> None:
+        code = self._leader.wait()
+        self._exited.set()
+        self._outbox.put(None)
+        # What it leaves behind may hold the pipes open. Its last words are read before anyone hears that it ended.
+        for force in (False, True):
+            self._family.end(force=force)
+            for reader in readers:
+                reader.join(GRACE / 2)
+        ended(self._fault or describe_exit(code))
+
+
+def _why_not_started(launch: Launch, error: OSError | ValueError) -> str:
+    if isinstance(error, FileNotFoundError):  # the program itself was found a moment ago
+        return (
+            f"{launch.program} could not start, because the interpreter named on its first line (#!) does not exist. "
+            "Reinstall it, or check that line and its line ending."
+        )
+    cause = getattr(error, "strerror", None) or error
+    return f"{launch.program} could not start: {cause}. If it is a script, start it through its interpreter."

@@ -1,0 +1,72 @@
+"""What a server asks of the user, in either era: a form, a page to open, a model's reply, or the folders to work in."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Literal
+
+from mcp_desk.base.events import Event
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.client.errors import ProtocolError
+
+
+class Question:
+    def __init__(self, method: str, params: JsonObject) -> None:
+        self.params = params
+        self.kind: Literal["form", "url", "sampling"] = (
+            "sampling" if method == "sampling/createMessage" else "url" if params.get("mode") == "url" else "form"
+        )
+        self.answer: asyncio.Future[JsonObject | None] = asyncio.get_running_loop().create_future()
+
+    @property
+    def message(self) -> str:
+        return str(self.params.get("message", ""))
+
+    def accept(self, content: JsonObject | None = None) -> None:
+        """Send a form's values, or agree to open the page."""
+        self._settle({"action": "accept"} | ({} if content is None else {"content": content}))
+
+    def reply(self, text: str) -> None:
+        """Answer a sampling request in a model's place."""
+        content = {"type": "text", "text": text}
+        self._settle({"role": "assistant", "content": content, "model": "typed-by-user", "stopReason": "endTurn"})
+
+    def decline(self, action: Literal["decline", "cancel"] = "decline") -> None:
+        self._settle(None if self.kind == "sampling" else {"action": action})
+
+    def _settle(self, answer: JsonObject | None) -> None:
+        if not self.answer.done():
+            self.answer.set_result(answer)
+
+
+class Questions:
+    """One server's open questions, oldest first."""
+
+    def __init__(self, roots: Callable[[], Sequence[Path]]) -> None:
+        self.open: list[Question] = []
+        self.changed: Event[()] = Event()
+        self._roots = roots
+
+    async def ask(self, method: str, params: JsonObject) -> JsonObject:
+        """Wait for the user's answer. A refusal that the protocol has no answer for raises `ProtocolError`."""
+        if method == "roots/list":
+            return {"roots": [{"uri": root.as_uri(), "name": root.name or str(root)} for root in self._roots()]}
+        if method not in ("elicitation/create", "sampling/createMessage"):
+            raise ProtocolError({"code": -32601, "message": f"it asked for {method}, which is no question MCP has"})
+        question = Question(method, params)
+        self.open.append(question)
+        self.changed.emit()
+        try:
+            answer = await question.answer
+        finally:
+            self.open.remove(question)
+            self.changed.emit()
+        if answer is None:
+            raise Declined
+        return answer
+
+
+class Declined(ProtocolError):
+    def __init__(self) -> None:
+        super().__init__({"code": -1, "message": "The user declined the sampling request"})
+        self.message = "You declined the server's sampling request, so the call ended."

@@ -1,0 +1,211 @@
+"""The SDK's client over one of our links. Only this module imports the SDK; see `sdk.py` for how it is loaded.
+
+The SDK would reject a whole result over one flaw in it, so results are taken out of its middleware as they were sent.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, Self
+
+import anyio
+import mcp_types as types
+from mcp import Client, Method
+from mcp.client import MCPMessage, NotificationFilter, SendNext, advertise
+from mcp.client.subscriptions import SubscriptionLost
+from mcp.shared.dispatcher import ProgressFnT
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.message import SessionMessage
+from pydantic import BaseModel, RootModel, ValidationError
+
+from mcp_desk import __version__
+from mcp_desk.base import exact_json
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.client.errors import Disconnected, ProtocolError
+from mcp_desk.client.link import StdioLink
+
+Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]
+Notify = Callable[[str, JsonObject], None]
+OnProgress = ProgressFnT
+
+_Object = RootModel[dict[str, Any]]
+_READ_BY_SDK = ("initialize", "server/discover", "subscriptions/listen")
+_PROBE_ID = 1  # the first request of a connection
+
+for _name in ("mcp", "client"):  # what these would print is in the traffic log
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+
+
+class _Taken(Exception):
+    def __init__(self, result: JsonObject) -> None:
+        self.result = result
+
+
+class _Streams:
+    """A link as the pair of streams that the SDK reads and writes."""
+
+    def __init__(self, link: StdioLink) -> None:
+        self._link = link
+        self.probe_answered = False
+
+    async def send(self, item: SessionMessage, /) -> None:
+        self._link.send(item.message.model_dump(by_alias=True, exclude_unset=True))
+
+    async def receive(self) -> SessionMessage:
+        while True:
+            if not self._link.inbox.empty():
+                await asyncio.sleep(0)  # a flood must not keep the loop to itself
+            if (message := await self._link.inbox.get()) is None:
+                raise anyio.ClosedResourceError
+            self.probe_answered |= message.get("id") == _PROBE_ID and "method" not in message
+            if typed := _typed(message):
+                return SessionMessage(typed)
+
+    __anext__ = receive
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        """The link's owner closes it."""
+
+    aclose = __aexit__
+
+    @asynccontextmanager
+    async def transport(self) -> AsyncIterator[tuple[Self, Self]]:
+        yield self, self
+
+
+def _typed(message: JsonObject) -> types.JSONRPCMessage | None:
+    """A reply that is malformed becomes an error, so that its request does not wait for ever."""
+    message = message | {"jsonrpc": "2.0"}
+    try:
+        if "method" in message:
+            return (types.JSONRPCRequest if "id" in message else types.JSONRPCNotification).model_validate(message)
+        return (types.JSONRPCError if message.get("error") else types.JSONRPCResponse).model_validate(message)
+    except ValidationError:
+        if "method" in message or type(message.get("id")) not in (int, str):
+            return None
+        error = types.ErrorData(code=types.PARSE_ERROR, message="its reply is not valid JSON-RPC", data=message)
+        return types.JSONRPCError(jsonrpc="2.0", id=message["id"], error=error)
+
+
+def _ours(error: MCPError) -> ProtocolError | Disconnected:
+    if isinstance(error, ConnectionClosedError):
+        return Disconnected("The connection closed.")
+    return ProtocolError({"code": error.code, "message": error.message, "data": error.data})
+
+
+def _plain(model: BaseModel | None) -> JsonObject:
+    return model.model_dump(by_alias=True, exclude_none=True) if model else {}
+
+
+class Session:
+    def __init__(self, link: StdioLink, *, probe: bool, ask: Ask, notify: Notify) -> None:
+        self._streams = _Streams(link)
+        self._ask, self._notify = ask, notify
+        self._client = Client(
+            self._streams.transport(),
+            mode="auto" if probe else "legacy",
+            client_info=types.Implementation(name="mcp-desk", title="MCP Desk", version=__version__),
+            middleware=[self._take, NotificationFilter(self._notified)],
+            extensions=[advertise("io.modelcontextprotocol/tasks")],
+            cache=None,
+            log_level="debug",
+            elicitation_callback=self._answering("elicitation/create", types.ElicitResult),
+            sampling_callback=self._answering("sampling/createMessage", types.CreateMessageResult),
+            list_roots_callback=self._answering("roots/list", types.ListRootsResult),
+        )
+        self.greeting: JsonObject = {}
+        """The result of `initialize` or `server/discover`, as sent."""
+        self.version = ""
+        self.stateless = False
+
+    @property
+    def probe_answered(self) -> bool:
+        return self._streams.probe_answered
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        """Connect. Raises `ProtocolError` or `Disconnected`."""
+        try:
+            await self._client.__aenter__()
+        except Exception as error:
+            raise _refusal(error) from error
+        try:
+            self.version = self._client.protocol_version
+            self.stateless = self._client.session.discover_result is not None
+            yield
+        finally:
+            await self._client.__aexit__(None, None, None)  # handing it our exception would wrap that in a group
+
+    async def request(self, method: str, params: JsonObject, on_progress: OnProgress | None = None) -> JsonObject:
+        """The result as sent. Cancelling this tells the server. Raises `ProtocolError` or `Disconnected`."""
+        try:
+            result = await self._client.request(
+                Method(method, _Object, _Object), _Object(exact_json.marked(params)), progress_callback=on_progress
+            )
+        except _Taken as taken:
+            return taken.result
+        except MCPError as error:
+            raise _ours(error) from None
+        return result.root
+
+    async def listen(self, lists: Sequence[str], uris: Sequence[str], acknowledged: Callable[[], object]) -> None:
+        """Hold a stateless server's stream of changes open until cancelled. The changes go to `notify`."""
+        try:
+            async with self._client.listen(
+                tools_list_changed="tools" in lists,
+                prompts_list_changed="prompts" in lists,
+                resources_list_changed="resources" in lists,
+                resource_subscriptions=uris,
+            ) as changes:
+                acknowledged()
+                async for _ in changes:
+                    pass
+        except MCPError as error:
+            raise _ours(error) from None
+        except SubscriptionLost:
+            raise Disconnected("The server ended its stream of changes.") from None
+
+    async def roots_changed(self) -> None:
+        if not self.stateless:  # a stateless server asks each time that it needs them
+            await self._client.session.send_notification(types.RootsListChangedNotification())
+
+    async def _take(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
+        result = await call_next(message)
+        if message.method in ("initialize", "server/discover"):
+            self.greeting = result
+        if message.is_notification or message.method in _READ_BY_SDK:
+            return result
+        raise _Taken(result)
+
+    def _notified(self, message: MCPMessage[Any]) -> MCPMessage[Any] | None:
+        self._notify(message.method, dict(message.params))
+        return message if message.method == "notifications/progress" else None
+
+    def _answering(self, method: str, answer: type[BaseModel]) -> Any:
+        """One of the SDK's callbacks for a handshake-era server's question."""
+
+        async def callback(_context: object, params: BaseModel | None = None) -> BaseModel:
+            try:
+                return answer.model_validate(exact_json.marked(await self._ask(method, _plain(params))))
+            except ProtocolError as refusal:
+                return types.ErrorData.model_validate(refusal.error)
+
+        return callback
+
+
+def _refusal(error: BaseException) -> ProtocolError | Disconnected:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, MCPError):
+        return _ours(error)
+    if isinstance(error, ValidationError):
+        flaws = (f"{'.'.join(map(str, flaw['loc']))}: {flaw['msg'].lower()}" for flaw in error.errors()[:3])
+        return ProtocolError({"code": types.PARSE_ERROR, "message": f"its greeting is malformed ({'; '.join(flaws)})"})
+    return ProtocolError({"code": types.UNSUPPORTED_PROTOCOL_VERSION, "message": str(error)})

@@ -1,0 +1,74 @@
+"""Starts Qt and the event loop, shows the window, and leaves no process behind."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from mcp_desk.base.dirs import resource
+from mcp_desk.base.errors import UsageError
+from mcp_desk.desk import Desk
+from mcp_desk.servers.server import Server
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.window import Window
+
+
+def run(desk: Desk, server: Server | None) -> int:
+    """Open the window; with `server`, also start that and show its tools."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise UsageError("There is no display to open the window on. `mcp-desk --help` lists what works without one.")
+    gc.disable()  # start-up makes many objects and no garbage
+    # A busy background thread holds the window up for this long each time that Qt calls into Python.
+    sys.setswitchinterval(0.0005)
+    from PySide6.QtGui import QIcon
+    from PySide6.QtWidgets import QApplication
+    from qasync import QEventLoop
+
+    from mcp_desk.ui.faults import report_faults
+    from mcp_desk.ui.kit import theme
+    from mcp_desk.ui.window import Window
+
+    app = QApplication(["mcp-desk"])
+    app.setApplicationName("MCP Desk")
+    app.setDesktopFileName("mcp-desk")
+    app.setWindowIcon(QIcon(str(resource("icons", "app.svg"))))
+    app.setQuitOnLastWindowClosed(False)
+    theme.install(app)
+
+    async def main() -> None:
+        window = Window(desk)
+        report_faults(desk.dirs.data, window.banner)
+        window.show()
+        if server:
+            window.open_server(server.name)
+        await _until_closed(window)
+
+    loop = QEventLoop(app)
+    asyncio.set_event_loop(loop)
+    loop.set_default_executor(ThreadPoolExecutor(max_workers=256))  # stopping a server takes one for seconds
+    with loop:
+        session = loop.create_task(main())
+        session.add_done_callback(lambda _: loop.stop())
+        while not session.done():  # Qt leaves its loop when the system asks the app to quit; servers still have to stop
+            loop.run_forever()
+        session.result()
+    logging.shutdown()
+    return 0
+
+
+async def _until_closed(window: "Window") -> None:
+    closed = asyncio.Event()
+    window.closed.connect(closed.set)
+    loop = asyncio.get_running_loop()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda *_: loop.call_soon(window.close))
+    gc.freeze()
+    gc.enable()
+    await closed.wait()
+    await window.desk.connections.stop_all()

@@ -1,0 +1,95 @@
+"""Every command of the window, with its shortcut: in the menu bar, and behind Ctrl+K."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from mcp_desk.client.offers import SHELVES, Offer, Shelf
+from mcp_desk.ui.kit.controls import Do, action, keys
+from mcp_desk.ui.server.page import TABS, ServerPage
+from mcp_desk.ui.sidebar import PAGES
+from mcp_desk.ui.workbench.words import WORDS
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.jump import Place
+    from mcp_desk.ui.window import Window
+
+
+class Menus:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._commands: list[QAction] = []
+        self._conditions: dict[QAction, Callable[[ServerPage], bool]] = {}
+        bar = window.menuBar()
+        file, self.server, view = bar.addMenu("&File"), bar.addMenu("&Server"), bar.addMenu("&View")
+        self._add(file, "Add server", window.add_server, "Ctrl+N")
+        self._add(file, "Start the example", window.start_example)
+        file.addSeparator()
+        self._add(file, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+        on_page = self._add_for_server
+        on_page(self.server, "Start", ServerPage.start, "Ctrl+R", lambda page: not page.connection.active)
+        on_page(self.server, "Restart", ServerPage.restart, "Ctrl+R", lambda page: page.connection.active)
+        on_page(self.server, "Stop", ServerPage.stop, "Ctrl+.", lambda page: page.connection.active)
+        self.server.addSeparator()
+        on_page(self.server, "Edit or rename", lambda page: page.show_tab("Settings"), "Ctrl+E")
+        on_page(self.server, "Copy command line", ServerPage.copy_command)
+        on_page(self.server, "Remove", ServerPage.remove)
+
+        self._add(view, "Go to…", self.jump, "Ctrl+K")
+        on_page(view, "Filter the list", ServerPage.focus_filter, "Ctrl+L")
+        view.addSeparator()
+        for number, tab in enumerate(TABS, 1):
+            on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
+        view.addSeparator()
+        for title in PAGES:
+            self._add(view, title, partial(window.show_page, title), f"Ctrl+Shift+{title[0]}")
+
+    def update(self) -> None:
+        page = self._window.server_page
+        for command, applies in self._conditions.items():
+            command.setEnabled(page is not None and applies(page))
+        if page:
+            page.set_menu(self.server)
+
+    def jump(self) -> None:
+        from mcp_desk.ui.jump import Jump
+
+        Jump(self._window, list(self._places()))
+
+    def _places(self) -> Iterator["Place"]:
+        from mcp_desk.ui.jump import Place
+
+        window = self._window
+        for name in window.servers:
+            yield Place(name, "Server", "server", partial(window.show_server, name))
+        for command in self._commands:
+            if command.isEnabled() and command.shortcut() != QKeySequence("Ctrl+K"):
+                yield Place(command.text(), "", "chevron-right", command.trigger, keys(command.shortcut().toString()))
+        for name, server in window.servers.items():
+            catalog = window.desk.connections.of(server).catalog
+            for shelf in SHELVES:
+                for offer in catalog.listing(shelf).offers:
+                    yield Place(offer.name, name, WORDS[shelf].glyph, partial(self._show_offer, name, shelf, offer))
+
+    def _show_offer(self, server: str, shelf: Shelf, offer: Offer) -> None:
+        self._window.show_server(server).show_offer(shelf, offer)
+
+    def _add(self, menu: QMenu, text: str, do: Do, shortcut: str = "") -> QAction:
+        command = action(menu, text, do, shortcut)
+        self._commands.append(command)
+        return command
+
+    def _add_for_server(
+        self,
+        menu: QMenu,
+        text: str,
+        do: Callable[[ServerPage], object],
+        shortcut: str = "",
+        applies: Callable[[ServerPage], bool] = lambda _: True,
+    ) -> None:
+        command = self._add(menu, text, lambda: (page := self._window.server_page) and do(page), shortcut)
+        self._conditions[command] = applies

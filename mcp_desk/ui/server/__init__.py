@@ -1,0 +1,1 @@
+"""A server's page, and the editor of its settings."""

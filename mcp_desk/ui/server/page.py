@@ -1,0 +1,155 @@
+"""One server: its header, its tabs, and its traffic below."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from mcp_desk.base.errors import DeskError
+from mcp_desk.client.connection import Connection
+from mcp_desk.client.offers import SHELVES, Offer, Shelf
+from mcp_desk.desk import Desk
+from mcp_desk.servers.commandline import join
+from mcp_desk.servers.server import Server
+from mcp_desk.ui.hosts.buttons import HostButtons
+from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.controls import tabs
+from mcp_desk.ui.kit.layout import column, hairline, row, splitter
+from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.kit.pages import Pages
+from mcp_desk.ui.kit.theme import S
+from mcp_desk.ui.layout_memory import LayoutMemory
+from mcp_desk.ui.server.header import Header
+from mcp_desk.ui.traffic.panel import TrafficPanel
+from mcp_desk.ui.workbench.workbench import Workbench
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.server.editor import Editor
+
+_SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
+TABS = (*_SHELF_OF, "Settings")
+
+
+class ServerPage(QWidget):
+    saved = Signal(str)
+    """Its settings were saved, under this name."""
+    changed = Signal()
+
+    server: Server
+    connection: Connection
+
+    def __init__(self, desk: Desk, memory: LayoutMemory, window_banner: Banner) -> None:
+        super().__init__()
+        self._desk, self._memory, self._window_banner = desk, memory, window_banner
+        self._name = ""
+        self._failure_shown: DeskError | None = None
+        self.banner = Banner()
+        self._trouble = Banner("Server problem")
+        self._hosts = HostButtons(desk, self.banner)
+        self._header = Header(self._hosts, lambda: self.stop() if self.connection.active else self.start())
+        self._tabs = tabs("Server tabs", *TABS)
+        self._tabs.currentChanged.connect(self._turn)
+        self._panes = Pages()
+        self._traffic = TrafficPanel(desk.traffic)
+        body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
+        top = (self._header, row(self._tabs, None, margins=(S + 1, 2, 0, 0)), hairline(), self._trouble, self.banner)
+        column(*top, (body, 1), on=self, spacing=0)
+        watch(desk.connections.changed, self, lambda each: self._update() if each is self.connection else None)
+
+    def show_server(self, server: Server) -> None:
+        if server.name != self._name:
+            self.banner.hide()
+            self._traffic.show_server(server.name)
+        self._name, self.server = server.name, server
+        self._hosts.show_server(server)
+        self._update()
+
+    def show_tab(self, title: str) -> None:
+        self._tabs.setCurrentIndex(TABS.index(title))
+        self._panes.focus_page()
+
+    def show_offer(self, shelf: Shelf, offer: Offer) -> None:
+        self.show_tab(shelf.capitalize())
+        self._workbench(shelf).choose(offer)
+
+    def focus_filter(self) -> None:
+        if TABS[self._tabs.currentIndex()] not in _SHELF_OF:
+            self.show_tab("Tools")
+        self._panes.focus_page()
+
+    def set_menu(self, menu: QMenu) -> None:
+        self._header.more.setMenu(menu)
+
+    def start(self) -> None:
+        if TABS[self._tabs.currentIndex()] == "Settings":
+            self._tabs.setCurrentIndex(0)
+        self.connection.start()
+
+    def stop(self) -> None:
+        attempt(self.connection.stop(), self.banner.fail)
+
+    def restart(self) -> None:
+        attempt(self._restart(self.server), self.banner.fail)
+
+    def copy_command(self) -> None:
+        QApplication.clipboard().setText(self._command())
+        self.banner.say("ok", "Copied the command line, without its environment and with any secret masked.")
+
+    def remove(self) -> None:
+        from mcp_desk.ui.server.removal import Removal
+
+        Removal(self._desk, self.server, self._hosts, self.banner, self._window_banner).begin()
+
+    async def _restart(self, server: Server) -> None:
+        await self._desk.connections.of(server).stop()
+        self._desk.connections.of(server).start()  # with any settings that were saved meanwhile
+
+    def _command(self) -> str:
+        server = self.connection.server
+        words = [self.connection.redactor.text(word) for word in (server.url or server.command, *server.args)]
+        return words[0] if server.remote else join(words, self._desk.dirs.system)
+
+    def _update(self) -> None:
+        self.connection = connection = self._desk.connections.of(self.server)
+        self._header.describe(connection, self._command())
+        for title, shelf in _SHELF_OF.items():
+            number = len(connection.catalog.listing(shelf).offers)
+            self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
+        if connection.failure is not self._failure_shown:
+            self._failure_shown = connection.failure
+            self._trouble.hide()
+            if connection.failure:
+                edit = partial(self.show_tab, "Settings")
+                self._trouble.fail(connection.failure, ("Start again", self.start), ("Edit settings", edit))
+        self._turn()
+        self.changed.emit()
+
+    def _turn(self) -> None:
+        title = TABS[self._tabs.currentIndex()]
+        self._traffic.setVisible(title != "Settings")
+        if shelf := _SHELF_OF.get(title):
+            self._workbench(shelf).show_connection(self.connection, self._command())
+        else:
+            self._panes.turn_to(title, self._build_editor).edit(self.server)
+
+    def _workbench(self, shelf: Shelf) -> Workbench:
+        return self._panes.turn_to(shelf, lambda: Workbench(self._desk, shelf, self._memory, self.start))
+
+    def _build_editor(self) -> "Editor":
+        from mcp_desk.ui.server.editor import Editor
+
+        editor = Editor(self._desk.dirs, self._save)
+        editor.add_button("Save", lambda: editor.submit(self._save), "accent")
+        editor.add_button("Revert", editor.revert)
+        editor.add_button("Remove server", self.remove, "danger", apart=True)
+        return editor
+
+    def _save(self, server: Server) -> None:
+        before = self.server
+        self._desk.save(server, before)
+        self.saved.emit(server.name)
+        if self.connection.active and self.connection.server != server:
+            self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
+        if before == server or not self._hosts.offer_update(before, server):
+            self.banner.say("ok", f"Saved {server.name}.")

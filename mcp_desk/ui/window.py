@@ -1,0 +1,166 @@
+"""The window: a sidebar, and beside it one page at a time."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, QTimer, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QMainWindow
+
+from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.desk import Desk
+from mcp_desk.servers.server import Server
+from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.focus import move_focus
+from mcp_desk.ui.kit.layout import column, frame, splitter
+from mcp_desk.ui.kit.notices import Banner, EmptyState
+from mcp_desk.ui.kit.pages import Pages
+from mcp_desk.ui.layout_memory import LayoutMemory
+from mcp_desk.ui.menus import Menus
+from mcp_desk.ui.server.page import ServerPage
+from mcp_desk.ui.sidebar import Sidebar
+
+
+class Window(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.setWindowTitle("MCP Desk")
+        self.resize(1240, 780)
+        self._memory = LayoutMemory(desk.dirs.data)
+        self.servers: dict[str, Server] = {}
+        self._current = self._memory.recall("server")
+        self._faults: list[str] = []
+        self.banner = Banner("Window notice")
+        self._pages = Pages()
+        self.menus = Menus(self)
+        self._sidebar = Sidebar(desk, jump=self.menus.jump, add=self.add_server)
+        self._sidebar.server_chosen.connect(self.show_server)
+        self._sidebar.page_chosen.connect(self.show_page)
+        self._sidebar.servers.entered.connect(lambda server: self.open_server(server.name))
+        self._sidebar.servers.customContextMenuRequested.connect(self._show_server_menu)
+        right = frame(column(self.banner, (self._pages, 1), spacing=0))
+        self.setCentralWidget(splitter("sidebar", (self._sidebar, 210), (right, 1030), fixed_first=True))
+        self._memory.arrange(self)
+        for event in (desk.library.changed, desk.hosts.changed):
+            watch(event, self, self._relist_soon)
+        self._relisting = QTimer(self, singleShot=True, interval=0)
+        self._relisting.timeout.connect(self._relist)
+        self._polling = QTimer(self, interval=500)
+        self._polling.timeout.connect(desk.refresh)
+        self._polling.start()
+        self._relist()
+        self._sidebar.servers.setFocus()
+
+    @property
+    def server_page(self) -> ServerPage | None:
+        """The server's page, if that is what shows."""
+        page = self._pages.currentWidget()
+        return page if isinstance(page, ServerPage) else None
+
+    def show_server(self, name: str) -> ServerPage:
+        if name not in self.servers:
+            self._relist()
+        self._current = name
+        page = self._pages.turn_to("server", self._build_server_page)
+        page.show_server(self.servers[name])
+        self._arrived(server=name)
+        return page
+
+    def open_server(self, name: str) -> None:
+        self.show_server(name).start()
+
+    def show_page(self, title: str) -> None:
+        from mcp_desk.ui.traffic.panel import TrafficPanel
+
+        self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
+        self._arrived(page=title)
+
+    def add_server(self) -> None:
+        from mcp_desk.ui.server.add_page import AddPage
+
+        self._pages.turn_to("add", lambda: AddPage(self.desk, added=self._added, cancelled=self._go_back)).begin()
+        self._arrived()
+
+    def start_example(self) -> None:
+        example = self.desk.example()
+        try:
+            if example.name not in self.servers:
+                self.desk.save(example)
+        except DeskError as error:
+            self.banner.fail(error)
+        else:
+            self.open_server(example.name)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._polling.stop()
+        self._memory.keep("server", self._current)
+        self._memory.save(self)
+        event.accept()
+        self.closed.emit()
+
+    def _build_server_page(self) -> ServerPage:
+        page = ServerPage(self.desk, self._memory, self.banner)
+        page.saved.connect(self._saved)
+        page.changed.connect(self.menus.update)
+        return self._memory.arrange(page)
+
+    def _arrived(self, *, server: str = "", page: str = "") -> None:
+        self._sidebar.mark(server=server, page=page)
+        self.menus.update()
+
+    def _added(self, server: Server, start: bool) -> None:
+        (self.open_server if start else self.show_server)(server.name)
+
+    def _saved(self, name: str) -> None:
+        self._current = name
+        self._relist()
+
+    def _go_back(self) -> None:
+        if self.servers:
+            self.show_server(self._current if self._current in self.servers else next(iter(self.servers)))
+            return
+        welcome = partial(
+            EmptyState,
+            "server",
+            "No servers yet",
+            "Add the command that starts an MCP server, or try the example, which needs nothing installed.",
+            ("Start the example", self.start_example),
+            ("Add a server", self.add_server),
+        )
+        self._pages.turn_to("welcome", welcome)
+        self._arrived()
+
+    def _relist_soon(self) -> None:
+        """After the operation that is under way, which may be half done."""
+        self._relisting.start()
+
+    def _relist(self) -> None:
+        self._relisting.stop()
+        faults = self.desk.hosts.faults()
+        try:
+            self.servers = self.desk.servers()
+        except FileError as error:
+            self.servers, faults = self.desk.hosts.found(), [error, *faults]
+        # One that was removed elsewhere stays in sight while it runs, so that it can be stopped.
+        running = {each.server.name: each.server for each in self.desk.connections if each.active}
+        self.servers = self.servers | {name: server for name, server in running.items() if name not in self.servers}
+        self._sidebar.servers.set_items(list(self.servers.values()))
+        self._report([fault.message for fault in faults])
+        if self._pages.showing in ("", "welcome", "server"):
+            self._go_back()
+
+    def _report(self, faults: list[str]) -> None:
+        if faults and faults != self._faults:
+            self.banner.say("warning", "\n".join(faults))
+        elif not faults and self._faults and self.banner.text() == "\n".join(self._faults):
+            self.banner.hide()
+        self._faults = faults
+
+    def _show_server_menu(self, point: QPoint) -> None:
+        if self._sidebar.servers.indexAt(point).isValid():
+            self.menus.server.popup(self._sidebar.servers.viewport().mapToGlobal(point))

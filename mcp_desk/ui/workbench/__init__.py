@@ -1,0 +1,1 @@
+"""Trying what a server offers: a list, a form and a result, side by side."""

@@ -1,0 +1,64 @@
+"""A server's tools, resources or prompts, with a filter."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mcp_desk.client.offers import Listing, Offer, Shelf
+from mcp_desk.ui.kit.controls import label, search_field
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.rows import Row, RowList
+from mcp_desk.ui.kit.search import matching
+from mcp_desk.ui.kit.theme import XS, L, S
+
+
+def _describe(offer: Offer) -> Row:
+    if offer.flaw:
+        return Row(offer.name, offer.summary, "flawed", "warning")
+    return Row(offer.name, offer.summary, "template" if offer.kind == "template" else "")
+
+
+class OfferList(QWidget):
+    chosen = Signal(object)
+    entered = Signal()
+
+    def __init__(self, shelf: Shelf) -> None:
+        super().__init__()
+        self.setMinimumWidth(150)
+        self._listing = Listing()
+        self._words: list[tuple[str, str]] = []
+        self._current: Offer | None = None
+        self._filter = search_field(f"Filter {shelf}")
+        self._rows: RowList[Offer] = RowList(shelf.capitalize(), _describe)
+        self._rows.steer_from(self._filter)
+        self._note = label("", "muted", "small", wrap=True)
+        self._note.setContentsMargins(L - 2, XS, S, XS)
+        column(row(self._filter, margins=(S, S, S, XS)), self._note, (self._rows, 1), on=self, spacing=0)
+        self.setFocusProxy(self._filter)
+        self._filter.textChanged.connect(self._narrow)
+        self._filter.returnPressed.connect(self._enter)
+        self._rows.entered.connect(self.entered)
+        self._rows.chosen.connect(self.chosen)
+
+    def show_listing(self, listing: Listing) -> None:
+        self._listing = listing
+        self._words = [(offer.name.casefold(), f"{offer.title} {offer.summary}".casefold()) for offer in listing.offers]
+        self._narrow()
+
+    def mark(self, offer: Offer) -> None:
+        self._current = offer
+        self._rows.select(lambda each: each is offer)
+
+    def clear_filter(self) -> None:
+        self._filter.clear()
+
+    def _narrow(self) -> None:
+        shown = matching(self._filter.text(), self._listing.offers, self._words)
+        self._rows.set_items(shown, lambda offer: offer is self._current)
+        self._note.setText(self._listing.problem if shown else "Nothing matches.")
+        self._note.setVisible(bool(self._note.text()))
+
+    def _enter(self) -> None:
+        if self._rows.items:
+            if self._rows.current() is None:
+                self._rows.selectRow(0)
+            self.entered.emit()

@@ -1,0 +1,123 @@
+"""The form of the chosen tool, resource or prompt, and the button that sends it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import count
+from mcp_desk.client.connection import Connection
+from mcp_desk.client.offers import Offer
+from mcp_desk.ui.forms.form import Draft, SchemaForm
+from mcp_desk.ui.kit.controls import ElidedLabel, button, keys
+from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.kit.theme import M, S
+from mcp_desk.ui.workbench.about import About
+
+_Key = tuple[str, str, str]
+
+
+class RequestPane(QWidget):
+    sent = Signal(object)
+    """Carries the arguments."""
+
+    def __init__(self, verb: str) -> None:
+        super().__init__()
+        self.setMinimumWidth(260)
+        self._verb = verb
+        self._about = About()
+        self.banner = Banner("Form notice")
+        self._slot = column()
+        self._form: SchemaForm | None = None
+        self._offer = Offer("tool", None)
+        self._key: _Key = ("", "", "")
+        self._drafts: dict[_Key, Draft] = {}
+        self._confirmed: set[_Key] = set()
+        self._send = button(verb, self.send, "accent", "play")
+        self._hint = ElidedLabel(tone="muted", font="small")
+        self.extras = row()
+        """For more buttons beside the main one."""
+        footer = row(self._send, (self._hint, 1), self.extras, margins=(M, S))
+        column(self._about, (self._slot, 1), self.banner, hairline(), footer, on=self, spacing=0)
+
+    def show_offer(self, connection: Connection, offer: Offer) -> None:
+        """A form that is showing already stays as it is, unless its schema has changed."""
+        self._hint.setText(keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server"))
+        key = (connection.server.name, offer.kind, offer.key)
+        same = key == self._key and offer.schema == self._offer.schema
+        if not same or offer.sent != self._offer.sent:
+            self._about.show_offer(offer)
+        self._offer = offer
+        if same:
+            return
+        self._put_away()
+        self._key = key
+        complete = None if offer.kind == "tool" else partial(self._complete, connection)
+        self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete)
+        self._form.changed.connect(self.banner.hide)
+        self._slot.addWidget(self._form)
+        self._form.show()
+        self._send.setEnabled(bool(offer.key))
+        self.banner.say("warning", offer.flaw) if offer.flaw else self.banner.hide()
+
+    def focus_form(self) -> None:
+        if self._form:
+            self._send.setFocus()  # where the form has no fields
+            self._form.focus_first()
+
+    def fill(self, arguments: JsonObject) -> None:
+        if self._form:
+            self._form.set_value(arguments)
+            self.focus_form()
+
+    def arguments(self) -> JsonObject | None:
+        """None, with the reason shown, if something typed is not a value."""
+        assert self._form
+        try:
+            return self._form.value()
+        except UsageError as error:
+            self._form.check()
+            self.banner.fail(error)
+            return None
+
+    def send(self) -> None:
+        if not self._form or not self._offer.key or (arguments := self.arguments()) is None:
+            return
+        send = partial(self.confirmed, partial(self.sent.emit, arguments))
+        if problems := self._form.check():
+            message = f"{count(len(problems), 'problem')}, so nothing was sent."
+            self.banner.say("error", message, (f"{self._verb} anyway", send))
+        else:
+            send()
+
+    def confirmed(self, go: Callable[[], object]) -> None:
+        """Go on; but a tool that declares itself destructive asks once before its first call."""
+
+        def agree() -> None:
+            self._confirmed.add(self._key)
+            go()
+
+        if "destructive" in self._offer.traits and self._key not in self._confirmed:
+            self.banner.say("warning", "This tool says that it can destroy data.", ("Call it", agree))
+            self.banner.focus_choice()
+        else:
+            self.banner.hide()
+            go()
+
+    async def _complete(self, connection: Connection, argument: str, typed: str) -> list[str]:
+        others: JsonObject = {}
+        with suppress(UsageError):
+            others = {key: value for key, value in self._form.value().items() if key != argument} if self._form else {}
+        return await connection.catalog.complete(self._offer, argument, typed, others)
+
+    def _put_away(self) -> None:
+        if self._form:
+            self._drafts[self._key] = self._form.draft()
+            self._slot.removeWidget(self._form)
+            self._form.hide()
+            self._form.deleteLater()

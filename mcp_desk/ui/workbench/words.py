@@ -1,0 +1,31 @@
+"""The words that tell the three workbenches apart."""
+
+from dataclasses import dataclass
+
+from mcp_desk.client.calls import Outcome
+from mcp_desk.client.offers import Shelf
+from mcp_desk.ui.kit.theme import Tone
+
+
+@dataclass(frozen=True)
+class Words:
+    noun: str
+    verb: str
+    glyph: str
+
+
+WORDS: dict[Shelf, Words] = {
+    "tools": Words("tool", "Call", "tool"),
+    "resources": Words("resource", "Read", "file"),
+    "prompts": Words("prompt", "Get", "prompt"),
+}
+
+OUTCOME_LOOKS: dict[Outcome, tuple[str, Tone]] = {
+    Outcome.RUNNING: ("half", "accent"),
+    Outcome.OK: ("check-circle", "ok"),
+    Outcome.TOOL_ERROR: ("warning", "warning"),
+    Outcome.PROTOCOL_ERROR: ("error", "error"),
+    Outcome.LOST: ("server", "error"),
+    Outcome.TIMED_OUT: ("clock", "error"),
+    Outcome.CANCELLED: ("stop", "muted"),
+}
