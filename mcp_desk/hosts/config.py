@@ -3,10 +3,12 @@
 import codecs
 import stat
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
+from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.dialect import Entry
 from mcp_desk.hosts.editor import Flaw
 from mcp_desk.hosts.table import Host
@@ -27,7 +29,7 @@ class Place:
     def shown(self) -> str:
         return self.dirs.short(self.path)
 
-    @property
+    @cached_property
     def meanings(self) -> dict[str, str]:
         """The values of a host's own placeholders."""
         project = {"project": str(self.project), "project name": self.project.name} if self.project else {}
@@ -57,7 +59,8 @@ class Config:
     content: bytes | None = field(repr=False)
     text: str = field(default="", repr=False)
     """Without any byte order mark."""
-    entries: dict[str, Entry] = field(default_factory=dict, repr=False)
+    raw: JsonObject = field(default_factory=dict, repr=False)
+    """The server map."""
     fault: FileError | None = None
     """Why the file cannot be edited."""
     extra: Flaw | None = None
@@ -78,10 +81,19 @@ class Config:
             return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
         except Flaw as flaw:
             return cls(place, content, fault=flawed(flaw))
-        meanings = place.meanings
-        entries = {name: host.dialect.read(name, raw, meanings) for name, raw in parsed.entries.items()}
         fault = flawed(parsed.ambiguity) if parsed.ambiguity else None
-        return cls(place, content, text, entries, fault, parsed.extra if host.strict else None)
+        return cls(place, content, text, parsed.entries, fault, parsed.extra if host.strict else None)
+
+    def entry(self, name: str) -> Entry | None:
+        return self._read(name) if name in self.raw else None
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """An edit needs only its own `entry`, and never pays for these."""
+        return {name: self._read(name) for name in self.raw}
+
+    def _read(self, name: str) -> Entry:
+        return self.place.host.dialect.read(name, self.raw[name], self.place.meanings)
 
     @property
     def has_bom(self) -> bool:

@@ -18,8 +18,7 @@ def diff(title: str, before: JsonObject, after: JsonObject) -> str:
     old, new = (_lines(entries) for entries in (before, after))
     lines = list(unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
     # Masking comes last, so that a changed secret still shows as a changed line.
-    secrets = secrets_in([*before.values(), *after.values()])
-    redactor = Redactor(frozenset(secrets | {exact_json.dumps(secret)[1:-1] for secret in secrets}))
+    redactor = Redactor(secrets_in([*before.values(), *after.values()]))
     return redactor.text("\n".join([f"--- {title}", f"+++ {title}", *lines])) if lines else ""
 
 

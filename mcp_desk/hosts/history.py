@@ -54,10 +54,11 @@ def file_digest(config: Config) -> str:
 
 def entry_digest(config: Config, name: str) -> str:
     """Empty if there is no such entry. A host that only reorders its keys has not changed it."""
-    if not (entry := config.entries.get(name)):
+    if name not in config.raw:
         return ""
-    raw = dict(sorted(entry.raw.items())) if isinstance(entry.raw, dict) else entry.raw
-    return hashlib.sha256(exact_json.dumps(raw).encode()).hexdigest()
+    raw = config.raw[name]
+    in_order = dict(sorted(raw.items())) if isinstance(raw, dict) else raw
+    return hashlib.sha256(exact_json.dumps(in_order).encode()).hexdigest()
 
 
 class History:

@@ -42,7 +42,7 @@ class Hosts:
 
     def registered_in(self, name: str) -> list[Host]:
         """The hosts whose file for the user has an entry of this name."""
-        return [config.place.host for config in self.files.configs() if name in config.entries]
+        return [config.place.host for config in self.files.configs() if name in config.raw]
 
     def cells(self, server: Server) -> list[Cell]:
         return [Cell.of(server, config) for config in self.files.configs()]
@@ -55,8 +55,9 @@ class Hosts:
                 faults.append(config.fault)
             elif config.hazard:
                 faults.append(FileError(f"{config.hazard} Registering a server there repairs it."))
-            unreadable = [name for name, entry in config.entries.items() if not entry.server]
-            faults += [FileError(invalid_entry(config, name)) for name in unreadable]
+            for name, entry in config.entries.items():
+                if not entry.server:
+                    faults.append(FileError(invalid_entry(config.place, name, entry)))
         return faults
 
     def refresh(self) -> None:

@@ -14,7 +14,8 @@ from mcp_desk.base.exact_json import Json
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 # Each match steps over a whole run of ordinary JSON, which keeps a large file out of Python's own loop.
 _COMMENT = re.compile(rf'(?:[^"/]++|{_STRING})*+(//[^\r\n]*+|/\*.*?\*/)', re.DOTALL)
-_TRAILING_COMMA = re.compile(rf'(?:[^",\[{{]++|{_STRING}|[\[{{](?:\s*+,)?+|,(?!\s*+[\]}}]))*+(,)', re.DOTALL)
+_COMMA_AT_END = re.compile(r",(?=\s*+[\]}])")
+_WHOLE_STRINGS = re.compile(rf'(?:[^"]++|{_STRING})*+')
 _SPACE = re.compile(r"[ \t\r\n]*")
 # Dropping each object at once spares the memory and the garbage collection of a tree that nobody reads.
 _SKIPPER = json.JSONDecoder(object_pairs_hook=lambda _: None)
@@ -44,9 +45,10 @@ class JsonText:
 
     @classmethod
     def of(cls, text: str) -> "JsonText":
-        code, comments = _blanked(text, _COMMENT) if "//" in text or "/*" in text else (text, [])
-        plain, commas = _blanked(code, _TRAILING_COMMA) if re.search(r",\s*+[\]}]", code) else (code, [])
-        return cls(text, code, plain, sorted(comments + commas))
+        comments = list(_comments(text))
+        code = _blanked(text, comments)
+        commas = list(_trailing_commas(code))
+        return cls(text, code, _blanked(code, commas), sorted(comments + commas))
 
     def skip(self, offset: int) -> int:
         """The offset of the next token."""
@@ -96,10 +98,32 @@ class JsonText:
         return None
 
 
-def _blanked(text: str, pattern: re.Pattern[str]) -> tuple[str, list[Span]]:
-    parts, spans, done = [], [], 0
-    while found := pattern.match(text, done):
-        parts += [text[done : found.start(1)], " " * len(found[1])]
-        spans.append(found.span(1))
+def _comments(text: str) -> Iterator[Span]:
+    done, last = 0, max(text.rfind("//"), text.rfind("/*"))
+    while done <= last and (found := _COMMENT.match(text, done)):
+        yield found.span(1)
         done = found.end()
-    return "".join([*parts, text[done:]]), spans
+
+
+def _trailing_commas(code: str) -> Iterator[Span]:
+    outside = 0  # a place known to be outside any string, as the start of each line is
+    while comma := _COMMA_AT_END.search(code, outside):
+        start = max(outside, code.rfind("\n", outside, comma.start()))
+        before = _WHOLE_STRINGS.match(code, start, comma.start())
+        if before and before.end() < comma.start():
+            string = re.compile(_STRING).match(code, before.end())
+            if not string:
+                return
+            outside = string.end()
+            continue
+        if not code[outside : comma.start()].rstrip().endswith(("[", "{")):
+            yield comma.span()
+        outside = comma.end()
+
+
+def _blanked(text: str, spans: list[Span]) -> str:
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [text[done:start], " " * (end - start)]
+        done = end
+    return "".join([*parts, text[done:]])

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from mcp_desk.base.exact_json import JsonObject
@@ -31,16 +32,16 @@ class Edit:
     def place(self) -> Place:
         return self.before.place
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Of the entries that are added, changed or removed."""
-        old, new = self.before.entries, self.after.entries
-        return [name for name in old | new if old.get(name) != new.get(name)]
+        old, new = self.before.raw, self.after.raw
+        return [name for name in old | new if (name in old) != (name in new) or old[name] != new[name]]
 
     @property
     def diff(self) -> str:
         names = self.names
-        old, new = ({n: side.entries[n].raw for n in names if n in side.entries} for side in (self.before, self.after))
+        old, new = ({n: side.raw[n] for n in names if n in side.raw} for side in (self.before, self.after))
         return diff(self.place.shown, old, new)
 
 
@@ -74,7 +75,7 @@ class Draft:
         self._config, self._host = config, config.place.host
         self._editor = self._host.editor
         self._text = self._editor.strict(config.text) if config.extra else config.text
-        self._expected = {name: entry.raw for name, entry in config.entries.items()}
+        self._expected = dict(config.raw)
 
     def put(self, name: str, entry: JsonObject) -> None:
         self._text = self._editor.put(self._text, (*self._host.servers_at, name), entry)
@@ -91,7 +92,7 @@ class Draft:
     def restore(self, name: str, earlier: Config) -> None:
         text = self._editor.strict(earlier.text) if earlier.extra else earlier.text
         self._text = self._editor.restore(self._text, (*self._host.servers_at, name), text)
-        self._expected[name] = earlier.entries[name].raw
+        self._expected[name] = earlier.raw[name]
 
     def finish(self, plan: Plan) -> None:
         before, place = self._config, self._config.place
@@ -99,7 +100,7 @@ class Draft:
             return
         bom = codecs.BOM_UTF8 if before.has_bom and not self._host.strict else b""
         after = Config.of(place, bom + self._text.encode())
-        if after.fault or after.hazard or {name: entry.raw for name, entry in after.entries.items()} != self._expected:
+        if after.fault or after.hazard or after.raw != self._expected:
             raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
         if before.extra:
             fix = "Repairing it removes its comments and trailing commas; a backup keeps them."

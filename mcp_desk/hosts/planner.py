@@ -31,7 +31,7 @@ class Planner:
                 server.check()
                 state = Cell.of(server, config).state
                 if state == "off" and off:
-                    draft.put(server.name, config.entries[server.name].raw | {off[0]: not off[1]})
+                    draft.put(server.name, config.raw[server.name] | {off[0]: not off[1]})
                 elif state != "registered":
                     if state != "absent":
                         plan.asks.append(_taken(config, server.name))
@@ -49,7 +49,7 @@ class Planner:
         plan = Plan(lambda: self.unregister(name, places, adopt=adopt))
         for config in map(self._reader.read, places):
             draft = Draft(config)
-            if name in config.entries:
+            if name in config.raw:
                 draft.remove(name)
                 draft.finish(plan)
                 if adopt and not plan.adopts:
@@ -66,7 +66,7 @@ class Planner:
         for config in map(self._reader.read, self._reader.outdated(before, after)):
             draft = Draft(config)
             if after.name != before.name:
-                if after.name in config.entries:
+                if after.name in config.raw:
                     plan.asks.append(_taken(config, after.name))
                     draft.remove(after.name)
                 draft.rename(before.name, after.name)
@@ -99,17 +99,17 @@ class Planner:
         return plan
 
     def _adopt(self, plan: Plan, config: Config, name: str, leaving: Sequence[Place]) -> None:
-        entry, place, own = config.entries[name], config.place, self._library.servers()
-        if not (server := entry.server):
+        entry, place, own = config.entry(name), config.place, self._library.servers()
+        if not entry or not (server := entry.server):
             return
         if name in own:
             if not same(own[name], server, place):
                 plan.notes.append("It differed from the library’s server of that name.")
             return
-        others = [other for other in self._reader.configs() if other.place not in leaving and name in other.entries]
+        others = [other for other in self._reader.configs() if other.place not in leaving and name in other.raw]
         if any(Cell.of(server, other).state in ("registered", "off") for other in others):
             return
-        if any(other.entries[name].server for other in others):  # under its own name it would hide that other server
+        if others:  # under its own name it would hide that other server
             spare = (f"{name}-{place.host.id}{f'-{number}' if number > 1 else ''}" for number in count(1))
             server = replace(server, name=next(each for each in spare if each not in own))
         plan.adopts = server
@@ -119,7 +119,7 @@ class Planner:
 
     def _release(self, plan: Plan, change: Change, earlier: Config) -> None:
         if change.adopted and (server := self._library.servers().get(change.adopted)):
-            held = (earlier.entries.get(name) for file in change.files for name in file.entries)
+            held = (earlier.entry(name) for file in change.files for name in file.entries)
             if any(entry and entry.server and replace(entry.server, name=server.name) == server for entry in held):
                 plan.releases = server
 
@@ -132,14 +132,14 @@ def _put(plan: Plan, draft: Draft, config: Config, server: Server, old_name: str
             f"{host.name}’s own settings, or register a bridge: a server whose command is “npx -y mcp-remote URL”."
         )
     written, doubts = for_host(server, place)
-    entry = host.dialect.write(written, config.entries.get(old_name), place.meanings)
+    entry = host.dialect.write(written, config.entry(old_name), place.meanings)
     secrets = secrets_in(entry)
     if place.project and secrets:
         doubts.append(
             f"“{server.name}” seems to hold a secret, and {place.shown} is often shared through version control. "
             "A placeholder such as ${API_KEY} keeps it out."
         )
-    redactor = Redactor(frozenset(secrets))
+    redactor = Redactor(secrets)
     plan.asks += [Ask("caveat", redactor.text(said)) for said in (*host.dialect.losses(server, host.name), *doubts)]
     draft.put(server.name, entry)
 
@@ -149,10 +149,10 @@ def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, s
     draft = Draft(now)
     names = [name for name in written if entry_digest(now, name) != entry_digest(earlier, name)]
     for name in names:
-        if name in now.entries and entry_digest(now, name) != written[name]:
+        if name in now.raw and entry_digest(now, name) != written[name]:
             message = f"“{name}” in {now.place.shown} has been edited since, and undoing would lose that edit."
-            plan.asks.append(Ask("replace", message, now.entries[name].raw))
-        if name in earlier.entries:
+            plan.asks.append(Ask("replace", message, now.raw[name]))
+        if name in earlier.raw:
             draft.restore(name, earlier)
         else:
             draft.remove(name)
@@ -162,9 +162,9 @@ def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, s
 
 
 def _taken(config: Config, name: str) -> Ask:
-    entry, place = config.entries[name], config.place
+    entry, place = config.entry(name), config.place
     message = f"{place.host.name} already has a different server named “{name}” in {place.shown}."
-    return Ask("replace", invalid_entry(config, name) if entry.problem else message, entry.raw)
+    return Ask("replace", invalid_entry(place, name, entry) if entry and entry.problem else message, config.raw[name])
 
 
 def _where(places: Sequence[Place]) -> str:

@@ -51,7 +51,7 @@ class HostButtons(QWidget):
 
     def unregister_everywhere(self, name: str, then: Callable[[], object]) -> None:
         """Take a server out of every host in one step, without saving it to the library."""
-        places = [config.place for config in self._hosts.files.configs() if name in config.entries]
+        places = [config.place for config in self._hosts.files.configs() if name in config.raw]
         self._changes.make(lambda: self._hosts.plan.unregister(name, places, adopt=False), then=then)
 
     def undo_last(self) -> None:
@@ -77,6 +77,7 @@ class HostButtons(QWidget):
         if cell.state == "registered":
             unregister()
         else:
-            held = cell.place.host in hosts.registered_in(server.name) and not hosts.files.read(cell.place).fault
+            config = hosts.files.read(cell.place)
+            held = server.name in config.raw and not config.fault
             others: list[Choice] = [("Unregister", unregister)] if held else []
             self._changes.make(lambda: hosts.plan.register([server], [cell.place]), *others)

@@ -26,7 +26,7 @@ class Changes:
         return self._running > 0
 
     def make(self, work_out: Callable[[], "Plan"], *others: Choice, then: Do | None = None) -> None:
-        """`others` are offered beside a question or a refusal. `then` is called after the banner has told of success."""
+        """`others` are offered beside a question or a refusal. `then` follows the banner that tells of success."""
         self._start(self._plan(work_out, others, then), others)
 
     def undo_last(self) -> None:

@@ -1,0 +1,73 @@
+import json
+import sys
+
+import pytest
+
+from mcp_desk.servers.server import Server
+
+
+@pytest.fixture
+def file(desk):
+    desk.library.save(Server("notes", sys.executable, ("-m", "notes"), {"API_TOKEN": "fake-123456"}))
+    path = desk.hosts.files.place("cursor").path
+    path.parent.mkdir()
+    path.write_bytes(b'{\n  // mine\n  "mcpServers": {}\n}\n')
+    return path
+
+
+def test_register_unregister_and_undo(cli, file):
+    before = file.read_bytes()
+    dry = cli("register", "notes", "--host", "cursor", "--dry-run")
+    assert '+"notes": {' in dry.stdout and "fake-123456" not in dry.stdout and file.read_bytes() == before
+    done = cli("register", "notes", "--host", "cursor")
+    assert (done.returncode, done.stdout) == (0, "") and "Registered “notes” in Cursor" in done.stderr
+    registered = file.read_bytes()
+    assert "already registered" in cli("register", "notes", "--host", "cursor").stderr
+    assert cli("unregister", "notes", "--host", "cursor").returncode == 0 and file.read_bytes() == before
+    assert cli("unregister", "notes", "--host", "cursor").returncode == 0
+    assert cli("undo").returncode == 0 and file.read_bytes() == registered
+
+
+def test_a_different_server_is_overwritten_only_with_replace(cli, file):
+    file.write_text('{"mcpServers": {"notes": {"command": "theirs"}}}')
+    refused = cli("register", "notes", "--host", "cursor")
+    assert refused.returncode == 4 and "--replace" in refused.stderr and "theirs" in file.read_text()
+    assert cli("register", "notes", "--host", "cursor", "--replace").returncode == 0
+    assert "theirs" not in file.read_text()
+
+
+def test_comments_leave_claude_desktops_file_only_with_repair(cli, desk, file):
+    path = desk.hosts.files.place("claude-desktop").path
+    path.parent.mkdir(parents=True)
+    path.write_bytes(file.read_bytes())
+    assert cli("register", "notes", "--host", "claude-desktop").returncode == 4
+    assert cli("register", "notes", "--host", "claude-desktop", "--repair").returncode == 0
+    assert list(json.loads(path.read_bytes())["mcpServers"]) == ["notes"]
+
+
+def test_a_project_file_is_written_after_its_warning(cli, home, file):
+    (home / "app").mkdir()
+    done = cli("register", "notes", "--host", "cursor", "--project", "app")
+    assert done.stderr.startswith("Warning: “notes” seems to hold a secret")
+    assert "notes" in (home / "app/.cursor/mcp.json").read_text()
+
+
+def test_a_broken_file_gives_its_place_and_exit_4(cli, file):
+    file.write_text('{"mcpServers": {\n  "a": }')
+    done = cli("register", "notes", "--host", "cursor")
+    assert done.returncode == 4 and "line 2, column 8" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        (("register", "notes", "--host", "curser"), "Choose claude-desktop"),
+        (("unregister", "note", "--host", "cursor"), "Did you mean “notes”"),
+        (("register", "notes", "--host", "claude-desktop", "--project", "."), "no project files"),
+        (("register", "notes", "--host", "cursor", "--project", "missing"), "does not exist"),
+        (("undo",), "no change to undo"),
+    ],
+)
+def test_wrong_usage_gives_exit_2(cli, file, args, said):
+    done = cli(*args)
+    assert done.returncode == 2 and said in done.stderr

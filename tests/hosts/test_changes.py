@@ -1,0 +1,190 @@
+"""Plan, apply and undo."""
+
+import errno
+import os
+import re
+import stat
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from mcp_desk.base.errors import FileError, UsageError
+from mcp_desk.desk import Desk
+from mcp_desk.hosts import history
+from mcp_desk.hosts.hosts import Hosts
+from mcp_desk.hosts.table import CLAUDE_DESKTOP
+from mcp_desk.servers.server import Server
+from tests.support import posix_only
+
+NOTES = Server("notes", sys.executable, ("-m", "notes"))
+OTHER = {"other": {"command": "x"}}
+
+
+def undo_after_a_restart(dirs):
+    hosts = Desk(dirs).hosts
+    return hosts.apply(hosts.plan.undo())
+
+
+@posix_only
+def test_symlink_and_mode_last_and_backups_are_private(desk, home, cursor):
+    before = cursor.write(OTHER)
+    target = cursor.path.rename(home / "dots.json")
+    target.chmod(0o644)
+    cursor.path.symlink_to(target)
+    cursor.register(NOTES)
+    assert cursor.path.is_symlink() and b"notes" in target.read_bytes()
+    [backup] = (desk.dirs.data / "backups").iterdir()
+    assert backup.read_bytes() == before
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (target, backup, backup.parent)] == [0o644, 0o600, 0o700]
+
+
+def test_undo_steps_back_to_the_same_bytes_and_then_to_no_file(dirs, cursor):
+    cursor.register(NOTES)
+    first = cursor.path.read_bytes()
+    cursor.register(replace(NOTES, name="second"))
+    undo_after_a_restart(dirs)
+    assert cursor.path.read_bytes() == first
+    undo_after_a_restart(dirs)
+    assert not cursor.path.exists()
+    with pytest.raises(UsageError, match="no change to undo"):
+        undo_after_a_restart(dirs)
+
+
+def test_undo_keeps_unrelated_edits_and_brings_back_an_entrys_comments(desk, cursor):
+    text = '{\n  "mcpServers": {\n    "a": {"command": "x" /* why */}\n  }\n}'
+    cursor.write(text)
+    cursor.unregister("a")
+    cursor.write(cursor.path.read_bytes() + b" // later")
+    assert "Other edits made since were kept" in undo_after_a_restart(desk.dirs).message
+    assert cursor.path.read_text() == text + " // later"
+
+
+def test_undo_asks_before_losing_a_later_edit_of_the_same_entry(desk, cursor):
+    cursor.register(NOTES)
+    cursor.write({"notes": {"command": "edited"}})
+    assert "has been edited since" in desk.hosts.plan.undo().asks[0].message
+
+
+def test_the_last_entry_of_a_server_goes_to_the_library_until_that_is_undone(desk, claude, cursor):
+    claude.write(OTHER)
+    cursor.write({"other": {"command": "x", "envFile": ".env"}})
+    claude.unregister("other")
+    assert desk.library.servers() == {}
+    assert 'kept in your library. Only the backup has its "envFile"' in cursor.unregister("other").message
+    assert desk.library.servers() == {"other": Server("other", "x")}
+    desk.hosts.apply(desk.hosts.plan.undo())
+    assert desk.library.servers() == {} and "other" in desk.hosts.found()
+
+
+def test_an_adopted_server_does_not_hide_its_namesake(desk, claude, cursor):
+    claude.write(OTHER)
+    cursor.write({"other": {"command": "y"}})
+    cursor.unregister("other")
+    assert {name: server.command for name, server in desk.servers().items()} == {"other-cursor": "y", "other": "x"}
+
+
+def test_an_edit_between_plan_and_write_is_kept(desk, cursor, monkeypatch):
+    cursor.write({})
+    plan, fsync, pending = cursor.plan(NOTES), os.fsync, [OTHER]
+
+    def a_host_saves_meanwhile(descriptor):
+        if pending and list(cursor.path.parent.glob("*.tmp")):
+            cursor.write(pending.pop())
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", a_host_saves_meanwhile)
+    desk.hosts.apply(plan)
+    assert list(cursor.entries()) == ["other", "notes"]
+    assert len(desk.hosts.history.changes()) == len(list((desk.dirs.data / "backups").iterdir())) == 1
+
+
+def test_a_namesake_that_appears_after_the_plan_is_not_overwritten(desk, cursor):
+    plan = cursor.plan(NOTES)
+    before = cursor.write({"notes": {"command": "theirs"}})
+    with pytest.raises(FileError, match="different server"):
+        desk.hosts.apply(plan)
+    assert cursor.path.read_bytes() == before
+
+
+def test_writers_at_once_lose_nothing(dirs, cursor, host_file):
+    names = [f"s{number}" for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda name: host_file(Desk(dirs).hosts, "cursor").register(replace(NOTES, name=name)), names))
+    assert sorted(cursor.entries()) == names
+
+
+@pytest.mark.parametrize("writes", range(4))
+def test_a_disk_that_fills_up_changes_nothing(desk, cursor, monkeypatch, writes):
+    before, calls = cursor.write(OTHER), []
+
+    def fsync(_):
+        calls.append(1)
+        if len(calls) > writes:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(FileError, match="No space left"):
+        cursor.unregister("other")
+    assert cursor.path.read_bytes() == before and list(cursor.path.parent.iterdir()) == [cursor.path]
+
+
+def test_a_change_to_two_files_is_made_in_both_or_in_neither(desk, claude, cursor):
+    before = [file.write(OTHER) for file in (claude, cursor)]
+    cursor.path.chmod(0o444)
+    with pytest.raises(FileError, match="read-only"):
+        desk.hosts.apply(desk.hosts.plan.unregister("other", [claude.place, cursor.place]))
+    assert [file.path.read_bytes() for file in (claude, cursor)] == before
+    assert desk.hosts.history.changes() == [] and desk.library.servers() == {}
+
+
+def test_a_rename_keeps_the_entrys_place_and_is_one_step(desk, claude, cursor):
+    entry = {"command": NOTES.command, "args": list(NOTES.args), "extensionId": "kept"}
+    before = [file.write({"notes": entry} | OTHER) for file in (claude, cursor)]
+    desk.hosts.apply(desk.hosts.plan.update(NOTES, replace(NOTES, name="jots")))
+    assert cursor.path.read_bytes() == before[1].replace(b'"notes":', b'"jots":')
+    assert list(claude.entries()) == ["jots", "other"]
+    undo_after_a_restart(desk.dirs)
+    assert [file.path.read_bytes() for file in (claude, cursor)] == before
+
+
+def test_no_diff_or_history_shows_a_secret(desk, cursor):
+    old = {"url": "https://mcp.test/?token=fake-111111", "auth": {"CLIENT_SECRET": 'fake-"222222'}}
+    cursor.write({"notes": old | {"headers": {"Authorization": "Bearer fake-333333"}}})
+    server = replace(NOTES, args=("--api-key", "fake-444444"), env={"API_TOKEN": "fake-555555"})
+    diff = cursor.register(server).change.diff
+    assert '+    "API_TOKEN": "[masked]"' in diff
+    rotated = cursor.register(replace(server, env={"API_TOKEN": "fake-666666"})).change.diff
+    assert '-    "API_TOKEN": "[masked]"' in rotated
+    assert "fake-" not in diff + rotated + (desk.dirs.data / "host-history.json").read_text()
+
+
+def test_old_changes_and_their_backups_are_dropped(desk, cursor, monkeypatch):
+    monkeypatch.setattr(history, "MAX_CHANGES", 2)
+    for name in "abcd":
+        cursor.register(replace(NOTES, name=name))
+    assert [list(change.files[0].entries) for change in desk.hosts.history.changes()] == [["c"], ["d"]]
+    assert len(list((desk.dirs.data / "backups").iterdir())) == 2
+
+
+def test_a_running_host_that_saves_over_edits_is_named(desk, host_file):
+    row = replace(CLAUDE_DESKTOP, overwriter=re.escape(psutil.Process().exe().replace("\\", "/")))
+    outcome = host_file(Hosts(desk.dirs, desk.library, [row]), row.id).register(NOTES)
+    assert outcome.at_risk and "is running and will save over this edit. Quit it" in outcome.message
+
+
+@pytest.mark.parametrize(
+    ("program", "is_desktop"),
+    [
+        ("/Applications/Claude.app/Contents/MacOS/Claude", True),
+        ("C:/Users/a/AppData/Local/AnthropicClaude/app-1.0/claude.exe", True),
+        ("C:/Program Files/WindowsApps/Claude_1.0_x64__x/app/Claude.exe", True),
+        ("/usr/lib/claude-desktop/claude-desktop", True),
+        ("C:/Users/a/.local/bin/claude.exe", False),
+        ("/usr/local/bin/claude", False),
+    ],
+)
+def test_claude_code_is_not_taken_for_claude_desktop(program, is_desktop):
+    assert bool(re.search(CLAUDE_DESKTOP.overwriter, program, re.IGNORECASE)) == is_desktop
