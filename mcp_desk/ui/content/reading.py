@@ -17,7 +17,7 @@ PREVIEW, MARKDOWN, TEXT, JSON, TABLE, RAW = "Preview", "Markdown", "Text", "JSON
 MOST_MARKDOWN = 50_000
 """Characters in one block. Qt renders Markdown on the window's thread, and a table by the square of its cells."""
 MOST_MARKS = 4000
-MOST_CELLS = 1500
+MOST_CELLS = 1000
 MOST_PARSED = 20_000_000
 MOST_COLUMNS = 500
 _QUICK_PARTS = 1000
@@ -54,16 +54,22 @@ class Reading:
     markdown: int = 0
     """How sure it is that the text is Markdown: 1 is enough to offer that view, 2 to prefer it."""
     data: Data | None = None
+    unparsed: bool = False
+    """Whether finding `data` was left for later, because it takes long."""
 
     @property
     def structured(self) -> Json:
         return self.result.get("structuredContent") if isinstance(self.result, dict) else None
 
+    @property
+    def data_only(self) -> bool:
+        """Whether `text` is one JSON value laid out, because the result has no blocks of the usual kinds."""
+        return len(self.blocks) == 1 and (block := self.blocks[0]).kind == "json" and not (block.flaw or block.role)
+
     def views(self) -> tuple[list[str], str]:
         """The views that apply, and the best of them."""
-        blocks = self.blocks
+        blocks, data_only = self.blocks, self.data_only
         texts = sum(block.kind == "text" for block in blocks)
-        data_only = len(blocks) == 1 and blocks[0].kind == "json" and not (blocks[0].flaw or blocks[0].role)
         rich = not data_only and any(
             block.kind != "text" or block.role or block.flaw or block.notes for block in blocks
         )
@@ -99,6 +105,10 @@ def read(result: Json, pause: Pause) -> Reading:
         reading.syntax = "json"
     else:
         reading.markdown = max((markdown_signs(block) for block in texts[:50]), default=0)
+    if reading.data_only or _quick_to_parse(reading):
+        reading.data = data_of(reading, pause)
+    else:
+        reading.unparsed = True
     return reading
 
 
@@ -124,7 +134,7 @@ def _looks_like_json(block: Block) -> bool:
     return block.kind == "text" and bool(_JSON_START.match(block.body, 0, 1000))
 
 
-def quick_to_parse(reading: Reading) -> bool:
+def _quick_to_parse(reading: Reading) -> bool:
     if reading.structured is not None:
         return not heavier(reading.structured, 5 * QUICK)
     return reading.syntax != "json" or not _QUICK_PARSE < len(reading.text) <= MOST_PARSED

@@ -22,7 +22,6 @@ from mcp_desk.ui.content.reading import (
     Reading,
     Table,
     data_of,
-    quick_to_parse,
     quick_to_read,
     read,
 )
@@ -102,9 +101,7 @@ class ContentView(QWidget):
     def _take(self, reading: Reading) -> None:
         stale, self._filled, self._reading = self._filled, set(), reading
         self.setAccessibleDescription(reading.text[:DESCRIBED])
-        if quick_to_parse(reading):
-            reading.data = data_of(reading, lambda: None)
-        else:
+        if reading.unparsed:
             self._parse_later.start()
         self._offer_views()
         for view in stale - self._filled:  # the last result may be large
@@ -154,7 +151,7 @@ class ContentView(QWidget):
         if view in self._filled:
             return
         self._filled.add(view)
-        if view == TEXT:
+        if view == TEXT or (view == JSON and reading.data_only):
             self._texts[view].set_text(reading.text, reading.syntax)
         elif view in _TEXT_VIEWS:
             self._texts[view].set_json(reading.data.value if view == JSON and reading.data else reading.result)

@@ -133,7 +133,8 @@ def test_a_table_sorts_and_saves_without_formulas(bot, view, qtmodeltester, tmp_
     qtmodeltester.check(table.model())
     table.setCurrentIndex(table.model().index(0, 0))
     bot.keyClick(table, Qt.Key_Space)
-    assert save(view, path := tmp_path / "out.csv") == "list-items.csv"
+    path = tmp_path / "out.csv"
+    assert save(view, path) == "list-items.csv"
     bot.waitUntil(path.exists)
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file)) == [["n", "'=s"], ["-2", "' @x"], ["9", "[1]"], ["10", "'=1+1"], ["", "a,\n日"]]
@@ -168,7 +169,8 @@ def test_an_image_is_shown_copied_saved_and_opened(bot, view, opened, tmp_path):
     assert "<img" in find(view, "Result preview").toHtml()
     bot.waitUntil(lambda: bool(opened))
     assert Path(opened[0].toLocalFile()).read_bytes() == data
-    assert save(view, path := tmp_path / "saved.png") == "shot.png"
+    path = tmp_path / "saved.png"
+    assert save(view, path) == "shot.png"
     bot.waitUntil(path.exists)
     assert path.read_bytes() == data
     find(view, "Copy").click()
@@ -246,3 +248,11 @@ def test_a_links_address_cannot_pass_for_another_site(bot, view, opened):
     view.show_result(text("# Title\n\n[web](https://bank.test@other.test:81/a)"))
     click_words(bot, view, "web")
     assert find(view, "Link address").text() == "https://other.test:81/a"
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "BMP"])
+def test_other_image_formats_are_known_by_their_data(bot, view, kind):
+    buffer = QBuffer()
+    assert QImage.fromData(png()).save(buffer, kind)
+    view.show_result(image(buffer.data().data()))
+    bot.waitUntil(lambda: "30 × 20" in preview(view))
