@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from itertools import pairwise
 
 from mcp_desk.base import exact_json
@@ -24,12 +23,13 @@ def parse_arguments(schema: Json, pairs: Sequence[str], base: JsonObject | None 
     A key is a dotted path, with numbers for the items of a list. Repeating a list's key adds items to it.
     """
     root = Field.of_arguments(schema)
+    start = exact_json.dumps(base or {})
     # A field's type can depend on a later word, such as a discriminator, so a first reading guides the second.
-    guide = deepcopy(base or {})
+    guide = exact_json.loads(start)
     for pair in pairs:
         with suppress(UsageError):
             _apply(root, guide, guide, pair, set())
-    arguments = deepcopy(base or {})
+    arguments: JsonObject = exact_json.loads(start)
     begun: set[Path] = set()
     for pair in pairs:
         _apply(root, arguments, guide, pair, begun)

@@ -78,7 +78,7 @@ class Field:
             case "string" | "integer" | "number" | "array" as kind:
                 return kind
             case "object" if any(
-                self.schema.get(key) not in (None, True, {}, []) for key in (*_TELLING["object"], RULES)
+                self.schema.get(key) not in (None, True, False, {}, []) for key in (*_TELLING["object"], RULES)
             ):
                 return "object"
         return "json"
@@ -203,7 +203,9 @@ class Field:
             return f"{item.type}[]"
         if self.kind == "choice" and not self.type:
             return "choice"
-        return one_line((self.kind == "string" and self.schema.get("format")) or self.type or "any JSON", 24)
+        if self.kind == "string" and "format" in self.schema:
+            return f"string ({one_line(self.schema['format'], 24)})"
+        return one_line(self.type or "any JSON", 24)
 
     def path_kind(self, name: str) -> Literal["", "file", "folder", "either"]:
         """What to pick, where a string called `name` is plainly a path on this machine."""

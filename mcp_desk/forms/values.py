@@ -26,12 +26,14 @@ def type_of(value: Json) -> str:
     return _TYPES.get(type(value), "number")
 
 
-def identity(value: Json) -> Hashable:
+def identity(value: Json, depth: int = 0) -> Hashable:
     """Equal for values that JSON Schema calls equal. Python would also take true for 1."""
+    if depth > MAX_NESTING:
+        return object()
     if isinstance(value, dict):
-        return frozenset((key, identity(part)) for key, part in value.items())
+        return frozenset((key, identity(part, depth + 1)) for key, part in value.items())
     if isinstance(value, list):
-        return tuple(map(identity, value))
+        return tuple(identity(part, depth + 1) for part in value)
     return (bool, value) if isinstance(value, bool) else value
 
 

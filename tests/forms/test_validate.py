@@ -129,39 +129,9 @@ def test_patterns_are_ecmascript(pattern, text, matches):
     assert patterns.search(pattern, text) is matches
 
 
-WORDS = st.sampled_from(
-    [
-        "type",
-        "properties",
-        "items",
-        "required",
-        "enum",
-        "const",
-        "anyOf",
-        "oneOf",
-        "allOf",
-        "not",
-        "if",
-        "then",
-        "$ref",
-        "pattern",
-        "minimum",
-        "minItems",
-        "minLength",
-        "multipleOf",
-        "additionalProperties",
-        "prefixItems",
-        "dependencies",
-        "default",
-        "format",
-        "string",
-        "object",
-        "array",
-        "integer",
-        "null",
-        "#",
-    ]
-)
+KEYWORDS = """type properties items required enum const anyOf oneOf allOf not if then $ref pattern minimum minItems
+minLength multipleOf additionalProperties prefixItems dependencies default format string object array integer null #"""
+WORDS = st.sampled_from(KEYWORDS.split())
 JUNK = st.recursive(
     WORDS | st.none() | st.booleans() | st.integers(-1, 3),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=4),

@@ -49,7 +49,7 @@ class Board(QObject):
         self._allowance = _ROWS_AT_ONCE
         waiting, self._waiting = self._waiting, []
         for owner, resume in waiting:
-            if isValid(owner):
+            if isValid(owner) and not _discarded(owner):
                 resume()
         self.built.emit()
 
@@ -71,5 +71,12 @@ class Board(QObject):
 
 
 def discard(widget: QWidget) -> None:
+    widget.setProperty("discarded", True)
     widget.hide()
     widget.deleteLater()
+
+
+def _discarded(widget: QWidget | None) -> bool:
+    while widget and not widget.property("discarded"):
+        widget = widget.parentWidget()
+    return widget is not None

@@ -31,7 +31,7 @@ def unset_hint(field: Field) -> str:
     schema = field.schema
     if (default := schema.get("default")) is not None:
         index = field.choice_index(default)
-        return f"Not set · default {brief(default) if index is None else field.choices[index].label}"
+        return f"Not set · default: {brief(default) if index is None else field.choices[index].label}"
     if schema.get("examples"):
         return f"Not set · like {brief(schema['examples'][0])}"
     if known := FORMATS.get(schema.get("format", "")):

@@ -17,8 +17,8 @@ from mcp_desk.ui.kit.theme import XS, S
 if TYPE_CHECKING:
     from mcp_desk.ui.forms.row import Row
 
-_INDENT = 20
-_DEEPEST_INDENT = 5
+_INDENT = 24
+_DEEPEST_INDENT = 4
 
 
 class Parts(QWidget):
@@ -106,7 +106,7 @@ class Parts(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._indent:
             with QPainter(self) as painter:
-                painter.fillRect(_INDENT // 2 - 1, 0, 1, self.height(), theme.color("line"))
+                painter.fillRect(9, 0, 1, self.height(), theme.color("line"))
 
     @property
     def _first(self) -> int:

@@ -19,7 +19,7 @@ from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, icon_button, keys, 
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Choice
-from mcp_desk.ui.kit.theme import XS, Tone
+from mcp_desk.ui.kit.theme import XL, XS, Tone
 
 MENU_KEYS = "Alt+Return"
 
@@ -83,17 +83,19 @@ class Row(QWidget):
         if field.branches:
             self._head.addWidget(self._build_picker())
         if self._removable:
-            self._head.addWidget(_small_button("close", f"Remove {self.name}", lambda: place.remove(entry)))
-        self._more = _small_button("more", f"Options for {self.name}", self.open_menu)
+            self._remove = _small_button("close", "Remove", lambda: place.remove(entry))
+            self._head.addWidget(self._remove)
+        self._more = _small_button("more", "Options", self.open_menu)
         self._more.setToolTip(tip(f"Unset, null, empty and more ({keys(MENU_KEYS)})"))
         self._head.addWidget(self._more)
         if field.description.strip() and not self._removable:
-            self._column.addWidget(_Description(field.description))
+            indent = XL if field.kind in ("object", "array") else 0  # past the folding arrow
+            self._column.addLayout(row(_Description(field.description), margins=(indent, 0, 0, 0)))
 
     def _build_picker(self) -> Picker:
         labels = [branch.label for branch in self.entry.field.branches]
         labels = [f"{text} ({at + 1})" if labels.count(text) > 1 else text for at, text in enumerate(labels)]
-        self._picker = Picker(f"Type of {self.name or 'arguments'}", labels, self.entry.branch)
+        self._picker = Picker("Type", labels, self.entry.branch)
         if self.place:
             self._picker.setFixedWidth(min(max(map(self.fontMetrics().horizontalAdvance, labels)) + 44, 170))
         self._picker.currentIndexChanged.connect(self._pick_branch)
@@ -125,8 +127,12 @@ class Row(QWidget):
         if self.place:
             self._kind.setText("JSON" if entry.as_json else "" if self._picker else entry.field.summary)
             self._kind.setVisible(not inline)
+            self._more.setAccessibleName(f"Options for {self.name}")
+            if self._removable:
+                self._remove.setAccessibleName(f"Remove {self.name}")
             self._head.setStretchFactor(self._beside, 3 if inline else 0)
         if self._picker:
+            self._picker.setAccessibleName(f"Type of {self.name or 'arguments'}")
             self._picker.blockSignals(True)
             self._picker.setCurrentIndex(entry.branch)
             self._picker.blockSignals(False)

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu
 
 from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.ui.kit.controls import action
+from mcp_desk.ui.kit.controls import action, line_field
 from tests.forms.samples import INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
 from tests.support import find
 
@@ -103,7 +103,7 @@ def test_text_null_empty_and_not_set_are_all_different(show):
 def test_untouched_optional_fields_are_not_sent(show):
     form = show(of(tags=list_of(STRING), opts=of("k", k={"const": 1}), n=INTEGER | {"default": 5}))
     assert form.value() == {} and form.check() == []
-    assert "default 5" in find(form, "n").placeholderText()
+    assert "default: 5" in find(form, "n").placeholderText()
     command(form, "tags", "Set to an empty list")
     assert form.value() == {"tags": []}
 
@@ -343,6 +343,30 @@ def test_tab_follows_what_is_seen_also_for_added_rows(show):
         visited.append(focused())
         QTest.keyClick(QApplication.focusWidget(), Key.Key_Tab)
     assert visited == ["a", "tags", "tags.0", "Add to tags", "z", "Edit as"]
+
+
+def test_tab_enters_and_leaves_between_the_windows_own_controls(show):
+    form = show(of(a=STRING))
+    before, after = line_field("before"), line_field("after")
+    for neighbour in (after, before):
+        form.layout().addWidget(neighbour)
+        neighbour.show()
+    form.tab_between(before, after)
+    before.setFocus()
+    QTest.keyClick(before, Key.Key_Tab)
+    assert focused() == "Edit as"
+    form.focus_first()
+    QTest.keyClick(find(form, "a"), Key.Key_Tab)
+    assert focused() == "after"
+
+
+def test_a_value_nested_past_the_limit_is_kept(show):
+    value = {"name": "leaf"}
+    for _ in range(300):
+        value = {"name": "x", "next": value}
+    form = show(SHAPES["recursion"])
+    form.set_value({"tree": value})
+    assert form.check() == [] and form.value() == {"tree": value}
 
 
 def test_the_menu_opens_from_the_keyboard(show):
