@@ -156,7 +156,7 @@ def _is_path(arg: str, folder: Path) -> bool:
         return os.path.lexists((folder / text).parent)
     if text.startswith(("@", "-", "/")) or Path(text).is_absolute():
         return False
-    is_file = "." in text and os.path.isfile(folder / text)  # noqa: PTH113 (Path.is_file raises on a long name)
+    is_file = "." in text and os.path.isfile(folder / text)  # Path.is_file raises on a name that is too long
     return is_file or (_has_folder(text) and os.path.lexists(folder / text))
 
 

@@ -19,7 +19,7 @@ def diff(title: str, before: JsonObject, after: JsonObject) -> str:
     lines = list(unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
     # Masking comes last, so that a changed secret still shows as a changed line.
     redactor = Redactor(secrets_in([*before.values(), *after.values()]))
-    return redactor.text("\n".join([f"--- {title}", f"+++ {title}", *lines])) if lines else ""
+    return redactor.text("\n".join([f"@@ {title} @@", *lines])) if lines else ""
 
 
 def secrets_in(value: Json) -> set[str]:

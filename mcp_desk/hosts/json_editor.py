@@ -115,6 +115,8 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "the file ends before its last closing bracket"
     if found in "“”„‘’'":
         return f'JSON needs straight double quotes ("), and this is {found}'
+    if found == "`":
+        return "a Markdown code fence (```) was pasted along with the JSON"
     if not found.isascii() and not found.isprintable():
         return f"there is an invisible character (U+{ord(found):04X}), perhaps pasted from a web page"
     return next((cause for start, cause in _CAUSES.items() if error.msg.startswith(start)), error.msg)

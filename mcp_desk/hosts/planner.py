@@ -64,7 +64,10 @@ class Planner:
         """Carry an edit or a new name over to the hosts that hold the server as it was."""
         plan = Plan(lambda: self.update(before, after))
         for config in map(self._reader.read, self._reader.outdated(before, after)):
-            draft = Draft(config)
+            host, draft = config.place.host, Draft(config)
+            if after.transport not in host.dialect.types:
+                plan.notes.append(f"{host.name}’s file cannot hold a URL, so it keeps the old entry.")
+                continue
             if after.name != before.name:
                 if after.name in config.raw:
                     plan.asks.append(_taken(config, after.name))
@@ -75,7 +78,7 @@ class Planner:
             draft.finish(plan)
         what = f"Updated “{after.name}”" if after.name == before.name else f"Renamed “{before.name}” to “{after.name}”"
         where = _where([edit.place for edit in plan.edits])
-        plan.summary = f"{what} in {where}." if where else f"No host’s entry for “{before.name}” needs a change."
+        plan.summary = f"{what} in {where}." if where else " ".join(["No host’s file was changed.", *plan.notes])
         return plan
 
     def undo(self, change_id: str = "") -> Plan:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,8 +45,11 @@ class Host:
             return False
         import psutil
 
-        programs = (process.info["exe"] or "" for process in psutil.process_iter(["exe"]))
-        return any(re.search(self.overwriter, program.replace("\\", "/"), re.IGNORECASE) for program in programs)
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):  # not every process lets itself be asked
+                if re.search(self.overwriter, process.exe().replace("\\", "/"), re.IGNORECASE):
+                    return True
+        return False
 
 
 def _exists(path: Path) -> bool:

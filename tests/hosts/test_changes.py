@@ -150,6 +150,13 @@ def test_a_rename_keeps_the_entrys_place_and_is_one_step(desk, claude, cursor):
     assert [file.path.read_bytes() for file in (claude, cursor)] == before
 
 
+def test_a_host_that_cannot_take_an_update_does_not_hold_up_the_others(desk, claude, cursor):
+    desk.hosts.apply(desk.hosts.plan.register([NOTES], [claude.place, cursor.place]))
+    remote = Server("notes", transport="http", url="https://mcp.test/mcp")
+    assert "keeps the old entry" in desk.hosts.apply(desk.hosts.plan.update(NOTES, remote)).message
+    assert (claude.state(NOTES), cursor.entries()) == ("registered", {"notes": {"url": remote.url}})
+
+
 def test_no_diff_or_history_shows_a_secret(desk, cursor):
     old = {"url": "https://mcp.test/?token=fake-111111", "auth": {"CLIENT_SECRET": 'fake-"222222'}}
     cursor.write({"notes": old | {"headers": {"Authorization": "Bearer fake-333333"}}})
@@ -158,7 +165,7 @@ def test_no_diff_or_history_shows_a_secret(desk, cursor):
     assert '+    "API_TOKEN": "[masked]"' in diff
     rotated = cursor.register(replace(server, env={"API_TOKEN": "fake-666666"})).change.diff
     assert '-    "API_TOKEN": "[masked]"' in rotated
-    assert "fake-" not in diff + rotated + (desk.dirs.data / "host-history.json").read_text()
+    assert "fake-" not in diff + rotated + (desk.dirs.data / "host-history.json").read_text(encoding="utf-8")
 
 
 def test_old_changes_and_their_backups_are_dropped(desk, cursor, monkeypatch):
@@ -170,7 +177,10 @@ def test_old_changes_and_their_backups_are_dropped(desk, cursor, monkeypatch):
 
 
 def test_a_running_host_that_saves_over_edits_is_named(desk, host_file):
-    row = replace(CLAUDE_DESKTOP, overwriter=re.escape(psutil.Process().exe().replace("\\", "/")))
+    try:
+        row = replace(CLAUDE_DESKTOP, overwriter=re.escape(psutil.Process().exe().replace("\\", "/")))
+    except OSError:
+        pytest.skip("this system does not tell which program a process runs")
     outcome = host_file(Hosts(desk.dirs, desk.library, [row]), row.id).register(NOTES)
     assert outcome.at_risk and "is running and will save over this edit. Quit it" in outcome.message
 

@@ -110,6 +110,7 @@ def test_an_update_keeps_the_comments_inside_the_entry():
         ('{"a": [1,,]}', "column 1[01]"),
         ('{"a": 1} /* open', "column 10"),
         ('{\n"mcpServers": []}', 'line 2, column 15: "mcpServers" must be an object'),
+        ("```json\n{}\n```", "code fence"),
         ("[]", "the file must be an object"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
