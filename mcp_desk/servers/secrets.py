@@ -34,7 +34,7 @@ _SCHEME = re.compile(r"\b(?:Bearer|Basic|^[Bb]earer|^[Tt]oken) +([\w.~+/=-]+)")
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@|://([\w-]{20,})@")
 _PARAMETER = re.compile(r"[?&]([\w.-]+)=([^&#\s]*)")
 _PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?(?:=|: *|(?<=[a-z]) +)(?=("[^"]*"|'[^']*'|[^\s;&,]*))""")
-_WHOLE_PAIR = re.compile(r"(?:--?[\w-]+=)??([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
+_WHOLE_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
 
 
 def looks_secret(name: str, value: str) -> bool:
@@ -55,6 +55,8 @@ def _options(args: Sequence[str]) -> Iterator[tuple[str, str]]:
         yield before if before.startswith("-") and "=" not in before else "", arg
         if pair := _WHOLE_PAIR.fullmatch(arg):
             yield pair[1], pair[2]
+            if inner := _WHOLE_PAIR.fullmatch(pair[2]):  # as in --env=NAME=value
+                yield inner[1], inner[2]
 
 
 def _in_setting(name: str, value: str) -> Iterator[str]:

@@ -5,16 +5,15 @@ import sqlite3
 import time
 
 from mcp_desk.traffic.batch import add_note
-from mcp_desk.traffic.database import Database, last_id
+from mcp_desk.traffic.database import WAITING, Database, last_id
 
-_WAITING = "status != '' AND status = 'waiting'"
 _CLOCK_SLACK = 5  # seconds: the system works out a process's start from its own boot time
 
 
 def abandoned_runs(database: Database) -> list[int]:
     with database.transaction() as connection:
         runs = connection.execute(
-            f"SELECT id, pid, started FROM runs WHERE id IN (SELECT run FROM entries WHERE {_WAITING}) AND pid != ?",
+            f"SELECT id, pid, started FROM runs WHERE id IN (SELECT run FROM entries WHERE {WAITING}) AND pid != ?",
             (os.getpid(),),
         ).fetchall()
     return [run for run, pid, started in runs if not _still_running(pid, started)]
@@ -22,7 +21,7 @@ def abandoned_runs(database: Database) -> list[int]:
 
 def settle(connection: sqlite3.Connection, runs: list[int]) -> None:
     for run in runs:
-        if connection.execute(f"UPDATE entries SET status = 'no reply' WHERE {_WAITING} AND run = ?", (run,)).rowcount:
+        if connection.execute(f"UPDATE entries SET status = 'no reply' WHERE {WAITING} AND run = ?", (run,)).rowcount:
             text = "The program that was recording ended abruptly. Its last lines may be missing."
             add_note(connection, last_id(connection) + 1, run, time.time(), text)
 

@@ -1,16 +1,12 @@
 """What one transaction adds to the store."""
 
-import os
 import sqlite3
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from mcp_desk.traffic.database import last_id
 from mcp_desk.traffic.entry import NewEntry
 from mcp_desk.traffic.scanning import STEP
-
-if TYPE_CHECKING:
-    from mcp_desk.traffic.run import Run
 
 Job = Callable[[sqlite3.Connection], object]
 
@@ -20,9 +16,18 @@ _ROWS_AT_ONCE = (256, 16, 1)
 _BOUND_WHOLE = 2**16
 
 
+class RunRow(NamedTuple):
+    id: int
+    server: str
+    host: str
+    pid: int
+    """Of the process that records."""
+    started: float
+
+
 class Batch:
     def __init__(self) -> None:
-        self.runs: dict[int, Run] = {}
+        self.runs: dict[int, RunRow] = {}
         self.new: list[NewEntry] = []
         self.changed: list[NewEntry] = []
         """Entries whose status changed without a reply."""
@@ -30,10 +35,7 @@ class Batch:
         self.weight = 0
 
     def write(self, connection: sqlite3.Connection) -> None:
-        runs: list[object] = []
-        for run in self.runs.values():
-            runs += run.id, run.server, run.host, os.getpid(), run.started
-        _insert(connection, "OR IGNORE INTO runs", 5, runs)
+        _insert(connection, "OR IGNORE INTO runs", 5, [value for run in self.runs.values() for value in run])
         first = last_id(connection) + 1
         joined = self._number(connection, first)
         self._write_bodies(connection)

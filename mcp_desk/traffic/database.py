@@ -1,6 +1,7 @@
 """The store's file: its format, how it is opened, and its failures in words."""
 
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -33,6 +34,9 @@ INSERT INTO state VALUES (0, 0);
 PRAGMA user_version = {VERSION}
 """
 
+WAITING = "status != '' AND status = 'waiting'"
+"""SQLite uses an index that skips rows only if the query repeats its condition."""
+
 
 class BusyError(FileError):
     """Another process holds the store. Nothing was written, and trying again may work."""
@@ -45,6 +49,7 @@ class Database:
         self.path = path
         self._connection: sqlite3.Connection | None = None
         self.inode: int | None = None
+        self._closing = threading.Lock()
 
     def exists(self) -> bool:
         return stamp(self.path) is not None
@@ -62,10 +67,17 @@ class Database:
             self.close()
             raise self._in_words(error) from error
 
+    def interrupt(self) -> None:
+        """From any thread: make the query that is running, if one is, fail at once."""
+        with self._closing:
+            if self._connection:
+                self._connection.interrupt()
+
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        with self._closing:
+            connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
 
     def _open(self) -> sqlite3.Connection:
         if self._connection and self.inode == self._inode_now():

@@ -21,8 +21,9 @@ Mark = Literal["", "batch", "invalid UTF-8", "repeated id", "malformed"]
 class NewEntry:
     """A line on its way into the store. It is a plain class because a flood makes millions."""
 
-    __slots__ = ("answers", "body", "direction", "id", "kind", "latency", "mark", "method", "run", "status", "time")
-    __slots__ += ("tool",)
+    __slots__ = (
+        "answers", "body", "direction", "id", "kind", "latency", "mark", "method", "run", "status", "time", "tool",
+    )  # fmt: skip
 
     def __init__(self, run: int, time: float, kind: Kind, direction: Direction, body: bytes, mark: Mark = "") -> None:
         self.id = 0

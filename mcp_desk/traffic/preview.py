@@ -5,10 +5,8 @@ import re
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import one_line
-from mcp_desk.traffic.entry import MESSAGES, Kind
-
-HEAD = 4096
-"""How much of a body a preview needs."""
+from mcp_desk.traffic.entry import MESSAGES
+from mcp_desk.traffic.reader import Entry
 
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _STARTS = [re.compile(rf'"{key}"\s*:\s*') for key in ("arguments", "(?:params|result|error)")]
@@ -23,9 +21,9 @@ def without_terminal_codes(text: str) -> str:
     return _TERMINAL_CODE.sub("", text)
 
 
-def preview(kind: Kind, head: bytes) -> str:
-    text = as_text(head)
-    if kind not in MESSAGES:
+def preview(entry: Entry) -> str:
+    text = as_text(entry.head)
+    if entry.kind not in MESSAGES:
         return one_line(without_terminal_codes(text), 400)
     try:
         return one_line(_gist(exact_json.loads(text)))

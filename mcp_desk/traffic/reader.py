@@ -5,9 +5,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import Database
+from mcp_desk.traffic.database import Database, last_id
 from mcp_desk.traffic.entry import Direction, Kind, Mark, Status
-from mcp_desk.traffic.preview import HEAD, preview
+
+SHORT = 4096
 
 
 class Entry(NamedTuple):
@@ -29,7 +30,8 @@ class Entry(NamedTuple):
     reply: int
     """The id of the reply's body, or zero."""
     reply_size: int
-    preview: str
+    head: bytes
+    """The start of the first body, and all of a short one."""
 
 
 class Reader:
@@ -38,32 +40,37 @@ class Reader:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def entries(self, ids: Iterable[int], *, previews: bool = True) -> list[Entry]:
+    def entries(self, ids: Iterable[int]) -> list[Entry]:
         """In order of id, without those that have been deleted."""
         with self._database.transaction() as connection:
             rows = connection.execute(
                 "SELECT entries.id, run, coalesce(server, ''), coalesce(host, ''), time, kind, direction, method, tool,"
                 " status, mark, CASE WHEN latency >= 0 THEN latency END, size, reply, reply_size,"
-                f" CASE WHEN NOT ? THEN x'' WHEN size <= {HEAD} THEN (SELECT body FROM bodies WHERE id = entries.id) END"
+                f" CASE WHEN size <= {SHORT} THEN (SELECT body FROM bodies WHERE id = entries.id) END"
                 " FROM entries LEFT JOIN runs ON runs.id = run"
                 " WHERE entries.id IN (SELECT value FROM json_each(?)) ORDER BY entries.id",
-                (previews, json.dumps(list(ids))),
+                (json.dumps(list(ids)),),
             ).fetchall()
             return [
-                Entry._make((*row, preview(row[5], _head(connection, row[0], body)) if previews else ""))
-                for *row, body in rows
+                Entry._make((*row, _read(connection, row[0], SHORT) if body is None else body)) for *row, body in rows
             ]
+
+    def last_id(self) -> int:
+        if not self._database.exists():
+            return 0
+        with self._database.transaction() as connection:
+            return last_id(connection)
 
     def body(self, body_id: int) -> bytes | None:
         """None if it has been deleted."""
         with self._database.transaction() as connection:
-            if not connection.execute("SELECT 1 FROM bodies WHERE id = ?", (body_id,)).fetchall():
+            found = connection.execute(
+                f"SELECT CASE WHEN length(body) <= {SHORT} THEN body END FROM bodies WHERE id = ?", (body_id,)
+            ).fetchall()
+            if not found:
                 return None
-            return _read(connection, body_id, -1)
-
-
-def _head(connection: sqlite3.Connection, body_id: int, whole: bytes | None) -> bytes:
-    return _read(connection, body_id, HEAD) if whole is None else whole
+            short: bytes | None = found[0][0]
+            return _read(connection, body_id, -1) if short is None else short
 
 
 def _read(connection: sqlite3.Connection, body_id: int, most: int) -> bytes:

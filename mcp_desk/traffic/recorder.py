@@ -1,5 +1,6 @@
 """The thread that takes reports off a queue and writes them, so that no server ever waits for the disk."""
 
+import logging
 import threading
 import time
 from collections import deque
@@ -7,12 +8,11 @@ from pathlib import Path
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
-from mcp_desk.base.wording import count
 from mcp_desk.traffic.batch import Batch, Job
 from mcp_desk.traffic.database import BusyError, Database
-from mcp_desk.traffic.entry import NewEntry
+from mcp_desk.traffic.gaps import Gaps
 from mcp_desk.traffic.retention import Retention, tidy
-from mcp_desk.traffic.run import Report, Run
+from mcp_desk.traffic.run import Report
 
 # Writing waits for a lull, so that it does not take turns with a call that is in flight.
 _LULL = 0.015
@@ -23,7 +23,7 @@ _CLOSING_PATIENCE = 3.0
 _LINE_WEIGHT = 300  # the memory that a line takes beside its bytes
 _BATCH_WEIGHT = 2**21
 _SLOW_DOWN_WEIGHT = 2**24
-GIVE_UP_WEIGHT = 2**26
+_GIVE_UP_WEIGHT = 2**26
 """How much is held in memory for a store that is locked."""
 
 
@@ -40,10 +40,9 @@ class Recorder:
         self._thread: threading.Thread | None = None
         self._give_up_at: float | None = None
         """Set while closing."""
+        self._last_try_made = False
         self._held: deque[Batch] = deque()
-        self._lost: dict[Run, tuple[float, int, str]] = {}
-        """For each run with a gap: when it began, how many lines it has swallowed, and why."""
-        self._unmarked: list[NewEntry] = []
+        self._gaps = Gaps(self._database)
 
     def report(self, report: Report) -> None:
         weight = sum(map(len, report.lines)) + _LINE_WEIGHT * len(report.lines)
@@ -79,18 +78,25 @@ class Recorder:
     def _work(self) -> None:
         untidy = False
         while self._wait(untidy):
-            if batch := self._digest():
-                self._held.append(batch)
-            untidy = self._write()
+            try:
+                if batch := self._digest():
+                    self._held.append(batch)
+                untidy = self._write()
+            except Exception as error:  # such as MemoryError: were this thread to die, servers would wait for it
+                logging.getLogger(__name__).exception("Recording traffic failed")
+                untidy = False
+                self._fail(FileError(f"Recording failed: {error!r}."))
+            self._last_try_made = self._give_up_at is not None
+            if self._last_try_made:
+                self._gaps.save()
 
     def _wait(self, untidy: bool) -> bool:
         """Wait until there is something to do. False when the thread is to end."""
         with self._turn:
-            if not self._queue and not untidy:
-                behind = self._held or self._lost
+            if not self._queue and (not untidy or self._out_of_time()):
                 if self._give_up_at is None:
-                    self._turn.wait(_RETRY if behind else None)
-                elif not self._held:
+                    self._turn.wait(_RETRY if self._held or self._gaps else None)
+                elif not self._held and self._last_try_made:
                     self._database.close()
                     self._thread = self._give_up_at = None
                     return False
@@ -108,7 +114,10 @@ class Recorder:
         for taken in range(len(self._queue)):
             if batch.jobs or (batch.weight > _BATCH_WEIGHT and not self.failure):
                 break
-            item, weight = self._queue.popleft()
+            with self._turn:
+                item, weight = self._queue.popleft()
+                self._weight -= weight
+                self._turn.notify_all()
             batch.weight += weight
             if isinstance(item, Report):
                 item.run.digest(item, batch)
@@ -116,15 +125,12 @@ class Recorder:
                 batch.jobs.append(item)
             if taken % 20 == 19:
                 time.sleep(0)  # the window would otherwise wait 5 ms for each of its turns
-        with self._turn:
-            self._weight -= batch.weight
-            self._turn.notify_all()
         return batch if batch.runs or batch.jobs else None
 
     def _write(self) -> bool:
         """Store what is held, and say whether old traffic is still to be deleted."""
         try:
-            self._mark_gaps()
+            self._gaps.mark()
             while self._held:
                 with self._database.transaction(write=True) as connection:
                     self._held[0].write(connection)
@@ -132,35 +138,19 @@ class Recorder:
             with self._database.transaction(write=True) as connection:
                 untidy = tidy(connection, self._limits)
         except FileError as error:
-            patient = isinstance(error, BusyError) and time.monotonic() < (self._give_up_at or float("inf"))
-            while self._held and not (patient and sum(batch.weight for batch in self._held) < GIVE_UP_WEIGHT):
-                self._lose(self._held.popleft(), error)
-            self._announce(error)
+            self._fail(error)
             return False
         self._announce(None)
         return untidy
 
-    def _lose(self, batch: Batch, error: FileError) -> None:
-        for entry in batch.new:
-            run = batch.runs[entry.run]
-            since, lines, _ = self._lost.get(run, (entry.time, 0, ""))
-            self._lost[run] = since, lines + 1, error.message
-        answered = [entry.answers for entry in batch.new if entry.answers]
-        batch.release(stored=False)
-        # Requests that were stored before the gap must not be left waiting.
-        self._unmarked += [entry for entry in batch.changed + answered if entry.id]
+    def _fail(self, error: FileError) -> None:
+        patient = isinstance(error, BusyError) and not self._out_of_time()
+        while self._held and not (patient and sum(batch.weight for batch in self._held) < _GIVE_UP_WEIGHT):
+            self._gaps.add(self._held.popleft(), error.message)
+        self._announce(error)
 
-    def _mark_gaps(self) -> None:
-        if self._lost or self._unmarked:
-            batch = Batch()
-            batch.changed = self._unmarked
-            for run, (since, lines, why) in self._lost.items():
-                batch.runs[run.id] = run
-                text = f"{count(lines, 'line')} could not be recorded. {why}"
-                batch.new.append(NewEntry(run.id, since, "gap", "", text.encode(errors="backslashreplace")))
-            with self._database.transaction(write=True) as connection:
-                batch.write(connection)
-            self._lost, self._unmarked = {}, []
+    def _out_of_time(self) -> bool:
+        return self._give_up_at is not None and time.monotonic() > self._give_up_at
 
     def _announce(self, failure: FileError | None) -> None:
         changed = str(failure) != str(self.failure)

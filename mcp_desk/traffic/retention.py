@@ -110,7 +110,7 @@ def _drop_excess(connection: sqlite3.Connection, limits: Retention) -> bool:
     if excess <= 0:
         return False
     # Going a little under the limit spares the next writes a step each. The newest entry stays, whatever its size.
-    wanted = min(excess + limits.octets // 100, _STEP_BYTES)
+    wanted = excess + limits.octets // 100
     if cut := _cut(connection, "run != 0 AND id < (SELECT max(id) FROM entries)", {}, wanted):
         _drop(connection, cut, f"the log is kept under {limits.octets / 2**30:.3g} GiB")
     return bool(cut)

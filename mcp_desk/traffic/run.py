@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from mcp_desk.traffic.batch import Batch
+from mcp_desk.traffic.batch import Batch, RunRow
 from mcp_desk.traffic.entry import NewEntry
 from mcp_desk.traffic.pairing import Moment, Pairing
 from mcp_desk.traffic.redact import Redactor
@@ -30,10 +30,10 @@ class Run:
     """
 
     def __init__(self, server: str, host: str, redactor: Redactor, queue: Callable[[Report], None]) -> None:
-        # Not the store's to give out, since a run must start whether or not the store can be written.
+        server, host = (name.encode(errors="backslashreplace").decode() for name in (server, host))
+        # The id is not the store's to give out, since a run must start whether or not the store can be written.
         self.id = int.from_bytes(os.urandom(6)) or 1
-        self.server, self.host = (name.encode(errors="backslashreplace").decode() for name in (server, host))
-        self.started = time.time()
+        self._row = RunRow(self.id, server, host, os.getpid(), time.time())
         self._redactor = redactor
         self._queue = queue
         self._pairing = Pairing(self.id)
@@ -59,7 +59,7 @@ class Run:
     def digest(self, report: Report, batch: Batch) -> None:
         """Mask, read and pair a report's lines. Only the recorder's thread calls this."""
         _, source, moment, lines = report
-        batch.runs[self.id] = self
+        batch.runs[self.id] = self._row
         if source == "close":
             batch.changed += self._pairing.end()
         for start in range(0, len(lines), _LINES_AT_ONCE):

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import Database, last_id
+from mcp_desk.traffic.database import WAITING, Database, last_id
 from mcp_desk.traffic.filters import Filter, all_of, of_server
 
 # The first stretch fills a screen at once. Later ones are short enough for a new filter not to wait behind them.
@@ -70,9 +70,10 @@ class Timeline:
         def matching(where: str, *values: object) -> list[int]:
             return _ids(connection, all_of(Filter(where, values), chosen))
 
-        waiting = set(_ids(connection, Filter("status != '' AND status = 'waiting'")))
-        # Dropping leaves a note in the place of the last entry that it took.
-        suspects = self.waiting - waiting | ({floor} if floor != self._floor else set())
+        waiting = set(_ids(connection, Filter(WAITING)))
+        suspects = self.waiting - waiting
+        if floor != self._floor:  # dropping leaves a note in the place of the last entry that it took
+            suspects.update(_ids(connection, Filter("run = 0")))
         suspects = {each for each in suspects if self._low <= each <= self._high}
         changed = matching("id IN (SELECT value FROM json_each(?))", json.dumps(list(suspects))) if suspects else []
         start = max(self._high + 1, floor)

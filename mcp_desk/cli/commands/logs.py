@@ -16,7 +16,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.traffic import filters
 from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.entry import MESSAGES, OPPOSITE
-from mcp_desk.traffic.preview import as_text
+from mcp_desk.traffic.preview import as_text, preview
 from mcp_desk.traffic.reader import Entry, Reader
 from mcp_desk.traffic.timeline import Timeline
 
@@ -39,26 +39,39 @@ def run(desk: Desk, options: argparse.Namespace) -> int:
         desk.traffic.look_after(database)
         desk.traffic.close()  # waits for that to be written
         reader = Reader(database)
-        timeline = Timeline(database, chosen, newest_first=False)
+        # Without an end, a flood would keep the command going for ever.
+        end = filters.Filter() if options.follow else filters.Filter("id <= ?", (reader.last_id(),))
         messages = _Messages(reader)
         found = False
-        while True:
-            step = timeline.step()
-            ids = [*step.changed, *step.newer] if step else []
-            found = found or bool(ids)
-            for start in range(0, len(ids), _PAGE):
-                for entry in reader.entries(ids[start : start + _PAGE], previews=not options.json):
-                    messages.add(entry) if options.json else show(_line(entry))
-            if step and step.more:
-                continue
-            messages.flush()
-            if not options.follow:
-                break
-            sys.stdout.flush()
-            time.sleep(_POLL)
+        for entries in _pages(Timeline(database, filters.all_of(end, chosen), newest_first=False), reader):
+            for entry in entries:
+                found = True
+                messages.add(entry) if options.json else show(_line(entry))
+            if not entries:
+                messages.flush()
+                if not options.follow:
+                    break
+                sys.stdout.flush()
+                time.sleep(_POLL)
     if not found:
         say("No recorded traffic matches." if chosen != filters.Filter() else "No traffic has been recorded yet.")
     return 0
+
+
+def _pages(timeline: Timeline, reader: Reader) -> Iterator[list[Entry]]:
+    """Entries that are new or have changed, without end. A page is empty whenever there are no more for now."""
+    ahead: set[int] = set()  # requests whose reply came between the step and the reading, and is not news again
+    while True:
+        if step := timeline.step():
+            ids, ahead = [each for each in (*step.changed, *step.newer) if each not in ahead], set()
+            for start in range(0, len(ids), _PAGE):
+                if entries := reader.entries(ids[start : start + _PAGE]):
+                    ahead.update(
+                        each.id for each in entries if each.status != "waiting" and each.id in timeline.waiting
+                    )
+                    yield entries
+        if not step or not step.more:
+            yield []
 
 
 def _line(entry: Entry) -> str:
@@ -68,7 +81,7 @@ def _line(entry: Entry) -> str:
     took = "" if entry.latency is None else duration(entry.latency)
     ending = ", ".join(filter(None, (entry.status, took, entry.mark)))
     between = one_line(f"{entry.host} {arrow} {entry.server}")
-    return "  ".join(filter(None, (when, between, what, ending and f"[{ending}]", entry.preview)))
+    return "  ".join(filter(None, (when, between, what, ending and f"[{ending}]", preview(entry))))
 
 
 class _Messages:
@@ -98,7 +111,8 @@ class _Messages:
             self._print(reply, request._replace(kind="reply", direction=OPPOSITE[request.direction], time=when))
 
     def _print(self, body_id: int, entry: Entry) -> None:
-        if (body := self._reader.body(body_id)) is not None:
+        at_hand = body_id == entry.id and len(entry.head) == entry.size
+        if (body := entry.head if at_hand else self._reader.body(body_id)) is not None:
             show_json(dict(_fields(entry, body)) | _content(entry, body), indent=None)
 
 

@@ -2,12 +2,14 @@
 
 from datetime import date, datetime
 from enum import IntEnum
+from typing import NamedTuple, get_args
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from mcp_desk.base.wording import duration, one_line, size
 from mcp_desk.traffic.entry import MESSAGES
+from mcp_desk.traffic.preview import preview
 from mcp_desk.traffic.reader import Entry
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import FontKind
@@ -29,8 +31,16 @@ class Column(IntEnum):
     SIZE = 8
 
 
+class Row(NamedTuple):
+    entry: Entry
+    preview: str
+    texts: tuple[str, ...]
+    """One for each column."""
+
+
 NUMBERS = (Column.LATENCY, Column.SIZE)
 
+_FONTS: tuple[FontKind, ...] = ("body", "strong", "mono")
 _LEFT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter).value | Qt.TextFlag.TextSingleLine.value
 _RIGHT = (Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter).value | Qt.TextFlag.TextSingleLine.value
 _TONES: dict[str, Tone] = {"ok": "ok", "error": "error", "no reply": "error", "waiting": "muted", "cancelled": "muted"}
@@ -42,76 +52,77 @@ def status_words(entry: Entry) -> tuple[str, Tone]:
     return {"stdout": "Stray text", "gap": "Missing"}.get(entry.kind, ""), "warning"
 
 
-def title(entry: Entry) -> str:
-    return one_line(entry.method) or entry.kind
-
-
-def texts(entry: Entry) -> tuple[str, ...]:
-    """One for each column."""
-    when = datetime.fromtimestamp(entry.time)
-    return (
+def row_of(entry: Entry) -> Row:
+    when, gist = datetime.fromtimestamp(entry.time), preview(entry)
+    texts = (
         when.time().isoformat("milliseconds") if when.date() == date.today() else f"{when:%b} {when.day} {when:%H:%M}",
         one_line(entry.host),
         one_line(entry.server),
         entry.direction,
-        title(entry),
-        "  ".join(filter(None, (entry.mark, one_line(entry.tool), entry.preview))),
+        one_line(entry.method) or entry.kind,
+        "  ".join(filter(None, (entry.mark, one_line(entry.tool), gist))),
         status_words(entry)[0],
         "" if entry.latency is None else duration(entry.latency),
-        size(entry.size + entry.reply_size) if entry.direction else "",
+        size(entry.size + entry.reply_size) if entry.kind in MESSAGES else "",
     )
+    return Row(entry, gist, texts)
 
 
 class RowPainter:
     """Paints whole rows. A delegate would be called for each cell, and Qt would ask the model seven things for each."""
 
-    def __init__(self, painter: QPainter, columns: dict[Column, tuple[int, int]], height: int) -> None:
+    def __init__(self, painter: QPainter, columns: dict[Column, QRect]) -> None:
+        """`columns` has, for each that shows, its cell in a row at the very top."""
         self._painter = painter
         self._columns = columns
-        """The left edge and the width of each that shows."""
-        self._height = height
-        self._colors = {tone: theme.color(tone) for tone in ("text", "muted", "accent", "ok", "warning", "error")}
+        self._colors = {tone: theme.color(tone) for tone in get_args(Tone)}
         self._metrics = {kind: QFontMetrics(theme.font(kind)) for kind in _FONTS}
 
-    def paint(self, entry: Entry, words: tuple[str, ...], top: int) -> None:
-        message = entry.kind in MESSAGES
-        for column, (left, width) in self._columns.items():
-            if not (text := words[column]):
+    def paint(self, row: Row, top: int) -> None:
+        message = row.entry.kind in MESSAGES
+        for column, cell in self._columns.items():
+            if not (text := row.texts[column]):
                 continue
-            area = QRect(left + PADDING, top, width - 2 * PADDING, self._height)
+            area = cell.adjusted(PADDING, top, -PADDING, top)
             if column == Column.DIRECTION:
                 if message:
                     glyph, tone = ("arrow-right", "accent") if text == "sent" else ("arrow-left", "muted")
-                    paint_icon(self._painter, QRect(left + 2, top, 14, self._height), glyph, tone)
+                    paint_icon(self._painter, cell.adjusted(2, top, 0, top), glyph, tone)
             elif column == Column.DETAILS:
-                self._details(entry, area)
+                self._details(row, area)
             elif column == Column.STATUS:
-                self._text(area, text, status_words(entry)[1])
+                self._text(area, text, status_words(row.entry)[1])
             elif column == Column.SERVER or (column == Column.METHOD and message):
                 self._text(area, text, "text")
             else:
                 self._text(area, text, "muted", align=_RIGHT if column in NUMBERS else _LEFT)
 
-    def _details(self, entry: Entry, area: QRect) -> None:
+    def _details(self, row: Row, area: QRect) -> None:
+        for column, cell in self._columns.items():  # the text runs on over empty cells
+            if column > Column.DETAILS:
+                if row.texts[column]:
+                    break
+                area.setRight(cell.right() - PADDING)
+        entry = row.entry
         parts: list[tuple[str, Tone, FontKind]] = [
             (entry.mark, "warning", "body"),
             (one_line(entry.tool), "text", "strong"),
         ]
         if entry.direction:
-            parts.append((entry.preview, "muted" if entry.kind in MESSAGES else "text", "mono"))
+            parts.append((row.preview, "muted" if entry.kind in MESSAGES else "text", "mono"))
         else:
-            parts.append((entry.preview, "error" if entry.status else "muted", "body"))
+            parts.append((row.preview, "error" if entry.status else "muted", "body"))
         for text, tone, font in parts:
             if text and area.width() > 2 * S:
-                self._text(area, text, tone, font)
-                area.setLeft(area.left() + self._metrics[font].horizontalAdvance(text) + S)
+                area.setLeft(
+                    area.left() + self._metrics[font].horizontalAdvance(self._text(area, text, tone, font)) + S
+                )
 
-    def _text(self, area: QRect, text: str, tone: Tone, font: FontKind = "body", align: int = _LEFT) -> None:
+    def _text(self, area: QRect, text: str, tone: Tone, font: FontKind = "body", align: int = _LEFT) -> str:
+        """Paint as much as fits, and return that."""
         self._painter.setFont(theme.font(font))
         self._painter.setPen(self._colors[tone])
         # No letter is narrower than this, and laying out what cannot show is most of the cost of a row.
         shown = self._metrics[font].elidedText(text[: area.width() // 3], Qt.TextElideMode.ElideRight, area.width())
         self._painter.drawText(area, align, shown)
-
-
-_FONTS: tuple[FontKind, ...] = ("body", "strong", "mono")
+        return shown

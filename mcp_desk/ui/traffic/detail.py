@@ -58,7 +58,7 @@ class Detail(QWidget):
         self._stack.addWidget(self._empty)
         buttons = row(self._raw, self._copy, icon_button("close", "Close message", close), spacing=0)
         bar = row(self._sides, self._status, None, buttons, spacing=XS, margins=(XS, 0))
-        column(bar, hairline(), (self._stack, 1), row(self._facts, margins=(S, 3)), on=self, spacing=0)
+        column(bar, hairline(), (self._stack, 1), hairline(), row(self._facts, margins=(S, 3)), on=self, spacing=0)
 
     def show_entry(self, entry: Entry) -> None:
         if entry == self._entry:

@@ -10,9 +10,10 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
 from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.filters import Filter
-from mcp_desk.traffic.reader import Entry, Reader
+from mcp_desk.traffic.reader import Reader
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.traffic.timeline import Step, Timeline
+from mcp_desk.ui.traffic.cells import Row, row_of
 
 _POLL = 0.08
 _POLL_AFTER_FAILURE = 1.0
@@ -25,7 +26,7 @@ class News(NamedTuple):
     ticket: int
     """That of the filter which it is about."""
     step: Step | None = None
-    entries: Sequence[Entry] = ()
+    rows: Sequence[Row] = ()
     failure: FileError | None = None
 
 
@@ -33,6 +34,7 @@ class Feed:
     def __init__(self, store: TrafficStore) -> None:
         self.news: Event[News] = Event()
         self._store = store
+        self._database = Database(store.path)
         self._turn = threading.Condition()
         self._chosen = (0, Filter())
         self._wanted: set[int] = set()
@@ -43,6 +45,7 @@ class Feed:
         """Start over with another filter, and return the ticket that its news will carry."""
         with self._turn:
             self._chosen = self._chosen[0] + 1, chosen
+            self._database.interrupt()  # a search of long bodies may take seconds
             self._call()
             return self._chosen[0]
 
@@ -68,7 +71,7 @@ class Feed:
         self._turn.notify()
 
     def _work(self) -> None:
-        with closing(Database(self._store.path)) as database:
+        with closing(self._database) as database:
             ticket, timeline, pause, looked_after = 0, None, 0.0, 0.0
             while orders := self._wait(pause):
                 (newest, chosen), wanted = orders
@@ -80,7 +83,8 @@ class Feed:
                         wanted.update(step.newer[-_SCREEN:], step.changed[-_SCREEN:], step.older[::-1][:fresh])
                         fresh = max(0, fresh - len(step.older))
                     if step or wanted:
-                        self.news.emit(News(ticket, step, Reader(database).entries(wanted) if wanted else ()))
+                        entries = Reader(database).entries(wanted) if wanted else []
+                        self.news.emit(News(ticket, step, [row_of(entry) for entry in entries]))
                     pause = 0 if step and step.more else _POLL
                     if pause and time.monotonic() > looked_after + _LOOK_AFTER:
                         looked_after = time.monotonic()

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.timeline import Step
 from mcp_desk.ui.kit.controls import tip
-from mcp_desk.ui.traffic.cells import NUMBERS, Column, texts
+from mcp_desk.ui.traffic.cells import NUMBERS, Column, Row
 
 Index = QModelIndex | QPersistentModelIndex
-Row = tuple[Entry, tuple[str, ...]]
 
 _ROOT = QModelIndex()
 _KEPT = 2_000
@@ -48,7 +46,7 @@ class TrafficModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         if role not in (_Role.DisplayRole, _Role.ToolTipRole) or not index.isValid():
             return None
-        text = row[1][index.column()] if (row := self.row(index.row())) else ""
+        text = row.texts[index.column()] if (row := self.row(index.row())) else ""
         return tip(text) if role == _Role.ToolTipRole else text
 
     def row(self, number: int) -> Row | None:
@@ -85,13 +83,13 @@ class TrafficModel(QAbstractTableModel):
         self._insert(0, step.older)
         self._insert(len(self.ids), step.newer)
 
-    def take(self, entries: Iterable[Entry]) -> None:
+    def take(self, rows: Iterable[Row]) -> None:
         numbers = []
-        for entry in entries:
-            self._asked.discard(entry.id)
-            if (number := self.number_of(entry.id)) is not None:
-                self._rows.pop(entry.id, None)
-                self._rows[entry.id] = entry, texts(entry)
+        for row in rows:
+            self._asked.discard(row.entry.id)
+            if (number := self.number_of(row.entry.id)) is not None:
+                self._rows.pop(row.entry.id, None)
+                self._rows[row.entry.id] = row
                 numbers.append(number)
         for entry_id in list(self._rows)[:-_KEPT]:
             del self._rows[entry_id]

@@ -17,6 +17,7 @@ from mcp_desk.ui.kit.controls import ElidedLabel, action, icon_button, label, se
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.theme import XS, M, S
+from mcp_desk.ui.traffic.cells import PADDING
 from mcp_desk.ui.traffic.feed import Feed, News
 from mcp_desk.ui.traffic.model import TrafficModel
 from mcp_desk.ui.traffic.table import TrafficTable
@@ -43,7 +44,8 @@ class TrafficPanel(QWidget):
         self._table = TrafficTable(self._rows)
         self._empty = EmptyState()
         self._stack = QStackedWidget()
-        self._stack.addWidget(self._table)
+        self._page = frame(row(self._table, margins=(M - PADDING, 0, 0, 0)))
+        self._stack.addWidget(self._page)
         self._stack.addWidget(self._empty)
         self._split = splitter("traffic", (self._stack, 1))
         self._problem = label(tone="error", font="small", wrap=True)
@@ -87,9 +89,9 @@ class TrafficPanel(QWidget):
         self._filter.setMaximumWidth(360)
         self._filter.textChanged.connect(self._filter_typed)
         self._filter.returnPressed.connect(self._complain)
-        clear = icon_button("trash", "Clear traffic", self._clear)
+        self._clear_button = icon_button("trash", "Clear traffic", self._clear)
         field = row(self._filter, margins=(0, 3))
-        parts = label("Traffic", font="strong"), self._kinds, (self._count, 1), (field, 3), clear
+        parts = label("Traffic", font="strong"), self._kinds, (self._count, 1), (field, 3), self._clear_button
         return frame(row(*parts, margins=(M, 0, S, 0)), "panel")
 
     def _filter_typed(self) -> None:
@@ -125,8 +127,9 @@ class TrafficPanel(QWidget):
             self._count.setText(count(rows, "entry", "entries") + "…" * step.more if rows else "")
             if not rows:
                 self._explain_emptiness(searching=step.more)
-            self._stack.setCurrentWidget(self._table if rows else self._empty)
-        self._rows.take(news.entries)
+            self._stack.setCurrentWidget(self._page if rows else self._empty)
+            self._clear_button.setEnabled(rows > 0)
+        self._rows.take(news.rows)
         self._show_chosen()
 
     def _explain_emptiness(self, *, searching: bool) -> None:
@@ -143,6 +146,7 @@ class TrafficPanel(QWidget):
     def _show_failure(self, error: FileError) -> None:
         self._close_detail()
         self._count.clear()
+        self._clear_button.setEnabled(False)
         self._empty.set("warning", "The traffic log cannot be read", error.message)
         self._stack.setCurrentWidget(self._empty)
         if self._banner and not self._clearing:
@@ -155,7 +159,8 @@ class TrafficPanel(QWidget):
 
                 self._detail = Detail(self._store.path, self._close_detail)
                 self._split.addWidget(self._detail)
-                self._split.setSizes([6 * self.width(), 4 * self.width()])
+                self._split.setStretchFactor(1, 1)
+                self._split.setSizes([self.width() * 6 // 10, self.width() * 4 // 10])
             self._detail.show_entry(entry)
             self._detail.show()
         elif self._detail and self._table.chosen_number() is None:
@@ -182,8 +187,8 @@ class TrafficPanel(QWidget):
     def _clear(self) -> None:
         self._confirm_clear()
         self._clearing = self._store.clear(self._server)
-        whose = "all servers" if self._server is None else self._server
-        self._notice().say("muted", f"Cleared the traffic of {whose}.", ("Undo", self._undo_clear))
+        whose = "every server" if self._server is None else self._server
+        self._notice().say("muted", f"Cleared all traffic of {whose}.", ("Undo", self._undo_clear))
         self._undo_time.start()
 
     def _undo_clear(self) -> None:

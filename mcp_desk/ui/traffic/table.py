@@ -21,8 +21,8 @@ _WIDEST = {
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",
 }
-_LEAST_DETAILS = 150
-_FIRST_TO_GO = (Column.HOST, Column.SIZE, Column.LATENCY, Column.SERVER, Column.TIME)
+_LEAST_DETAILS = 130
+_FIRST_TO_GO = (Column.HOST, Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER)
 
 
 class TrafficTable(QTableView):
@@ -42,7 +42,7 @@ class TrafficTable(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setTabKeyNavigation(False)
         self.setShowGrid(False)
-        self.setMinimumWidth(280)
+        self.setMinimumWidth(340)
         metrics = self.fontMetrics()
         side = self.verticalHeader()
         side.hide()
@@ -62,7 +62,7 @@ class TrafficTable(QTableView):
             header.resizeSection(column, width)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.verticalScrollBar().rangeChanged.connect(self._keep_up)
-        self.selectionModel().selectionChanged.connect(lambda: self._moving or self.chosen.emit())
+        self.selectionModel().selectionChanged.connect(lambda: None if self._moving else self.chosen.emit())
 
     def show_servers(self, all_servers: bool) -> None:
         self._all_servers = all_servers
@@ -75,7 +75,7 @@ class TrafficTable(QTableView):
     def chosen_entry(self) -> Entry | None:
         number = self.chosen_number()
         row = None if number is None else self._rows.row(number)
-        return row[0] if row else None
+        return row.entry if row else None
 
     def apply(self, step: Step) -> None:
         """Change the rows, and leave the same entries chosen and in sight."""
@@ -95,6 +95,7 @@ class TrafficTable(QTableView):
         bar.setValue(bar.maximum() if self._following else bisect_left(rows.ids, top))
         self.setAutoScroll(True)
         self._moving = False
+        self.viewport().update()
 
     def _scrolled(self, value: int) -> None:
         if not self._moving:
@@ -134,10 +135,10 @@ class TrafficTable(QTableView):
         if first < 0:
             return
         shown = [column for column in Column if not self.isColumnHidden(column)]
-        columns = {column: (self.columnViewportPosition(column), self.columnWidth(column)) for column in shown}
+        columns = {each: QRect(self.columnViewportPosition(each), 0, self.columnWidth(each), height) for each in shown}
         chosen, top, width = self.chosen_number(), self.rowViewportPosition(first), self.viewport().width()
         with QPainter(self.viewport()) as painter:
-            cells = RowPainter(painter, columns, height)
+            cells = RowPainter(painter, columns)
             for number in range(first, min(len(self._rows.ids), first + event.rect().height() // height + 2)):
                 area = QRect(0, top + (number - first) * height, width, height)
                 if number == chosen:
@@ -145,4 +146,4 @@ class TrafficTable(QTableView):
                 if number == self.currentIndex().row() and self.hasFocus():
                     painter.fillRect(QRect(0, area.top(), 2, height), theme.color("accent"))
                 if row := self._rows.row(number):
-                    cells.paint(*row, area.top())
+                    cells.paint(row, area.top())

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def store(desk):
+    return desk.traffic

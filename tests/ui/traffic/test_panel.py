@@ -1,0 +1,135 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QTableView
+
+from mcp_desk.traffic.retention import Retention
+from mcp_desk.traffic.store import TrafficStore
+from mcp_desk.ui.kit.notices import EmptyState
+from mcp_desk.ui.traffic.cells import Column
+from mcp_desk.ui.traffic.panel import TrafficPanel
+from tests.support import find
+from tests.traffic.recording import call, note, reply, start
+
+
+@pytest.fixture
+def panel(bot, desk):
+    panel = TrafficPanel(desk.traffic)
+    bot.addWidget(panel)
+    panel.resize(880, 230)
+    panel.show()
+    return panel
+
+
+@pytest.fixture
+def table(panel):
+    return panel.findChild(QTableView)
+
+
+@pytest.fixture
+def sees(bot, table):
+    def wait(column, *texts):
+        def check():
+            model = table.model()
+            assert tuple(model.index(number, column).data() for number in range(model.rowCount())) == texts
+
+        bot.waitUntil(check)
+
+    return wait
+
+
+def says(bot, panel, words):
+    bot.waitUntil(lambda: any(each.isVisible() and words in each.text() for each in panel.findChildren(EmptyState)))
+
+
+def test_an_exchange_appears_and_its_reply_can_be_read_and_copied(bot, desk, panel, table, sees, qtmodeltester):
+    says(bot, panel, "No traffic yet")
+    run = start(desk.traffic)
+    run.stderr([b"\x1b[32mready\x1b[0m"])
+    run.sent(call(1, text="<b>hi</b>"))
+    sees(Column.DETAILS, "ready", 'echo  {"text":"<b>hi</b>"}')
+    qtmodeltester.check(table.model())
+    assert find(panel, "Traffic") is table
+    bot.mouseClick(
+        table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(table.model().index(1, 4)).center()
+    )
+    view = find(panel, "Message")
+    bot.waitUntil(lambda: '"name": "echo"' in view.text())
+    find(panel, "Request or reply").setCurrentIndex(1)
+    says(bot, panel, "No reply yet")
+    run.received([reply(1, n=2**70)])
+    sees(Column.STATUS, "", "OK")
+    bot.waitUntil(lambda: view.text() == json.dumps(json.loads(reply(1, n=2**70)), indent=2))
+    find(panel, "Show as sent").click()
+    bot.waitUntil(lambda: view.text() == reply(1, n=2**70).decode())
+    find(panel, "Copy message").click()
+    assert QApplication.clipboard().text() == reply(1, n=2**70).decode()
+    find(panel, "Close message").click()
+    assert not view.isVisible()
+
+
+def test_a_filter_follows_requests_as_they_end(bot, desk, panel, sees):
+    run, field = start(desk.traffic), find(panel, "Filter traffic")
+    run.sent(call(1, "first"))
+    run.sent(call(2, "second"))
+    field.setText("status:waiting")
+    sees(Column.DETAILS, "first", "second")
+    run.received([reply(2, isError=True)])
+    sees(Column.DETAILS, "first")
+    field.setText("status:error")
+    sees(Column.DETAILS, "second")
+    run.received([reply(1, isError=True)])
+    sees(Column.DETAILS, "first", "second")
+    field.setText("absent")
+    says(bot, panel, "Nothing matches")
+    bot.keyClicks(field, " status:odd\r")
+    assert "column 8" in find(panel, "Filter problem").text()
+
+
+def test_servers_kinds_and_clearing_with_undo(bot, desk, panel, table, sees):
+    start(desk.traffic, "files").stderr([b"mine"])
+    start(desk.traffic, "Files").received([note("theirs")])
+    sees(Column.SERVER, "files", "Files")
+    assert not table.isColumnHidden(Column.SERVER)
+    find(panel, "Kind of traffic").setCurrentIndex(1)
+    sees(Column.DETAILS, "info: theirs")
+    find(panel, "Kind of traffic").setCurrentIndex(0)
+    panel.show_server("files")
+    sees(Column.DETAILS, "mine")
+    assert table.isColumnHidden(Column.SERVER)
+    find(panel, "Clear traffic").click()
+    panel.show_server(None)
+    sees(Column.SERVER, "Files")
+    find(panel, "Undo").click()
+    sees(Column.SERVER, "files", "Files")
+
+
+def test_the_tail_is_followed_only_from_the_bottom_while_another_writer_drops_old_rows(bot, desk, panel, table):
+    other = TrafficStore(desk.dirs.data, Retention(octets=2_000_000))
+    run, bar, model = start(other), table.verticalScrollBar(), table.model()
+    run.stderr([b"%d" % number for number in range(5000)])
+    bot.waitUntil(lambda: model.rowCount() == 5000)
+    assert bar.value() == bar.maximum() > 0
+    table.selectRow(4900)
+    bar.setValue(4900)
+    run.stderr([b"x" * 1_650_000])
+    other.close()
+    bot.waitUntil(lambda: model.index(0, Column.STATUS).data() == "Missing")
+    assert model.rowCount() < 5000 and bar.value() == table.chosen_number()
+    bot.waitUntil(lambda: model.index(bar.value(), Column.DETAILS).data() == "4900")
+    bot.keyClick(table, Qt.Key.Key_End)
+    assert bar.value() == bar.maximum()
+    panel.show_server("files")
+    bot.waitUntil(lambda: model.index(0, Column.STATUS).data() == "Missing")
+
+
+def test_a_damaged_store_is_explained_until_it_is_moved_away(bot, desk, panel, sees):
+    desk.dirs.data.mkdir(exist_ok=True)
+    spoilt = desk.dirs.data / "spoilt"
+    spoilt.write_bytes(b"not a database" * 100)
+    spoilt.rename(desk.traffic.path)
+    says(bot, panel, "is damaged")
+    desk.traffic.path.unlink()
+    start(desk.traffic).event("Started")
+    sees(Column.DETAILS, "Started")
