@@ -115,7 +115,7 @@ class Row(QWidget):
             inline = self._inline = self._removable and not (entry.extra and self._picker)
             paths = self._path_commands()
             suggestions = self._board.suggestions if self.place and not self.place.name else None
-            short = bool(paths or suggestions or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
+            short = bool(paths or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
             self._control = editor(entry, self.name, self.edited, one_line=short and entry.shape.kind == "string")
             self._control.setAccessibleDescription(entry.field.description)
             self._put(self._beside if inline else self._below, self._control, stretch=1)

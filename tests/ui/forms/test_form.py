@@ -401,6 +401,8 @@ def test_suggestions_come_after_a_pause_and_may_fail(show, bot):
     QTest.keyClick(find(form, "city"), Key.Key_Down)
     QTest.keyClick(find(form, "city"), Key.Key_Return)
     assert form.value() == {"city": "Paris"} and asked == [("city", "Par")]
+    QTest.keyClick(find(form, "city"), Key.Key_Return)
+    assert form.value() == {"city": "Paris\n"}
     enter(form, "city", "!")
     bot.waitUntil(lambda: len(asked) == 2)
 
