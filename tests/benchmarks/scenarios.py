@@ -1,0 +1,214 @@
+"""What is done in MCP Desk's window. This runs inside the program, and prints its figures as a line of JSON.
+
+A time runs from just before the input event to the end of the first paint that holds the outcome.
+Imports that the program does not need for its start are made inside the functions.
+"""
+
+import asyncio
+import time
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+
+LIMIT_S = 40
+_PAINTS = (QEvent.Type.UpdateRequest, QEvent.Type.Expose)
+
+
+def now():
+    """Milliseconds, on a clock that all processes share."""
+    return time.monotonic() * 1000
+
+
+class User(QObject):
+    """Sees each paint of the window and each freeze, and works the controls by their accessible names."""
+
+    def __init__(self, window):
+        super().__init__()
+        self._window = window
+        self._found = {}
+        self._awaited = None
+        self._ticked, self._freeze = now(), 0
+        self._ticker = QTimer(self, interval=10, timerType=Qt.TimerType.PreciseTimer)
+        self._ticker.timeout.connect(self._tick)
+        self._ticker.start()
+        window.installEventFilter(self)
+        window.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, target, event):
+        if not self._awaited or event.type() not in _PAINTS:
+            return False
+        holds, painted = self._awaited
+        target.event(event)  # paints and flushes; Qt has no event for the end of that
+        ended = now()
+        if not painted.done() and holds():
+            painted.set_result(ended)
+        return True
+
+    def _tick(self):
+        last, self._ticked = self._ticked, now()
+        self._freeze = max(self._freeze, self._ticked - last)
+
+    def forget_freezes(self):
+        self._ticked, self._freeze = now(), 0
+
+    async def longest_freeze(self):
+        await asyncio.sleep(1)  # work that follows the outcome counts too
+        self._tick()
+        return self._freeze
+
+    def find(self, name):
+        if not (name in self._found and self._found[name].isVisible()):
+            widgets = self._window.findChildren(QWidget)
+            named = next((each for each in widgets if each.accessibleName() == name and each.isVisible()), None)
+            if named is None:
+                return None
+            self._found[name] = named
+        return self._found[name]
+
+    def tool_count(self):
+        tools = self.find("Tools")
+        return tools.model().rowCount() if tools else 0
+
+    def result_ends_with(self, mark):
+        result = self.find("Result")  # it has no description while a large result is still being read
+        return bool(result and result.accessibleDescription()) and mark in result.text()[-100:]
+
+    async def paint_with(self, holds):
+        """When the first paint ended after which `holds()` is true."""
+        painted = asyncio.get_running_loop().create_future()
+        self._awaited = holds, painted
+        try:
+            return await asyncio.wait_for(painted, LIMIT_S)
+        finally:
+            self._awaited = None
+
+    async def timed(self, act, holds):
+        input_events()
+        began = now()
+        act()
+        return await self.paint_with(holds) - began
+
+    def click(self, name):
+        input_events().mouseClick(self.find(name), Qt.MouseButton.LeftButton)
+
+    def click_tool(self, row):
+        tools = self.find("Tools")
+        middle = tools.visualRect(tools.model().index(row, 0)).center()
+        input_events().mouseClick(tools.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+
+    def fill(self, name, text):
+        field = self.find(name)
+        field.setFocus()
+        field.selectAll()
+        input_events().keyClicks(field, text)
+
+    async def open_tool(self, tool, field, text):
+        """With the same pause as the Inspector gets."""
+        await self.paint_with(self.tool_count)
+        model = self.find("Tools").model()
+        self.click_tool(next(row for row in range(model.rowCount()) if model.index(row, 0).data() == tool))
+        self._window.update()
+        await self.paint_with(lambda: self.find(field))
+        self.fill(field, text)
+        await asyncio.sleep(0.7)
+        self.forget_freezes()
+
+    def call(self, mark):
+        return self.timed(lambda: self.click("Call"), lambda: self.result_ends_with(mark))
+
+
+def input_events():
+    from PySide6.QtTest import QTest
+
+    return QTest
+
+
+async def start(user, count):
+    shown = await user.paint_with(lambda: user.tool_count() == int(count))
+    return {"shown_at": shown, "freeze": await user.longest_freeze()}
+
+
+async def memory(user, count):
+    await user.paint_with(lambda: user.tool_count() == int(count))
+    await asyncio.sleep(2)
+    import psutil
+
+    own = psutil.Process()
+    helpers = [each for each in own.children(recursive=True) if "stress_server.py" not in " ".join(each.cmdline())]
+    return {"mib": sum(each.memory_full_info().pss for each in (own, *helpers)) / 2**20}
+
+
+async def call(user, count):
+    from statistics import median
+
+    await user.open_tool("echo", "text", "first")
+    times = []
+    for number in range(int(count)):
+        user.fill("text", text := f"ping-{number}-end")
+        await asyncio.sleep(0.25)
+        times.append(await user.call(text))
+    return {"ms": median(times), "freeze": await user.longest_freeze()}
+
+
+async def tools(user, count):
+    await user.paint_with(lambda: user.find("Start"))
+    await asyncio.sleep(0.5)
+    user.forget_freezes()
+    listed = await user.timed(lambda: user.click("Start"), lambda: user.tool_count() == int(count))
+    figures = {"ms": listed, "freeze": await user.longest_freeze()}
+    field = user.find("Filter tools")
+    field.setFocus()
+    await asyncio.sleep(0.1)
+    user.forget_freezes()
+    key = await user.timed(lambda: input_events().keyClick(field, "4"), lambda: user.tool_count() < int(count))
+    return figures | {"key_ms": key, "key_freeze": await user.longest_freeze()}
+
+
+async def flood(user, count):
+    await user.open_tool("flood", "count", count)
+    return {"ms": await user.call(f"sent {count}"), "freeze": await user.longest_freeze()}
+
+
+async def big(user, megabytes):
+    await user.open_tool("big", "megabytes", megabytes)
+    return {"ms": await user.call("END-OF-BIG"), "freeze": await user.longest_freeze()}
+
+
+async def forms(user, _):
+    from functools import partial
+    from statistics import median
+
+    await user.paint_with(user.tool_count)
+    await asyncio.sleep(0.7)
+    user.forget_freezes()
+    view, times = user.find("Tools"), {}
+    for row in reversed(range(user.tool_count())):  # the first is open already, so it comes last
+        index = view.model().index(row, 0)
+        view.scrollTo(index)
+        await asyncio.sleep(0.03)
+        times[index.data()] = await user.timed(
+            partial(user.click_tool, row), lambda index=index: view.currentIndex() == index
+        )
+    slowest = max(times, key=times.get)
+    figures = {"ms": times[slowest], "median_ms": median(times.values()), "note": f"`{slowest}`, of {len(times)}"}
+    return figures | {"freeze": await user.longest_freeze()}
+
+
+SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms)}
+
+
+async def play(name, value):
+    def shown():
+        return [each for each in QApplication.topLevelWidgets() if isinstance(each, QMainWindow) and each.isVisible()]
+
+    while not shown():
+        await asyncio.sleep(0)
+    [window] = shown()
+    try:
+        figures = await SCENARIOS[name](User(window), value)
+    except Exception as error:
+        figures = {"error": repr(error)}
+    import json
+
+    print(json.dumps(figures), flush=True)
+    window.close()

@@ -1,0 +1,103 @@
+"""The table of workloads. To add one, add its rows here, and a scenario if it uses the window."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from samples import command, import_sdk, inspector, inspector_command, window, window_flood, window_forms
+
+
+@dataclass(frozen=True)
+class Peer:
+    sampler: Callable
+    figure: str = "ms"
+    name: str = "Inspector"
+
+    @property
+    def is_inspector(self):
+        return self.name.startswith("Inspector")
+
+
+@dataclass(frozen=True)
+class Row:
+    """Rows that name the same sampler share its samples."""
+
+    title: str
+    sampler: Callable
+    peer: Peer | None = None
+    ratio: float | None = None
+    """The target: at most this many times the peer's figure."""
+    under: float | None = None
+    every: int | None = None
+    """The target: exactly this in every run."""
+    figure: str = "ms"
+    unit: str = "ms"
+    freeze: str = "freeze"
+
+
+_START = inspector("start")
+_TOOLS, _THEIR_TOOLS = window("tools", 5000, "--tools", 5000, arguments=()), inspector("tools", TOOLS="5000")
+_FLOOD, _THEIR_FLOOD = window_flood(20_000), inspector("flood", FLOOD="20000")
+_BIG_10 = window("big", 10)
+_SDK = Peer(import_sdk, name="`import mcp`")
+_LIST = ("tools", "--server", "stress"), ("--method", "tools/list"), "tool_00015"
+_CALL = (
+    ("call", "echo", "text=ping-end", "--server", "stress"),
+    ("--method", "tools/call", "--tool-name", "echo", "--tool-arg", "text=ping-end"),
+    "ping-end",
+)
+
+
+def _connecting(ours, theirs, expect):
+    slow = Peer(inspector_command(*theirs, expect=expect, delay=0.5))
+    return [
+        Row(f"`{ours[0]}`, instant server", command(*ours, expect=expect), _SDK, 1.1),
+        Row(f"`{ours[0]}`, server that takes 0.5 s to start", command(*ours, expect=expect, delay=0.5), slow, 1.0),
+    ]
+
+
+WORKLOADS = {
+    "start": [Row("Launch to a live list of 20 tools", window("start", 20), Peer(_START, "tools_visible_ms"), 0.5)],
+    "memory": [
+        Row(
+            "PSS 2 s later, servers left out",
+            window("memory", 20),
+            Peer(inspector("memory"), "total_mib"),
+            0.3,
+            figure="mib",
+            unit="MiB",
+        )
+    ],
+    "call": [Row("Click to result, median of 20", window("call", 20), Peer(inspector("call"), "median_ms"), 0.25)],
+    "tools": [
+        Row("Connect to a list of 5,000 tools", _TOOLS, Peer(_THEIR_TOOLS, "list_visible_ms"), 0.5),
+        Row(
+            "First key in its filter",
+            _TOOLS,
+            Peer(_THEIR_TOOLS, "first_key_ms"),
+            0.1,
+            figure="key_ms",
+            freeze="key_freeze",
+        ),
+    ],
+    "flood": [
+        Row("A call that sends 20,000 notifications", _FLOOD, Peer(_THEIR_FLOOD, "result_ms"), 0.5),
+        Row("Of those, kept", _FLOOD, Peer(_THEIR_FLOOD, "retained"), every=20_000, figure="kept", unit="", freeze=""),
+    ],
+    "big": [
+        Row("A 1 MB result", window("big", 1), Peer(inspector("big", BIG_MB="1"), "result_ms"), 0.01),
+        Row("A 10 MB result", _BIG_10, Peer(inspector("big", BIG_MB="10"), "result_ms")),
+        Row("The same, against a launch", _BIG_10, Peer(_START, "tools_visible_ms", "Inspector's `start`"), 1.0),
+        Row("A 100 MB result", window("big", 100)),
+        Row("A 100 MB result on one line", window("big", 100, "--one-line")),
+    ],
+    "cli": [
+        *_connecting(*_LIST),
+        *_connecting(*_CALL),
+        Row("`list`", command("list", expect="stress")),
+        Row("`--help`", command("--help", expect="usage")),
+    ],
+    "forms": [
+        Row("Click on a tool to its form, slowest", window_forms, under=50),
+        Row("The same, median", window_forms, figure="median_ms", freeze=""),
+    ],
+}
