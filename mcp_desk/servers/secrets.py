@@ -33,7 +33,7 @@ _SHAPE = re.compile(
 _SCHEME = re.compile(r"\b(?:Bearer|Basic|^[Bb]earer|^[Tt]oken) +([\w.~+/=-]+)")
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@|://([\w-]{20,})@")
 _PARAMETER = re.compile(r"[?&]([\w.-]+)=([^&#\s]*)")
-_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?(?:=|: *|(?<=[a-z]) +)(?=("[^"]*"|'[^']*'|[^\s;&,]*))""")
+_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?(?:=|: *|(?<=[a-z]) +)(?=("[^"]*"|'[^']*'|[^\s;&,]{0,4096}))""")
 _WHOLE_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
 
 

@@ -139,6 +139,11 @@ class Database:
         return FileError(f"Could not use {self.path}: {why}. Check its permissions and the free disk space.")
 
 
+def storable(text: str) -> str:
+    """SQLite refuses half a surrogate pair, which JSON and command lines can hold."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def last_id(connection: sqlite3.Connection) -> int:
     """The highest id that any line has had."""
     return int(connection.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])

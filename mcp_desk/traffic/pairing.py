@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from mcp_desk.traffic.database import storable
 from mcp_desk.traffic.entry import OPPOSITE, Direction, NewEntry, Status
 from mcp_desk.traffic.envelope import Envelope, pieces
 
@@ -113,10 +114,7 @@ def _key(direction: Direction, id_: Any) -> Key | None:
 
 
 def _name(value: Any) -> str:
-    if not isinstance(value, str):
-        return ""
-    name = value[:_LONGEST_NAME]
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()  # SQLite refuses half a pair
+    return storable(value[:_LONGEST_NAME]) if isinstance(value, str) else ""
 
 
 def _outcome(message: Envelope) -> Status:

@@ -61,8 +61,8 @@ class Reader:
         with self._database.transaction() as connection:
             return last_id(connection)
 
-    def body(self, body_id: int) -> bytes | None:
-        """None if it has been deleted."""
+    def body(self, body_id: int, most: int = -1) -> bytes | None:
+        """None if it has been deleted. A long one is cut at `most` bytes."""
         with self._database.transaction() as connection:
             found = connection.execute(
                 f"SELECT CASE WHEN length(body) <= {SHORT} THEN body END FROM bodies WHERE id = ?", (body_id,)
@@ -70,7 +70,7 @@ class Reader:
             if not found:
                 return None
             short: bytes | None = found[0][0]
-            return _read(connection, body_id, -1) if short is None else short
+            return _read(connection, body_id, most) if short is None else short
 
 
 def _read(connection: sqlite3.Connection, body_id: int, most: int) -> bytes:

@@ -16,6 +16,7 @@ _OF_SERVER = "(:server IS NULL OR run = 0 OR run IN (SELECT id FROM runs WHERE s
 # One step holds the write lock, so it is kept short.
 _STEP_ROWS = 10_000
 _STEP_BYTES = 2**25
+_STEP_PAGES = 2_000
 _ROW_BYTES = 100
 
 
@@ -75,12 +76,13 @@ def _purge(connection: sqlite3.Connection) -> bool:
         chosen = f"id <= :through AND {_OF_SERVER}"
         if cut := _cut(connection, chosen, {"server": server, "through": through}, _STEP_BYTES):
             _delete(connection, chosen, {"server": server, "through": cut})
+        elif free := connection.execute("PRAGMA freelist_count").fetchone()[0]:
+            # Give the space back to the system. sqlite3 ends this pragma after one page, so it is run for each.
+            for _ in range(min(free, _STEP_PAGES)):
+                connection.execute("PRAGMA incremental_vacuum(1)")
         else:
             connection.execute("DELETE FROM clearings WHERE id = ?", (clearing,))
             connection.execute("UPDATE state SET dropped = 0")
-        # Give the space back to the system. sqlite3 ends this pragma after its first page, so it is run for each.
-        for _ in range(connection.execute("PRAGMA freelist_count").fetchone()[0]):
-            connection.execute("PRAGMA incremental_vacuum(1)")
         return True
     return False
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from mcp_desk.traffic.batch import Batch, RunRow
+from mcp_desk.traffic.database import storable
 from mcp_desk.traffic.entry import NewEntry
 from mcp_desk.traffic.pairing import Moment, Pairing
 from mcp_desk.traffic.redact import Redactor
@@ -30,10 +31,9 @@ class Run:
     """
 
     def __init__(self, server: str, host: str, redactor: Redactor, queue: Callable[[Report], None]) -> None:
-        server, host = (name.encode(errors="backslashreplace").decode() for name in (server, host))
         # The id is not the store's to give out, since a run must start whether or not the store can be written.
         self.id = int.from_bytes(os.urandom(6)) or 1
-        self._row = RunRow(self.id, server, host, os.getpid(), time.time())
+        self._row = RunRow(self.id, storable(server), storable(host), os.getpid(), time.time())
         self._redactor = redactor
         self._queue = queue
         self._pairing = Pairing(self.id)

@@ -25,6 +25,8 @@ from mcp_desk.ui.viewer.text_view import TextView
 
 LAID_OUT = 2**22
 """A longer body is shown as it was sent: parsing it would hold up the window."""
+SHOWN = 16_000_000
+"""Of a longer body only the start is shown, for the same reason: decoding cannot be done in steps."""
 
 _NO_REPLY = {
     "waiting": ("No reply yet", "It will appear here when it comes."),
@@ -91,7 +93,8 @@ class Detail(QWidget):
             one_line(entry.host),
             when.isoformat(" ", "milliseconds"),
         )
-        self._facts.setText(" · ".join(filter(None, facts)))
+        cut = f"First {size(SHOWN)} of {size(octets)}. `mcp-desk logs --json` has all of it." if octets > SHOWN else ""
+        self._facts.setText(cut or " · ".join(filter(None, facts)))
         self._copy.setEnabled(False)
         if reply and not entry.reply:
             self._say(*_NO_REPLY.get(entry.status, _NOT_STORED))
@@ -111,7 +114,7 @@ class Detail(QWidget):
             self._view.set_text(body, "json" if entry.kind in MESSAGES else "plain")
         else:
             self._view.set_json(body)
-        self._copy.setEnabled(True)
+        self._copy.setEnabled((entry.size if body_id == entry.id else entry.reply_size) <= SHOWN)
         self._stack.setCurrentWidget(self._view)
 
     def _fail(self, error: DeskError) -> None:
@@ -126,7 +129,7 @@ class Detail(QWidget):
 def _read(path: Path, entry: Entry, body_id: int, *, raw: bool) -> Json:
     """A message to lay out, or text to show as it is, or None if the body has gone."""
     with closing(Database(path)) as database:
-        body = Reader(database).body(body_id)
+        body = Reader(database).body(body_id, SHOWN)
     if body is None:
         return None
     if raw or len(body) > LAID_OUT:

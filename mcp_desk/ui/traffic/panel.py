@@ -47,7 +47,7 @@ class TrafficPanel(QWidget):
         self._page = frame(row(self._table, margins=(M - PADDING, 0, 0, 0)))
         self._stack.addWidget(self._page)
         self._stack.addWidget(self._empty)
-        self._split = splitter("traffic", (self._stack, 1))
+        self._split = splitter("traffic-detail", (self._stack, 1))
         self._problem = label(tone="error", font="small", wrap=True)
         self._problem.setAccessibleName("Filter problem")
         self._problem.setContentsMargins(M, XS, M, XS)

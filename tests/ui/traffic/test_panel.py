@@ -2,11 +2,12 @@ import json
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QTableView
+from PySide6.QtWidgets import QApplication, QLabel, QTableView
 
 from mcp_desk.traffic.retention import Retention
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit.notices import EmptyState
+from mcp_desk.ui.traffic import detail
 from mcp_desk.ui.traffic.cells import Column
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from tests.support import find
@@ -133,3 +134,13 @@ def test_a_damaged_store_is_explained_until_it_is_moved_away(bot, desk, panel, s
     desk.traffic.path.unlink()
     start(desk.traffic).event("Started")
     sees(Column.DETAILS, "Started")
+
+
+def test_a_very_long_body_says_that_it_is_cut_and_cannot_be_copied_in_part(bot, desk, panel, table, sees, monkeypatch):
+    monkeypatch.setattr(detail, "SHOWN", 5000)
+    start(desk.traffic).stderr([b"x" * 9000])
+    sees(Column.METHOD, "stderr")
+    table.selectRow(0)
+    bot.waitUntil(lambda: find(panel, "Message").text() == "x" * 5000)
+    assert any(each.text().startswith("First 5.0 kB of 9.0 kB") for each in panel.findChildren(QLabel))
+    assert not find(panel, "Copy message").isEnabled()
