@@ -70,8 +70,8 @@ class User(QObject):
         return tools.model().rowCount() if tools else 0
 
     def result_ends_with(self, mark):
-        result = self.find("Result")  # it has no description while a large result is still being read
-        return bool(result and result.accessibleDescription()) and mark in result.text()[-100:]
+        viewer = self.find("Result text") or self.find("Result JSON")
+        return viewer is not None and mark in viewer.text()[-100:]
 
     async def paint_with(self, holds):
         """When the first paint ended after which `holds()` is true."""

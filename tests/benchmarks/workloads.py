@@ -84,7 +84,7 @@ WORKLOADS = {
         Row("Of those, kept", _FLOOD, Peer(_THEIR_FLOOD, "retained"), every=20_000, figure="kept", unit="", freeze=""),
     ],
     "big": [
-        Row("A 1 MB result", window("big", 1), Peer(inspector("big", BIG_MB="1"), "result_ms"), 0.01),
+        Row("A 1 MB result", window("big", 1), Peer(inspector("big", BIG_MB="1", LIMIT_S="90"), "result_ms"), 0.01),
         Row("A 10 MB result", _BIG_10, Peer(inspector("big", BIG_MB="10"), "result_ms")),
         Row("The same, against a launch", _BIG_10, Peer(_START, "tools_visible_ms", "Inspector's `start`"), 1.0),
         Row("A 100 MB result", window("big", 100)),
@@ -97,7 +97,7 @@ WORKLOADS = {
         Row("`--help`", command("--help", expect="usage")),
     ],
     "forms": [
-        Row("Click on a tool to its form, slowest", window_forms, under=50),
+        Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),
         Row("The same, median", window_forms, figure="median_ms", freeze=""),
     ],
 }
