@@ -1,5 +1,6 @@
 """Paths and small helpers that tests share."""
 
+import asyncio
 import sys
 from pathlib import Path
 
@@ -28,3 +29,18 @@ def find(root, name, kind=None):
     found = [widget for widget in visible if widget.accessibleName() == name]
     assert found, f"no {name!r} among {sorted({widget.accessibleName() for widget in visible})}"
     return found[0]
+
+
+def gone(pid):
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+async def until(condition):
+    async with asyncio.timeout(20):
+        while not condition():
+            await asyncio.sleep(0.005)

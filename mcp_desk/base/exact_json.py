@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +17,9 @@ JsonObject = dict[str, Any]
 # The json module cannot write a Decimal as a number, so one travels as a marked string and is unwrapped afterwards.
 _MARK = os.urandom(12).hex()
 _MARKED = re.compile(f'"{_MARK}([^"]+)"')
+
+_QUICK = 3_000_000
+"""Characters that are parsed in a few hundredths of a second."""
 
 MAX_DIGITS = 100_000
 """Converting an integer takes time by the square of its length: about 0.1 s at this one."""
@@ -31,9 +35,27 @@ def fraction(text: str) -> float | Decimal:
         raise ValueError(f"the exponent of {text[:40]} is too large") from None
 
 
-def loads(text: str | bytes) -> Json:
-    """Parse strictly. Every failure is a `ValueError`; a `json.JSONDecodeError` also has the line and column."""
+def loads(text: str | bytes, pause: Callable[[], object] | None = None) -> Json:
+    """Parse strictly. Every failure is a `ValueError`; a `json.JSONDecodeError` also has the line and column.
+
+    The parser lets other threads run only while it is in Python code. Given `pause`, it goes there often in a long
+    text, and calls that.
+    """
+
+    def same(value: JsonObject) -> JsonObject:
+        assert pause
+        pause()
+        return value
+
     try:
+        if pause and len(text) > _QUICK:
+            return json.loads(
+                text,
+                object_hook=same,
+                parse_int=lambda digits: int(digits),
+                parse_float=fraction,
+                parse_constant=_refuse,
+            )
         return json.loads(text, parse_float=fraction, parse_constant=_refuse)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None

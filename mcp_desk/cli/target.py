@@ -27,6 +27,8 @@ def server_arguments(parser: ArgumentParser) -> None:
 def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"], Awaitable[int]]) -> int:
     connection = desk.connect(_chosen(desk, options))
     connection.start_limit = options.timeout or connection.start_limit
+    # Some servers ask for the roots a moment after connecting, and would wait for the answer instead of exiting.
+    connection.declares_roots = bool(connection.server.options.roots)
     try:
         return asyncio.run(_run(connection, work))
     except asyncio.CancelledError:

@@ -1,6 +1,7 @@
-"""One server's life: stopped, starting, running, or failed with the reason. One task owns each run."""
+"""One server's life: stopped, starting, running, or failed with the reason. One task owns each self._run."""
 
 import asyncio
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,9 +18,8 @@ from mcp_desk.client.memory import Memory
 from mcp_desk.client.questions import Questions
 from mcp_desk.servers.launch import at_home, plan_launch
 from mcp_desk.servers.secrets import secrets_of
-from mcp_desk.servers.server import Server
+from mcp_desk.servers.server import Options, Server
 from mcp_desk.traffic.redact import Redactor
-from mcp_desk.traffic.run import Run
 from mcp_desk.traffic.store import TrafficStore
 
 if TYPE_CHECKING:
@@ -47,6 +47,7 @@ class Connection:
         self.called: Event[Call] = Event()
         """A call has ended."""
         self.start_limit = START_LIMIT
+        self.declares_roots = True
         self.redactor = Redactor(secrets_of(server, dirs.env))
         self._memory = Memory(dirs.data, server)
         self.catalog = Catalog(self._memory, self.redactor)
@@ -108,33 +109,44 @@ class Connection:
             await asyncio.wait([self._owner], timeout=10)
         return self.failure or ServerError(f"{self.server.name} was stopped.")
 
+    def take_options(self, options: Options) -> None:
+        """These need no restart."""
+        roots_changed = options.roots != self.server.options.roots
+        self.server = replace(self.server, options=options)
+        if roots_changed and self._session:
+            spawn(self._session.roots_changed(), "Announcing new roots")
+
     def masked(self, error: DeskError) -> DeskError:
         error.message, error.detail = self.redactor.text(error.message), self.redactor.text(error.detail)
         return error
 
     async def _own(self) -> None:
-        run = self._traffic.open_run(self.server.name, "MCP Desk", self.redactor)
+        self._open_run()
         try:
-            await self._serve(run)
+            await self._serve()
         except ServerError as error:
             self.masked(error)
             self.failure = error
             if self._link is None or not self._link.ended.is_set():
-                run.event(error.message, failed=True)
+                self._run.event(error.message, failed=True)
         finally:
             self._leaving = True
             if self._link:
                 await self._link.close()
-            run.close()
+            self._run.close()
 
-    async def _serve(self, run: Run) -> None:
+    def _open_run(self) -> None:
+        """One for each process, since each numbers its requests afresh."""
+        self._run = self._traffic.open_run(self.server.name, "MCP Desk", self.redactor)
+
+    async def _serve(self) -> None:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
         if self.server.remote:
             raise ServerError(f"{self.server.name} is a remote server. MCP Desk starts only local (stdio) servers.")
         launch = plan_launch(self.server, self._dirs)
         probe_first = self._memory.recall("era").get("probe") is not False
         for probe in (probe_first, not probe_first):
-            self._link = link = StdioLink(self.server.name, launch, run, self.redactor)
+            self._link = link = StdioLink(self.server.name, launch, self._run, self.redactor)
             self.changed.emit()
             try:
                 await self._talk(link, probe, probe_first)
@@ -146,7 +158,9 @@ class Connection:
                 if probe != probe_first or not link.spoken_to or not (probe or refused):
                     raise link.failure(f"could not connect. {error.message}".rstrip(".") if refused else "") from None
                 await link.close()
-                run.event(f"Starting again {'without' if probe else 'with'} the server/discover probe")
+                self._run.close()
+                self._open_run()
+                self._run.event(f"Starting again {'without' if probe else 'with'} the server/discover probe")
             else:
                 raise link.failure()
 
@@ -157,11 +171,15 @@ class Connection:
 
         if link.ended.is_set():
             raise Disconnected("It ended before anything was sent.")
-        session = Session(link, probe=probe, ask=self.questions.ask, notify=self.catalog.notified)
+        session = Session(
+            link, probe=probe, roots=self.declares_roots, ask=self.questions.ask, notify=self.catalog.notified
+        )
         async with asyncio.timeout(self.start_limit) as limit, session.opened():
             limit.reschedule(None)
             if (can_probe := probe and session.probe_answered) != probed_last_time:
                 self._memory.keep("era", {"probe": can_probe})
+            if probe and not session.stateless:
+                self._run.event(f"The server is of the handshake era, and speaks MCP {session.version}")
             self._session = session
             self.catalog.attach(session)
             try:
@@ -172,6 +190,7 @@ class Connection:
             finally:
                 self._session = None
                 self.catalog.detach()
+                self.questions.drop()
 
     def _finished(self, _: object) -> None:
         self._owner = self._link = None
@@ -182,4 +201,4 @@ class Connection:
         self.changed.emit()
 
     def _roots(self) -> list[Path]:
-        return [self._dirs.home / at_home(root, self._dirs) for root in (self.server.cwd,) if root]
+        return [self._dirs.home / at_home(root, self._dirs) for root in self.server.options.roots]

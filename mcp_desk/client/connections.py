@@ -25,6 +25,8 @@ class Connections:
     def of(self, server: Server) -> Connection:
         """A server that is running keeps the settings that it started with, until it stops."""
         connection = self._by_name.get(server.name)
+        if connection and connection.server.options != server.options:
+            connection.take_options(server.options)
         if connection is None or (connection.server != server and not connection.active):
             connection = self._by_name[server.name] = self._connect(server)
             self._announce(connection)

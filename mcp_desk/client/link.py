@@ -22,10 +22,10 @@ def messages_in(line: bytes) -> list[JsonObject]:
     """What can be used of a line. The traffic log flags whatever is wrong with it."""
     text = line.decode(errors="replace")
     # Text printed without a newline ends up in front of the next message.
-    for start in dict.fromkeys((0, text.find('{"jsonrpc"'), text.find('{"'))):
+    for start in dict.fromkeys((0, text.find('{"jsonrpc"', 0, 2**16), text.find('{"', 0, 2**16))):
         with suppress(ValueError):
             if start >= 0:
-                parsed = exact_json.loads(text[start:])
+                parsed = exact_json.loads(text[start:], lambda: None)
                 return [each for each in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(each, dict)]
     return []
 
@@ -41,9 +41,9 @@ class StdioLink:
         self._stderr: deque[bytes] = deque(maxlen=40)
         self._ending = ""
         self._closing = False
+        run.event(f"Starting {launch.program} in {launch.cwd}")
         self._process = Process(launch, self._received, self._noted, self._ended)
         self.pid = self._process.pid
-        run.event(f"Started {launch.program}, pid {self.pid}")
 
     def send(self, message: JsonObject) -> None:
         line = exact_json.dumps(message).encode()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.client.errors import ProtocolError
+from mcp_desk.client.errors import Disconnected, ProtocolError
 
 
 class Question:
@@ -46,6 +46,12 @@ class Questions:
         self.open: list[Question] = []
         self.changed: Event[()] = Event()
         self._roots = roots
+
+    def drop(self) -> None:
+        """The server has gone, and nobody waits for the answers."""
+        for question in self.open:
+            if not question.answer.done():
+                question.answer.set_exception(Disconnected("The server has gone."))
 
     async def ask(self, method: str, params: JsonObject) -> JsonObject:
         """Wait for the user's answer. A refusal that the protocol has no answer for raises `ProtocolError`."""

@@ -105,7 +105,7 @@ def _plain(model: BaseModel | None) -> JsonObject:
 
 
 class Session:
-    def __init__(self, link: StdioLink, *, probe: bool, ask: Ask, notify: Notify) -> None:
+    def __init__(self, link: StdioLink, *, probe: bool, roots: bool, ask: Ask, notify: Notify) -> None:
         self._streams = _Streams(link)
         self._ask, self._notify = ask, notify
         self._client = Client(
@@ -118,7 +118,7 @@ class Session:
             log_level="debug",
             elicitation_callback=self._answering("elicitation/create", types.ElicitResult),
             sampling_callback=self._answering("sampling/createMessage", types.CreateMessageResult),
-            list_roots_callback=self._answering("roots/list", types.ListRootsResult),
+            list_roots_callback=self._answering("roots/list", types.ListRootsResult) if roots else None,
         )
         self.greeting: JsonObject = {}
         """The result of `initialize` or `server/discover`, as sent."""
@@ -196,6 +196,8 @@ class Session:
                 return answer.model_validate(exact_json.marked(await self._ask(method, _plain(params))))
             except ProtocolError as refusal:
                 return types.ErrorData.model_validate(refusal.error)
+            except Disconnected as error:
+                return types.ErrorData(code=types.CONNECTION_CLOSED, message=error.message)
 
         return callback
 

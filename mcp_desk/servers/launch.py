@@ -30,7 +30,7 @@ def plan_launch(server: Server, dirs: Dirs) -> Launch:
     # Windows ignores case in these names, and a block with both Path and PATH leaves it to chance which counts.
     env = {key.upper() if dirs.system == "windows" else key: value for key, value in {**dirs.env, **server.env}.items()}
     cwd = dirs.home / at_home(server.cwd, dirs)
-    if not cwd.is_dir():
+    if not os.path.isdir(cwd):
         raise ServerError(f"The folder of {server.name}, {cwd}, does not exist. Choose another in its settings.")
     program = find_program(at_home(server.command, dirs), env.get("PATH", os.defpath), cwd)
     return Launch(program, tuple(at_home(arg, dirs) for arg in server.args), env, cwd)
@@ -57,7 +57,7 @@ def find_program(command: str, search_path: str, cwd: Path) -> str:
 
 
 def _why_not(command: str, path: Path | None) -> str:
-    if path and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+    if path and os.path.isdir(path):
         return f"{path} is a folder, not a program. Give the program as the command."
     if path and os.path.lexists(path):
         return f"{path} is not executable. Mark it executable, or start it through its interpreter (python, node)."

@@ -11,6 +11,29 @@ Transport = Literal["stdio", "http", "sse"]
 
 
 @dataclass(frozen=True)
+class Options:
+    """How MCP Desk itself treats a server. No host is told."""
+
+    roots: tuple[str, ...] = ()
+    """The folders that the server is given when it asks where it may work."""
+
+    def to_json(self) -> JsonObject:
+        """What differs from the defaults."""
+        changed = {key: value for key, value in vars(self).items() if value != getattr(Options, key)}
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in changed.items()}
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Options":
+        fields: JsonObject = {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
+        options = cls(**fields)
+        for key, value in fields.items():
+            items = value if isinstance(value, tuple) else ()
+            if type(value) is not type(getattr(cls, key)) or not all(isinstance(item, str) for item in items):
+                raise TypeError(f'the option "{key}" has a value of the wrong kind')
+        return options
+
+
+@dataclass(frozen=True)
 class Server:
     """Text in any field but the name may hold the placeholders of `placeholders.py`. They are filled only at launch."""
 
@@ -22,6 +45,7 @@ class Server:
     transport: Transport = "stdio"
     url: str = ""
     headers: Mapping[str, str] = field(default_factory=dict)
+    options: Options = Options()
 
     @property
     def remote(self) -> bool:
@@ -44,7 +68,7 @@ class Server:
     def to_json(self) -> JsonObject:
         """The fields that are set."""
         fields = vars(self) | {"args": list(self.args), "env": dict(self.env), "headers": dict(self.headers)}
-        return {key: value for key, value in fields.items() if value}
+        return {key: value for key, value in (fields | {"options": self.options.to_json()}).items() if value}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Server":
@@ -52,7 +76,7 @@ class Server:
         args, env, headers = stored.get("args", []), stored.get("env", {}), stored.get("headers", {})
         if not (isinstance(args, list) and isinstance(env, dict) and isinstance(headers, dict)):
             raise TypeError('"args" must be a list, and "env" and "headers" objects')
-        fields: JsonObject = stored | {"args": tuple(args)}
+        fields: JsonObject = stored | {"args": tuple(args), "options": Options.from_json(stored.get("options", {}))}
         server = cls(**fields)
         texts = (server.name, server.command, server.cwd, server.url, *args, *env.values(), *headers.values())
         if not all(isinstance(text, str) for text in texts):

@@ -20,7 +20,7 @@ PAGES = {"Traffic": "traffic"}
 
 class Sidebar(QFrame):
     server_chosen = Signal(str)
-    page_chosen = Signal(str)
+    page_chosen = Signal(object)
 
     def __init__(self, desk: Desk, *, jump: Do, add: Do) -> None:
         super().__init__()

@@ -69,7 +69,9 @@ class Window(QMainWindow):
         return page
 
     def open_server(self, name: str) -> None:
-        self.show_server(name).start()
+        page = self.show_server(name)
+        page.start()
+        page.focus_filter()
 
     def show_page(self, title: str) -> None:
         from mcp_desk.ui.traffic.panel import TrafficPanel
@@ -114,6 +116,7 @@ class Window(QMainWindow):
         self.menus.update()
 
     def _added(self, server: Server, start: bool) -> None:
+        self._sidebar.servers.setFocus()
         (self.open_server if start else self.show_server)(server.name)
 
     def _saved(self, name: str) -> None:
@@ -121,6 +124,8 @@ class Window(QMainWindow):
         self._relist()
 
     def _go_back(self) -> None:
+        if self._pages.showing == "add":
+            self._sidebar.servers.setFocus()
         if self.servers:
             self.show_server(self._current if self._current in self.servers else next(iter(self.servers)))
             return

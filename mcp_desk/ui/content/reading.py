@@ -1,6 +1,5 @@
 """What a result holds, and so which views apply to it and which is best."""
 
-import json
 import re
 from dataclasses import dataclass, field
 
@@ -18,10 +17,10 @@ MOST_MARKDOWN = 50_000
 """Characters in one block. Qt renders Markdown on the window's thread, and a table by the square of its cells."""
 MOST_MARKS = 4000
 MOST_CELLS = 1000
+_QUICK_PARSE = 200_000
 MOST_PARSED = 20_000_000
 MOST_COLUMNS = 500
 _QUICK_PARTS = 1000
-_QUICK_PARSE = 200_000
 
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*(?:,|\]\s*$)))')
 _MARKDOWN_SIGNS = re.compile(
@@ -146,29 +145,11 @@ def data_of(reading: Reading, pause: Pause) -> Data | None:
         if reading.syntax != "json" or not texts or len(reading.text) > MOST_PARSED:
             return None
         try:
-            values = [_parsed(text, pause) for text in texts]
+            values = [exact_json.loads(text, pause) for text in texts]
         except (ValueError, RecursionError):
             return None
         value = values[0] if len(values) == 1 else values
     return Data(value, _table_of(value, pause))
-
-
-def _parsed(text: str, pause: Pause) -> Json:
-    if len(text) <= _QUICK_PARSE:
-        return exact_json.loads(text)
-
-    # The parser lets other threads run only while it is in Python code, so it is sent there often.
-    def same(value: JsonObject) -> JsonObject:
-        pause()
-        return value
-
-    return json.loads(
-        text,
-        object_hook=same,
-        parse_int=lambda digits: int(digits),
-        parse_float=exact_json.fraction,
-        parse_constant=exact_json.loads,
-    )
 
 
 def _table_of(value: Json, pause: Pause) -> Table | None:

@@ -31,6 +31,7 @@ class HostButtons(QWidget):
         self._hosts, self._banner = desk.hosts, banner
         self._changes = Changes(desk.hosts, banner)
         self._server: Server | None = None
+        self._clicked = ("", "")
         self._buttons = {host.id: button(host.name, partial(self._click, host.id)) for host in desk.hosts.files.table}
         row(*self._buttons.values(), on=self, spacing=6)
         watch(desk.hosts.changed, self, self._show_cells)
@@ -70,8 +71,9 @@ class HostButtons(QWidget):
             widget.setToolTip(tip(f"{words}\n{cell.problem or cell.place.shown}"))
 
     def _click(self, host_id: str) -> None:
-        if not (server := self._server) or self._changes.busy:  # a double click is one click
-            return
+        if not (server := self._server) or (self._changes.busy and self._clicked == (server.name, host_id)):
+            return  # a double click is one click
+        self._clicked = (server.name, host_id)
         cell, hosts = self._cells()[host_id], self._hosts
         unregister = partial(self._changes.make, lambda: hosts.plan.unregister(server.name, [cell.place]))
         if cell.state == "registered":

@@ -20,6 +20,7 @@ class Changes:
         self._hosts, self._banner = hosts, banner
         self._last = ""
         self._running = 0
+        self._turn = asyncio.Lock()
 
     @property
     def busy(self) -> bool:
@@ -39,7 +40,8 @@ class Changes:
     def _start(self, work: Awaitable[None], others: tuple[Choice, ...] = ()) -> None:
         async def change_hosts() -> None:
             try:
-                await work
+                async with self._turn:
+                    await work
             finally:
                 self._running -= 1
 

@@ -4,9 +4,10 @@ Qt goes by the order in which they were made, which says nothing where panes, fo
 """
 
 from collections.abc import Iterator
+from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLayout, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 
 def move_focus(window: QWidget, forward: bool) -> bool:
@@ -24,18 +25,12 @@ def move_focus(window: QWidget, forward: bool) -> bool:
 
 def _in_order(widget: QWidget) -> Iterator[QWidget]:
     yield widget
-    if isinstance(widget, QSplitter):
-        placed = [pane for index in range(widget.count()) if (pane := widget.widget(index))]
-    else:
-        placed = list(_placed(widget.layout()))
-    loose = [child for child in widget.children() if isinstance(child, QWidget) and not child.isWindow()]
-    for child in dict.fromkeys([*placed, *sorted(loose, key=lambda child: (child.y(), child.x()))]):
-        if child.isVisible():
-            yield from _in_order(child)
+    inside = (child for child in widget.children() if isinstance(child, QWidget) and not child.isWindow())
+    for child in sorted(filter(QWidget.isVisible, inside), key=cmp_to_key(_reading_order)):
+        yield from _in_order(child)
 
 
-def _placed(layout: QLayout | None) -> Iterator[QWidget]:
-    for index in range(layout.count() if layout else 0):
-        if layout and (item := layout.itemAt(index)):
-            widget = item.widget()
-            yield from [widget] if widget else _placed(item.layout())
+def _reading_order(one: QWidget, other: QWidget) -> int:
+    a, b = one.geometry(), other.geometry()
+    side_by_side = a.top() <= b.bottom() and b.top() <= a.bottom()
+    return a.left() - b.left() if side_by_side else a.top() - b.top()

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
@@ -57,7 +57,8 @@ class Banner(QFrame):
         self.setAccessibleDescription(message)
         _empty(self._choices)
         for text, do in choices:
-            self._choices.addWidget(button(text, self._after_hiding(do)))
+            self._choices.addWidget(choice := button(text, self._after_hiding(do)))
+            choice.show()
         self._show_detail(detail)
         self.show()
 
@@ -65,8 +66,7 @@ class Banner(QFrame):
         self.say("error", error.message, *choices, detail=error.detail)
 
     def focus_choice(self) -> None:
-        if (item := self._choices.itemAt(0)) and (choice := item.widget()):
-            choice.setFocus()
+        next(choice for choice in self.findChildren(QPushButton) if not choice.isHidden()).setFocus()
 
     def text(self) -> str:
         """What it says now, detail included."""
@@ -116,6 +116,8 @@ class EmptyState(QWidget):
         self._title.setText(title)
         self._text.setText(text)
         self._text.setVisible(bool(text))
+        if self.isAncestorOf(self.window().focusWidget() or self.window()):
+            self.setFocus()  # or it would jump from the button that goes to some other control
         _empty(self._choices)
         for index, (words, do) in enumerate(choices):
             self._choices.addWidget(button(words, do, "" if index else "accent"))

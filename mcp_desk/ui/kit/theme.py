@@ -71,6 +71,7 @@ def font(kind: Literal["body", "strong", "small", "title", "mono"] = "body") -> 
     """Shared: copy it before changing it."""
     body = QApplication.font()
     chosen = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if kind == "mono" else QFont(body)
+    chosen.setFeature(QFont.Tag("calt"), 0)  # some fonts would draw != and -> as single signs
     if kind == "mono" and sys.platform == "win32":
         chosen.setFamilies(["Cascadia Mono", "Consolas", chosen.family()])  # Qt's own choice is Courier New
     chosen.setPointSizeF(body.pointSizeF() * {"small": 0.9, "mono": 0.93, "title": 1.2}.get(kind, 1))

@@ -121,7 +121,7 @@ class Editor(QWidget):
     def _pasted(self) -> Pasted:
         """The two fields together. A whole command line brings its own arguments, in place of the old ones."""
         text, system = self._command.text().strip(), self._dirs.system
-        as_is = not text or text == self._server.command or os.path.isfile(at_home(text, self._dirs))  # noqa: PTH113
+        as_is = not text or text == self._server.command or os.path.isfile(at_home(text, self._dirs))
         pasted = Pasted(text) if as_is else split(text, system)
         untouched = self._args.text() == self._joined(self._server.args)
         if untouched:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFont, QFontMetricsF, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import QFontMetricsF, QTextCharFormat, QTextLayout, QTextOption
 
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.viewer.lines import Lines
@@ -92,8 +92,7 @@ class Row(NamedTuple):
 
 class Rows:
     def __init__(self) -> None:
-        self.font = QFont(theme.font("mono"))
-        self.font.setFeature(QFont.Tag("calt"), 0)  # a coding font would draw != and -> as single signs
+        self.font = theme.font("mono")
         metrics = QFontMetricsF(self.font)
         self.height = math.ceil(metrics.height()) + 2
         self.baseline = round(metrics.ascent()) + 1

@@ -74,10 +74,12 @@ class ResultPane(QWidget):
 
     def prepare(self) -> None:
         """Build the result view ahead of the first call."""
-        showing = self._pages.showing
-        self._content()
-        if showing == "words":
-            self._pages.turn_to("words", EmptyState)
+        if self._shown_result is None and self.call is None:
+            self._shown_result = sample = {"content": [{"type": "text", "text": " "}]}
+            content = self._content()
+            content.show_result(sample)
+            content.grab()  # loads its fonts and styles
+            self._render()
 
     def _changed(self) -> None:
         if self.call and self.call.outcome is not Outcome.RUNNING:  # progress shows at the next tick

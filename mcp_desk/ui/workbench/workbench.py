@@ -40,7 +40,6 @@ class Workbench(QWidget):
         self._pages.turn_to("panes", lambda: self._panes)
         column(self._pages, on=self)
         memory.arrange(self)
-        self.setFocusProxy(self._list)
         self._list.chosen.connect(self._show_offer)
         self._list.entered.connect(self._request.focus_form)
         self._request.sent.connect(self._call)
@@ -56,7 +55,11 @@ class Workbench(QWidget):
         if not listing.offers:
             self._explain(listing, command)
             return
+        had_focus = self._pages.showing == "empty" and self.isAncestorOf(self.window().focusWidget() or self.window())
         self._pages.turn_to("panes", lambda: self._panes)
+        self.setFocusProxy(self._list)
+        if had_focus:
+            self._list.setFocus()
         if listing is not self._listing:
             self._listing = listing
             self._list.show_listing(listing)
@@ -96,6 +99,7 @@ class Workbench(QWidget):
     def _explain(self, listing: Listing, command: str) -> None:
         state, name, shelf = self._connection.state, self._connection.server.name, self._shelf
         empty = self._pages.turn_to("empty", EmptyState)
+        self.setFocusProxy(empty)
         if state is State.STARTING:
             empty.set("clock", f"Starting {name}…", "A first start may have to download it. Its output shows below.")
         elif state is not State.RUNNING:
