@@ -9,11 +9,6 @@ _loading = threading.Lock()
 _loaded = threading.Event()
 
 
-def preload() -> None:
-    """Start loading now, for a connection that is about to be made."""
-    threading.Thread(target=_load, name="load the SDK", daemon=True).start()
-
-
 async def loaded() -> None:
     """After this, importing `client.session` costs nothing."""
     if not _loaded.is_set():
@@ -26,6 +21,10 @@ def _load() -> None:
             return
         gc.disable()  # it would only go through the same new classes again and again
         try:
+            from pydantic import BaseModel
+
+            # The SDK has hundreds of models, and a connection uses a dozen: build each when it is first used.
+            BaseModel.model_config["defer_build"] = True
             import_module("mcp_desk.client.session")
         finally:
             gc.freeze()

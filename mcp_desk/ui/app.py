@@ -1,12 +1,14 @@
 """Starts Qt and the event loop, shows the window, and leaves no process behind."""
 
 import asyncio
+import builtins
 import gc
 import logging
 import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import resource
@@ -25,6 +27,11 @@ def run(desk: Desk, server: Server | None) -> int:
     gc.disable()  # start-up makes many objects and no garbage
     # A busy background thread holds the window up for this long each time that Qt calls into Python.
     sys.setswitchinterval(0.0005)
+    plain_import = builtins.__import__
+    import_module("PySide6.QtCore")
+
+    # PySide hooks every later import to read its source, for `from __feature__ import`, which we do not use.
+    builtins.__import__ = plain_import
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
     from qasync import QEventLoop
@@ -68,7 +75,11 @@ async def _until_closed(window: "Window") -> None:
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), lambda *_: loop.call_soon(window.close))
-    gc.freeze()
-    gc.enable()
+    loop.call_later(2, _collect_from_now_on)
     await closed.wait()
     await window.desk.connections.stop_all()
+
+
+def _collect_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
