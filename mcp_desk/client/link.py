@@ -8,6 +8,7 @@ from contextlib import suppress
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import ServerError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.client.long_lines import parse
 from mcp_desk.client.process import Process
 from mcp_desk.servers.launch import Launch
 from mcp_desk.traffic.redact import Redactor
@@ -20,12 +21,11 @@ _COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 def messages_in(line: bytes) -> list[JsonObject]:
     """What can be used of a line. The traffic log flags whatever is wrong with it."""
-    text = line.decode(errors="replace")
     # Text printed without a newline ends up in front of the next message.
-    for start in dict.fromkeys((0, text.find('{"jsonrpc"', 0, 2**16), text.find('{"', 0, 2**16))):
+    for start in dict.fromkeys((0, line.find(b'{"jsonrpc"', 0, 2**16), line.find(b'{"', 0, 2**16))):
         with suppress(ValueError):
             if start >= 0:
-                parsed = exact_json.loads(text[start:], lambda: None)
+                parsed = parse(line[start:])
                 return [each for each in (parsed if isinstance(parsed, list) else [parsed]) if isinstance(each, dict)]
     return []
 
