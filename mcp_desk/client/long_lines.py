@@ -49,5 +49,9 @@ def _restored(value: Json, middles: list[str]) -> Json:
     if isinstance(value, list):
         return [_restored(item, middles) for item in value]
     if isinstance(value, str) and _MARK in value:
-        return "".join(middles[int(part)] if at % 2 else part for at, part in enumerate(_MARKED.split(value)))
+        parts = [middles[int(part)] if at % 2 else part for at, part in enumerate(_MARKED.split(value))]
+        whole = ""
+        for at in range(0, len(parts), 16):  # it grows in place, and other threads run in between; one join would not
+            whole += "".join(parts[at : at + 16])
+        return whole
     return value

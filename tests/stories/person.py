@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLabel, QTabBar, QWidget
@@ -40,8 +40,8 @@ class Person:
             stopping = asyncio.ensure_future(self.desk.connections.stop_all())
             self.waits(stopping.done)
         self.window.deleteLater()
-        with self.bot.waitSignal(self.window.destroyed):
-            self.window = None
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        self.window = None
 
     def waits(self, condition):
         self.bot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
