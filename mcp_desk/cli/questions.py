@@ -21,6 +21,9 @@ def answer_on_terminal(connection: Connection) -> None:
         async with one_at_a_time:
             try:
                 await _ask(connection.server.name, question)
+            except UsageError as error:
+                say(error.message)
+                question.decline("cancel")
             except EOFError:
                 question.decline("cancel")
 
@@ -37,9 +40,12 @@ async def _ask(server: str, question: Question) -> None:
     from mcp_desk.client.content import as_text
 
     if question.kind == "sampling":
-        say(f"{server} asks for a model's reply to:\n{as_text(question.params)}")
+        say(f"{server} asks for a model's reply to:\n{as_text(question.params)}\n{question.limits}".rstrip())
     else:
-        say(f"{server} asks: {question.message}\n{question.params.get('url', '')}".rstrip())
+        say(f"{server} asks: {question.message}")
+    if question.kind == "url":
+        address = question.address
+        say("\n".join(filter(None, (address.text, address.host and f"Its host: {address.host}", address.warning))))
     if not sys.stdin.isatty():
         say("Declined, because there is no terminal to ask at.")
         question.decline()
@@ -52,21 +58,23 @@ async def _ask(server: str, question: Question) -> None:
     ):
         question.decline()
     else:
-        question.accept(await _fill(question.params.get("requestedSchema")) if question.kind == "form" else None)
+        question.accept(await _fill(question.schema, question.defaults()) if question.kind == "form" else None)
 
 
-async def _fill(schema: object) -> JsonObject:
+async def _fill(schema: object, values: JsonObject) -> JsonObject:
     from mcp_desk.forms.arguments import parse_arguments
     from mcp_desk.forms.validate import problems
+    from mcp_desk.forms.values import brief
 
     properties = schema.get("properties") if isinstance(schema, dict) else None
-    values: JsonObject = {}
     for name, field in properties.items() if isinstance(properties, dict) else ():
         about = f" ({field['description']})" if isinstance(field, dict) and "description" in field else ""
+        default = f" [{brief(values[name])}]" if name in values else ""
+        others = {key: value for key, value in values.items() if key != name}
         while True:
-            typed = await _line(f"{name}{about}:")
+            typed = await _line(f"{name}{about}{default}:")
             try:
-                tried = parse_arguments(schema, [f"{name}={typed}"] if typed else [], values)
+                tried = parse_arguments(schema, [f"{name}={typed}"], others) if typed else values
             except UsageError as error:
                 say(error.message)
                 continue

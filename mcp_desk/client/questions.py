@@ -5,9 +5,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
+from mcp_desk.base.errors import UsageError
 from mcp_desk.base.events import Event
-from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.wording import one_line
+from mcp_desk.client.address import Address
 from mcp_desk.client.errors import Disconnected, ProtocolError
+
+ASKING = ("elicitation/create", "sampling/createMessage")
+_LIMITS = {
+    "maxTokens": "Most tokens",
+    "temperature": "Temperature",
+    "stopSequences": "Stop at",
+    "modelPreferences": "Model",
+    "includeContext": "Context",
+}
 
 
 class Question:
@@ -22,8 +34,35 @@ class Question:
     def message(self) -> str:
         return str(self.params.get("message", ""))
 
+    @property
+    def schema(self) -> Json:
+        return self.params.get("requestedSchema")
+
+    @property
+    def address(self) -> Address:
+        return Address.of(str(self.params.get("url", "")))
+
+    @property
+    def limits(self) -> str:
+        """What a sampling request asks of the model, beside its messages."""
+        from mcp_desk.forms.values import brief
+
+        given = ((words, self.params[key]) for key, words in _LIMITS.items() if key in self.params)
+        return "  ·  ".join(f"{words}: {brief(value, 200)}" for words, value in given)
+
+    def defaults(self) -> JsonObject:
+        from mcp_desk.forms.fields import Field
+
+        form = Field.of_arguments(self.schema)
+        return {key: value for key in form.keys if (value := form.child(key).schema.get("default")) is not None}
+
     def accept(self, content: JsonObject | None = None) -> None:
-        """Send a form's values, or agree to open the page."""
+        """Send a form's values, or agree to open the page. Raises `UsageError` for what no answer may hold."""
+        for key, value in (content or {}).items():
+            nested = isinstance(value, list) and not all(isinstance(item, str) for item in value)
+            if nested or value is None or isinstance(value, dict):
+                allowed = "text, a number, true, false or a list of texts"
+                raise UsageError(f"In an answer to a server, “{one_line(key)}” can only be {allowed}.")
         self._settle({"action": "accept"} | ({} if content is None else {"content": content}))
 
     def reply(self, text: str) -> None:
@@ -57,7 +96,7 @@ class Questions:
         """Wait for the user's answer. A refusal that the protocol has no answer for raises `ProtocolError`."""
         if method == "roots/list":
             return {"roots": [{"uri": root.as_uri(), "name": root.name or str(root)} for root in self._roots()]}
-        if method not in ("elicitation/create", "sampling/createMessage"):
+        if method not in ASKING:
             raise ProtocolError({"code": -32601, "message": f"it asked for {method}, which is no question MCP has"})
         question = Question(method, params)
         self.open.append(question)

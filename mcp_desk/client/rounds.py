@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.session import Ask, OnProgress, Session
 
 _MAX_ROUNDS = 50
+_PAGE_REQUIRED = -32042
 
 
 class TaskCancelled(DeskError):
@@ -31,8 +32,12 @@ class Rounds:
 
     async def result(self, method: str, params: JsonObject) -> JsonObject:
         again: JsonObject = {}
-        for _ in range(_MAX_ROUNDS):
-            result = await self.session.request(method, params | again, self.on_progress)
+        for number in range(1, _MAX_ROUNDS + 1):
+            try:
+                result = await self.session.request(method, params | again, self.on_progress)
+            except ProtocolError as error:
+                await self._offer_pages(error)
+                raise
             if result.get("resultType") == "task":
                 return await self._follow(result)
             if "task" in params and isinstance(result.get("task"), dict):
@@ -40,19 +45,30 @@ class Rounds:
             if result.get("resultType") != "input_required":
                 return result
             again = {key: result[key] for key in ("requestState",) if key in result}
-            if answers := await self._answers(result.get("inputRequests"), set()):
+            if answers := await self._answers(result.get("inputRequests")):
                 again["inputResponses"] = answers
             else:
-                await asyncio.sleep(0.2)  # it only wants to be asked again
+                await asyncio.sleep(
+                    min(0.1 * number, 3)
+                )  # it only wants to be asked again, perhaps while a page is open
         raise DeskError(f"The server asked for more input {_MAX_ROUNDS} times in one call, so the call was given up.")
 
-    async def _answers(self, requests: Json, answered: set[str]) -> JsonObject:
+    async def _offer_pages(self, error: ProtocolError) -> None:
+        """Revision 2025-11-25 can refuse a request until the user has been to a page. The user calls again."""
+        match error.error:
+            case {"code": code, "data": {"elicitations": list(pages)}} if code == _PAGE_REQUIRED:
+                for page in pages:
+                    if isinstance(page, dict):
+                        if (await self.ask("elicitation/create", page | {"mode": "url"}))["action"] != "accept":
+                            return
+                        error.message = "The server needs you to finish on its page first. Then try again."
+
+    async def _answers(self, requests: Json) -> JsonObject:
         answers = {}
         for key, request in requests.items() if isinstance(requests, dict) else ():
-            if key not in answered and isinstance(request, dict):
+            if isinstance(request, dict):
                 params = request.get("params")
                 answers[key] = await self.ask(str(request.get("method")), params if isinstance(params, dict) else {})
-                answered.add(key)
         return answers
 
     async def _follow(self, task: JsonObject) -> JsonObject:
@@ -76,13 +92,28 @@ class Rounds:
                     raise ProtocolError(error)
                 case {"status": "cancelled"}:
                     raise TaskCancelled("The server cancelled the task.")
-            if answers := await self._answers(task.get("inputRequests"), answered):
+            asked = task.get("inputRequests")
+            new = {key: asked[key] for key in asked if key not in answered} if isinstance(asked, dict) else {}
+            if new and (answers := await self._answers_while_wanted(new, task, named)):
+                answered.update(answers)
                 await self.session.request("tasks/update", named | {"inputResponses": answers})
             else:
                 await _pause(task)
             task.update(await self.session.request("tasks/get", named))
             if (status := task.get("status")) in ("completed", "failed") and not _settled(task):
                 raise DeskError(f"The server says that the task {status}, but sent no result or error with it.")
+
+    async def _answers_while_wanted(self, requests: JsonObject, task: JsonObject, named: JsonObject) -> JsonObject:
+        """Nothing, if the task goes on or ends without them."""
+        asking = asyncio.ensure_future(self._answers(requests))
+        try:
+            while not (await asyncio.wait([asking], timeout=max(_interval(task), 1)))[0]:
+                if (await self.session.request("tasks/get", named)).get("status") != task.get("status"):
+                    return {}
+            return asking.result()
+        finally:
+            if not asking.cancel() and not asking.cancelled():
+                asking.exception()  # seen: the request beside it reports the same fault
 
     async def _await_result(self, task: JsonObject, named: JsonObject) -> JsonObject:
         """Revision 2025-11-25: `tasks/result` waits for the end, and questions come as the server's own requests."""
@@ -110,5 +141,9 @@ def _settled(task: JsonObject) -> bool:
 
 
 async def _pause(task: JsonObject) -> None:
+    await asyncio.sleep(_interval(task))
+
+
+def _interval(task: JsonObject) -> float:
     wanted = task.get("pollIntervalMs", task.get("pollInterval"))
-    await asyncio.sleep(min(max(wanted, 20), 30_000) / 1000 if isinstance(wanted, int | float) else 1)
+    return min(max(wanted, 20), 30_000) / 1000 if isinstance(wanted, int | float) else 1

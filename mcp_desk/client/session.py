@@ -24,6 +24,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.errors import Disconnected, ProtocolError
 from mcp_desk.client.link import StdioLink
+from mcp_desk.client.question_tasks import CAPABILITY, QuestionTasks
 
 Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]
 Notify = Callable[[str, JsonObject], None]
@@ -45,12 +46,16 @@ class _Taken(Exception):
 class _Streams:
     """A link as the pair of streams that the SDK reads and writes."""
 
-    def __init__(self, link: StdioLink) -> None:
+    def __init__(self, link: StdioLink, ask: Ask) -> None:
         self._link = link
+        self._tasks = QuestionTasks(ask, link.send)
         self.probe_answered = False
 
     async def send(self, item: SessionMessage, /) -> None:
-        self._link.send(item.message.model_dump(by_alias=True, exclude_unset=True))
+        message = item.message.model_dump(by_alias=True, exclude_unset=True)
+        if message.get("method") == "initialize":
+            message["params"]["capabilities"]["tasks"] = CAPABILITY
+        self._link.send(message)
 
     async def receive(self) -> SessionMessage:
         while True:
@@ -59,7 +64,7 @@ class _Streams:
             if (message := await self._link.inbox.get()) is None:
                 raise anyio.ClosedResourceError
             self.probe_answered |= message.get("id") == _PROBE_ID and "method" not in message
-            if typed := _typed(message):
+            if not self._tasks.take(message) and (typed := _typed(message)):
                 return SessionMessage(typed)
 
     __anext__ = receive
@@ -106,7 +111,7 @@ def _plain(model: BaseModel | None) -> JsonObject:
 
 class Session:
     def __init__(self, link: StdioLink, *, probe: bool, roots: bool, ask: Ask, notify: Notify) -> None:
-        self._streams = _Streams(link)
+        self._streams = _Streams(link, ask)
         self._ask, self._notify = ask, notify
         self._client = Client(
             self._streams.transport(),

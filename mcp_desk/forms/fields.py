@@ -236,6 +236,8 @@ def _choices(shapes: list[JsonObject]) -> list[Choice]:
                 label = one_line(names[index])
             elif isinstance(value, str) and not mixed and value not in ("", "null") and one_line(value) == value:
                 label = value
+            elif type(value) is int and abs(value) < 2**63:  # many times quicker, in a long list of them
+                label = str(value)
             else:
                 label = brief(value, 200)
             if value is not None:

@@ -61,6 +61,8 @@ def tools():
         *(tool(name) for name in ("fail", "refuse", "die", "env", "grow", "touch", "stubborn-child")),
         *STATE["extra tools"],
     ]
+    if "asks-freely" in QUIRKS:  # one sends any messages as the server's own, and one returns the next reply to them
+        listed += [tool("shout", {"messages": {"type": "array"}}), tool("heard")]
     return [*listed, {"name": "no-schema"}, "nonsense"] if "flawed-tools" in QUIRKS else listed
 
 
@@ -130,6 +132,11 @@ def call(request, line):
             child = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
             child.stdout.readline()
             return text(str(child.pid))
+        case "shout":
+            for message in arguments["messages"]:
+                send(**message)
+        case "heard":
+            return text(json.dumps(ANSWERS.get()))
         case "refuse":
             raise LookupError("Refused")
     return text(name)
@@ -169,6 +176,8 @@ def answer(request, line):
             return {"resources": [{"uri": "note://first", "name": "first", "mimeType": "text/plain"}]}
         case "resources/templates/list":
             return {"resourceTemplates": [{"uriTemplate": "note://{title}{?lang}", "name": "by-title"}]}
+        case "resources/read" if params["uri"].startswith("contents:"):
+            return {"contents": json.loads(params["uri"].removeprefix("contents:"))}
         case "resources/read":
             return {"contents": [{"uri": params["uri"], "text": f"{params['uri']} version {STATE['polls']}"}]}
         case "prompts/list":

@@ -13,7 +13,7 @@ from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import join, split
 from mcp_desk.servers.launch import at_home, find_program, plan_launch
-from mcp_desk.servers.server import Server
+from mcp_desk.servers.server import Options, Server
 
 # Words such as "build" or "mcp" name a folder only by chance, so a folder must be spelled as a path or follow its flag.
 _FOLDER_FLAGS = ("--directory", "--project", "--prefix", "--cwd", "--dir", "--root", "--path", "--repository")
@@ -28,11 +28,12 @@ _PROJECT_FILES = {
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s NAME [-e KEY=VALUE]... [--cwd DIR] -- COMMAND [ARG...]"
+    parser.usage = "%(prog)s NAME [-e KEY=VALUE]... [--cwd DIR] [--root DIR]... -- COMMAND [ARG...]"
     parser.epilog = "Example: mcp-desk add time -- uvx mcp-server-time"
     parser.add_argument("name", metavar="NAME", help="what to call the server")
     parser.add_argument("-e", "--env", action="append", default=[], metavar="KEY=VALUE", help="set a variable for it")
     parser.add_argument("--cwd", default="", metavar="DIR", help="the folder it starts in (default: the home folder)")
+    parser.add_argument("--root", action="append", default=[], metavar="DIR", help="a folder to offer it as a root")
     parser.set_defaults(command=[])
 
 
@@ -40,7 +41,7 @@ def run(desk: Desk, options: Namespace) -> int:
     typed = _as_typed(options, desk.dirs)
     typed.check()
     notes: list[str] = []
-    server = _anchored(typed, desk.dirs, notes)
+    server = replace(_anchored(typed, desk.dirs, notes), options=Options(roots=_roots(options.root, desk.dirs)))
     desk.library.save(server)
     say(f"Added {server.name}. Try it: {join(['mcp-desk', 'tools', '--server', server.name], desk.dirs.system)}")
     for note in notes:
@@ -50,6 +51,13 @@ def run(desk: Desk, options: Namespace) -> int:
     except ServerError as error:
         say(f"Warning: it cannot start yet. {error.message}")
     return 0
+
+
+def _roots(typed: list[str], dirs: Dirs) -> tuple[str, ...]:
+    for root in typed:
+        if not os.path.isdir(at_home(root, dirs)):
+            raise UsageError(f"--root takes a folder, and there is none at “{root}”.")
+    return tuple(dict.fromkeys(os.path.abspath(at_home(root, dirs)) for root in typed))  # noqa: PTH100
 
 
 def _as_typed(options: Namespace, dirs: Dirs) -> Server:

@@ -8,6 +8,7 @@ from shiboken6 import isValid
 
 from mcp_desk.forms.entries import Entry
 from mcp_desk.ui.forms.suggestions import Suggestions
+from mcp_desk.ui.forms.text_box import TextBox
 
 _ROWS_AT_ONCE = 7
 
@@ -28,6 +29,7 @@ class Board(QObject):
         self._later = QTimer(self, singleShot=True, interval=1)  # not 0, which would come before the first paint
         self._later.timeout.connect(self._carry_on)
         self._scroll = QTimer(self, singleShot=True, interval=1)
+        area.verticalScrollBar().rangeChanged.connect(self._follow_growth)
         self._scroll.timeout.connect(self._scroll_to_target)
 
     def may_build(self, owner: QWidget, resume: Callable[[], None]) -> bool:
@@ -59,6 +61,12 @@ class Board(QObject):
         if control:
             control.setFocus(Qt.FocusReason.OtherFocusReason)
         self._scroll.start()
+
+    def _follow_growth(self) -> None:
+        """A box that grows as it is typed in would take the caret out of view."""
+        box = self._area.focusWidget()
+        if isinstance(box, TextBox) and box.hasFocus() and not box.visibleRegion().isEmpty():
+            self.focus(box, None)
 
     def _scroll_to_target(self) -> None:
         content = self._area.widget()

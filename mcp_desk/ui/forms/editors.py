@@ -7,6 +7,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
     QLineEdit,
+    QListView,
     QSizePolicy,
     QStyle,
     QStyleOptionComboBox,
@@ -24,6 +25,7 @@ from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Do, caption, line_field
 
 _MOST_TICK_BOXES = 30
+_MANY_CHOICES = 50
 
 
 def unset_hint(field: Field) -> str:
@@ -71,6 +73,8 @@ class Picker(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(4)
         self.setMaxVisibleItems(16)
+        if len(labels) > _MANY_CHOICES and isinstance(view := self.view(), QListView):
+            view.setUniformItemSizes(True)  # or each change of parent or style measures every choice
         self.addItems(labels)
         self.setCurrentIndex(index)
 

@@ -50,7 +50,6 @@ class SchemaForm(QWidget):
         self._in_json = self._json_edited = self._checked = False
         self._undo: Draft | None = None
         self._found: list[tuple[list[Entry], Problem]] = []
-        self._neighbours: tuple[list[QWidget], list[QWidget]] = ([], [])
 
         self._modes = tabs("Edit as", "Form", "JSON")
         self._modes.setTabVisible(0, self._field.kind != "json")
@@ -103,15 +102,10 @@ class SchemaForm(QWidget):
 
     def focus_first(self) -> None:
         """The first input, or with none the switch."""
-        if self._root and next(self._root.tab_stops(), None):
+        if self._root and self._root.first_control():
             self._root.focus()
         else:
             (self._editor if self._editor and self._in_json else self._modes).setFocus()
-
-    def tab_between(self, before: QWidget, after: QWidget) -> None:
-        """Keep the form's controls between two others of the same window in the tab order."""
-        self._neighbours = ([before], [after])
-        self._dress_rows()
 
     def _restore(self, draft: Draft) -> None:
         self._entry = draft._entry.copy()
@@ -251,10 +245,6 @@ class SchemaForm(QWidget):
         self._nothing.setVisible(bare and not self._entry.present)
         self._fill.setEnabled(not bare and field.kind != "json")
         self._show_problems()
-        before, after = self._neighbours
-        inputs = self._root.tab_stops() if self._root else filter(None, [self._editor])
-        for first, second in pairwise([*before, self._modes, self._fill, self._clear, *inputs, *after]):
-            QWidget.setTabOrder(first, second)
 
     def _show_problems(self) -> None:
         if self._editor and self._in_json:

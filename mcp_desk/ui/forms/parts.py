@@ -31,8 +31,7 @@ class Parts(QWidget):
         self._page_size = 20 if self._is_list else 60
         self._looks: dict[Entry, object] = {}
         self._pager: QWidget | None = None
-        self._turners: list[QWidget] = []
-        self._adders: list[QWidget] = []
+        self._adder: QWidget | None = None
         self._indent = _INDENT if 0 < entry.field.depth <= _DEEPEST_INDENT else 0
         self._rows = column(spacing=XS if self._is_list else S)
         self._column = column(self._rows, on=self, spacing=2, margins=(self._indent, 0, 0, 0))
@@ -41,18 +40,15 @@ class Parts(QWidget):
             add = button("Add item" if self._is_list else "Add key", self._add, "link", "plus")
             add.setAccessibleName(f"Add to {self.name or 'arguments'}")
             self._column.addLayout(row(add, None))
-            self._adders = [add]
+            self._adder = add
         self._sync()
 
     def name_of(self, part: Entry) -> str:
         key = str(self.entry.parts.index(part, self._first)) if self._is_list else part.key
         return f"{self.name}.{key}" if self.name else key
 
-    def tab_stops(self) -> Iterator[QWidget]:
-        yield from self._turners
-        for each in self.rows.values():
-            yield from each.tab_stops()
-        yield from self._adders
+    def first_control(self) -> QWidget | None:
+        return next(filter(None, (each.first_control() for each in self.rows.values())), self._adder)
 
     def can_remove(self, part: Entry) -> bool:
         return self.entry.parts.index(part, self._first) >= self.entry.shape.positions if self._is_list else part.extra
@@ -157,7 +153,6 @@ class Parts(QWidget):
             where = self.name or "arguments"
             back = icon_button("chevron-up", f"Previous page of {where}", lambda: self._turn(-1))
             forward = icon_button("chevron-down", f"Next page of {where}", lambda: self._turn(1))
-            self._turners = [back, forward]
             self._pager = frame(row(self._range, None, back, forward, spacing=0))
             self._column.insertWidget(0, self._pager)
         if self._pager:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLabel, QLineEdit, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QWidget
 
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.forms.entries import Entry
@@ -107,12 +107,12 @@ class Row(QWidget):
         for piece in self._pieces:
             discard(piece)
         self._pieces, self.parts, self._control, self._fold = [], None, None, None
-        inline = self._inline = False
+        inline = False
         self._control_kind = entry.shape.kind
         if entry.shape.kind in ("object", "array"):
             self._fill_container()
         else:
-            inline = self._inline = self._removable and not (entry.extra and self._picker)
+            inline = self._removable and not (entry.extra and self._picker)
             paths = self._path_commands()
             suggestions = self._board.suggestions if self.place and not self.place.name else None
             short = bool(paths or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
@@ -212,18 +212,15 @@ class Row(QWidget):
         for inner in self.parts.rows.values() if self.parts else ():
             yield from inner.rows()
 
-    def tab_stops(self) -> Iterator[QWidget]:
-        """Its controls, in the order in which they are seen."""
-        middle = (self._control, self._picker) if self._inline else (self._picker, self._control)
-        yield from filter(None, (self._fold, self._key, *middle))
-        for piece in self._pieces:
-            yield from piece.tab_stops() if isinstance(piece, Parts) else piece.findChildren(QCheckBox)
+    def first_control(self) -> QWidget | None:
+        own = self._fold or self._key or self._picker or self._control
+        return own or (self.parts.first_control() if self.parts else None)
 
     def focus(self) -> None:
         """Go to where the user would type next."""
         key = None if self.entry.key else self._key
         inner = next((each._control for each in self.rows() if each._control), None)
-        self._board.focus(self, key or inner or next(self.tab_stops(), None))
+        self._board.focus(self, key or inner or self.first_control())
 
     def unfold(self, expanded: bool = True) -> None:
         if self._fold and self.entry.expanded != expanded:

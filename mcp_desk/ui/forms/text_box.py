@@ -1,5 +1,7 @@
 """A box for text of any length that gives back exactly what it holds."""
 
+from math import ceil
+
 from PySide6.QtCore import QMimeData, QSize, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy
@@ -30,7 +32,7 @@ class TextBox(QPlainTextEdit):
         self._json = json
         self._held: str | None = None
         self._hint = ""
-        self._loading = False
+        self._loading = self._fitting = False
         self.setAccessibleName(name)
         self.setFont(theme.font("mono" if json else "body"))
         self.setTabChangesFocus(True)
@@ -70,6 +72,7 @@ class TextBox(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.set_hint(self._hint)
+        self._fit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
@@ -121,11 +124,23 @@ class TextBox(QPlainTextEdit):
     def _text_changed(self) -> None:
         if not self._loading:
             self.edited.emit()
+        self._fit()
 
     def _fit(self) -> None:
-        lines = max(1, int(self.document().size().height()))  # a plain text document measures itself in lines
-        policy = Qt.ScrollBarPolicy
-        self.setVerticalScrollBarPolicy(
-            policy.ScrollBarAsNeeded if lines > self._most_lines else policy.ScrollBarAlwaysOff
-        )
-        self.setFixedHeight(max(28, min(lines, self._most_lines) * (self.fontMetrics().lineSpacing() + 1) + 12))
+        """Measure the lines: the document's own size lags behind a change of width, and some scripts are taller."""
+        if self._fitting or not self._most_lines:
+            return
+        self._fitting = True
+        document, heights = self.document(), list[float]()
+        block = document.firstBlock()
+        while block.isValid() and len(heights) <= self._most_lines:
+            self.blockBoundingRect(block)  # lays it out
+            lines = block.layout()
+            heights += [lines.lineAt(at).height() for at in range(min(lines.lineCount(), self._most_lines + 1))]
+            block = block.next()
+        policy, scrolls = Qt.ScrollBarPolicy, len(heights) > self._most_lines
+        self.setVerticalScrollBarPolicy(policy.ScrollBarAsNeeded if scrolls else policy.ScrollBarAlwaysOff)
+        self.setFixedHeight(max(28, sum(map(ceil, heights[: self._most_lines])) + 12))
+        if not scrolls:
+            self.verticalScrollBar().setValue(0)
+        self._fitting = False

@@ -7,17 +7,18 @@ from dataclasses import replace
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QGridLayout, QLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.servers.commandline import Pasted, join, split, suggest_name
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.kit.controls import Do, button, icon_button, label, line_field, submit_action
+from mcp_desk.ui.kit.controls import Do, button, label, line_field, submit_action
 from mcp_desk.ui.kit.layout import column, frame, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import XL, XS, L, M
+from mcp_desk.ui.server.folders import Folders, browse_button, folder_in
 from mcp_desk.ui.server.pairs import Pairs
 
 _BLANK = Server("")
@@ -36,6 +37,7 @@ class Editor(QWidget):
         self._name = line_field("Name")
         self._env = Pairs("Variable", "API_KEY")
         self._folder = line_field("Folder", "Your home folder", "mono")
+        self._roots = Folders("Root", str(dirs.home), lambda: self.submit(on_enter))
         self._problem = Banner("Settings problem")
         self._buttons = row(None)
         self._grid = QGridLayout()
@@ -45,7 +47,9 @@ class Editor(QWidget):
         self._line("Arguments", self._args, "As in a terminal: put quotes around one that has spaces.")
         self._line("Name", self._name, "")
         self._line("Environment", self._env, "${NAME} in any value is filled from your environment at each start.")
-        self._line("Folder", row(self._folder, icon_button("folder", "Choose folder", self._browse), spacing=XS), "")
+        browse = browse_button(self._folder, "Choose folder", str(dirs.home))
+        self._line("Folder", row(self._folder, browse, spacing=XS), "")
+        self._line("Roots", self._roots, "The folders that MCP Desk names when the server asks where it may work.")
         self._grid.addLayout(column(self._problem, self._buttons, spacing=M), self._grid.rowCount(), 1)
         form = frame(column(self._grid, None, margins=(L, L, L, XL)))
         form.setMaximumWidth(820)
@@ -84,10 +88,19 @@ class Editor(QWidget):
         try:
             server = self._value()
             server.check()
+            self._check_roots(server)
             self._problem.hide()
             receive(server)
         except DeskError as error:
             self._problem.fail(error)
+
+    def _check_roots(self, server: Server) -> None:
+        """Only new ones: a saved folder may be on a drive that is unplugged."""
+        for root in server.options.roots:
+            if root not in self._server.options.roots and not os.path.isdir(
+                self._dirs.home / at_home(root, self._dirs)
+            ):
+                raise UsageError(f"There is no folder at “{root}”. Correct that root or remove it.")
 
     def _line(self, title: str, field: QWidget | QLayout, hint: str) -> None:
         at = self._grid.rowCount()
@@ -104,6 +117,7 @@ class Editor(QWidget):
         self._name.setText(server.name)
         self._env.set_value(server.env)
         self._folder.setText(server.cwd)
+        self._roots.set_value(server.options.roots)
         for field in (self._command, self._args, self._folder):
             field.setCursorPosition(0)
 
@@ -115,7 +129,8 @@ class Editor(QWidget):
             command=pasted.command,
             args=pasted.args,
             env=self._env.value() | dict(pasted.env),
-            cwd=pasted.cwd or self._folder.text().strip().strip('"'),
+            cwd=pasted.cwd or folder_in(self._folder),
+            options=replace(self._server.options, roots=self._roots.value()),
         )
 
     def _pasted(self) -> Pasted:
@@ -148,10 +163,3 @@ class Editor(QWidget):
         with suppress(UsageError):
             pasted = self._pasted()
             self._name.setPlaceholderText(suggest_name(pasted.command, pasted.args) if pasted.command else "")
-
-    def _browse(self) -> None:
-        dialog = QFileDialog(self, "Folder to start the server in", self._folder.text() or str(self._dirs.home))
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(self._folder.setText)
-        dialog.open()

@@ -1,9 +1,11 @@
 """One server: its header, its tabs, and its traffic below."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from mcp_desk.base.errors import DeskError
@@ -21,6 +23,7 @@ from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.server.header import Header
+from mcp_desk.ui.server.question_tab import QuestionTab
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from mcp_desk.ui.workbench.workbench import Workbench
 
@@ -51,6 +54,7 @@ class ServerPage(QWidget):
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.currentChanged.connect(self._turn)
         self._panes = Pages()
+        self._questions = QuestionTab(self._tabs, self._panes, self.banner)
         self._traffic = TrafficPanel(desk.traffic)
         body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
         top = (self._header, row(self._tabs, None, margins=(S + 1, 2, 0, 0)), hairline(), self._trouble, self.banner)
@@ -74,7 +78,7 @@ class ServerPage(QWidget):
         self._workbench(shelf).choose(offer)
 
     def focus_filter(self) -> None:
-        if TABS[self._tabs.currentIndex()] not in _SHELF_OF:
+        if self._title() not in _SHELF_OF:
             self.show_tab("Tools")
         self._panes.focus_page()
 
@@ -82,7 +86,7 @@ class ServerPage(QWidget):
         self._header.more.setMenu(menu)
 
     def start(self) -> None:
-        if TABS[self._tabs.currentIndex()] == "Settings":
+        if self._title() == "Settings":
             self._tabs.setCurrentIndex(0)
         self.connection.start()
 
@@ -100,6 +104,13 @@ class ServerPage(QWidget):
         from mcp_desk.ui.server.removal import Removal
 
         Removal(self._desk, self.server, self._hosts, self.banner, self._window_banner).begin()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        self._questions.key_released(event)
+        super().keyReleaseEvent(event)
+
+    def _title(self) -> str:
+        return "Questions" if self._questions.showing else TABS[self._tabs.currentIndex()]
 
     async def _restart(self, server: Server) -> None:
         await self._desk.connections.of(server).stop()
@@ -122,14 +133,17 @@ class ServerPage(QWidget):
             if connection.failure:
                 edit = partial(self.show_tab, "Settings")
                 self._trouble.fail(connection.failure, ("Start again", self.start), ("Edit settings", edit))
+        self._questions.follow(connection)
         self._turn()
         self.changed.emit()
 
     def _turn(self) -> None:
-        title = TABS[self._tabs.currentIndex()]
+        title = self._title()
         self._traffic.setVisible(title != "Settings")
         if shelf := _SHELF_OF.get(title):
             self._workbench(shelf).show_connection(self.connection, self._command())
+        elif self._questions.showing:
+            self._questions.show_pane()
         else:
             self._panes.turn_to(title, self._build_editor).edit(self.server)
 
@@ -149,7 +163,8 @@ class ServerPage(QWidget):
         before = self.server
         self._desk.save(server, before)
         self.saved.emit(server.name)
-        if self.connection.active and self.connection.server != server:
+        same_for_hosts = replace(before, options=server.options) == server
+        if self.connection.active and self.connection.server != server and not same_for_hosts:
             self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
-        if before == server or not self._hosts.offer_update(before, server):
+        if same_for_hosts or not self._hosts.offer_update(before, server):
             self.banner.say("ok", f"Saved {server.name}.")

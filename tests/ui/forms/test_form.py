@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu
 
 from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.ui.kit.controls import action, line_field
+from mcp_desk.ui.kit.controls import action
 from tests.forms.samples import INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
 from tests.support import find
 
@@ -345,21 +345,6 @@ def test_tab_follows_what_is_seen_also_for_added_rows(show):
     assert visited == ["a", "tags", "tags.0", "Add to tags", "z", "Edit as"]
 
 
-def test_tab_enters_and_leaves_between_the_windows_own_controls(show):
-    form = show(of(a=STRING))
-    before, after = line_field("before"), line_field("after")
-    for neighbour in (after, before):
-        form.layout().addWidget(neighbour)
-        neighbour.show()
-    form.tab_between(before, after)
-    before.setFocus()
-    QTest.keyClick(before, Key.Key_Tab)
-    assert focused() == "Edit as"
-    form.focus_first()
-    QTest.keyClick(find(form, "a"), Key.Key_Tab)
-    assert focused() == "after"
-
-
 def test_a_value_nested_past_the_limit_is_kept(show):
     value = {"name": "leaf"}
     for _ in range(300):
@@ -436,3 +421,20 @@ SchemaForm({SHAPES["conditional"]!r}).grab()
 print(sorted({{"jsonschema", "regex"}} & sys.modules.keys()))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "[]"
+
+
+def test_a_wrapped_text_shows_every_line_and_stays_in_sight_as_it_grows(show, bot):
+    form = show(of(a=STRING, b=STRING, c=STRING, d=STRING, e=STRING))
+    box = find(form, "e")
+    box.setFocus()
+
+    def whole():
+        assert box.verticalScrollBar().value() == 0 and box.viewport().rect().contains(box.cursorRect())
+        assert box.visibleRegion().boundingRect().height() == box.height()
+
+    QTest.keyClicks(box, "some more words " * 12)
+    bot.waitUntil(whole)
+    height = box.height()
+    form.resize(280, 330)
+    bot.waitUntil(lambda: box.height() > height)
+    bot.waitUntil(whole)

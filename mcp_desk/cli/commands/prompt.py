@@ -1,0 +1,13 @@
+from argparse import ArgumentParser, Namespace
+
+from mcp_desk.cli.offers import use_named, value_arguments
+from mcp_desk.desk import Desk
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME")
+    value_arguments(parser)
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    return use_named(desk, options, "prompts")

@@ -1,0 +1,69 @@
+"""`mcp-desk read`. A file or a pipe gets the resource's own bytes; a terminal gets what is safe to show."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.base.exact_json import Json
+from mcp_desk.base.files import write_whole
+from mcp_desk.base.wording import size
+from mcp_desk.cli.offers import use
+from mcp_desk.cli.output import say
+from mcp_desk.cli.target import server_arguments, with_server
+from mcp_desk.desk import Desk
+
+if TYPE_CHECKING:
+    from mcp_desk.client.connection import Connection
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("uri", metavar="URI", help="one that `resources` lists, or a template with its values in place")
+    parser.add_argument("--output", "-o", metavar="FILE", type=Path, help="save its text or bytes in this file")
+    server_arguments(parser)
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    from mcp_desk.client.offers import Offer
+
+    if options.output and options.json:
+        raise UsageError("--output saves the resource itself. To save the JSON, use --json > FILE.")
+    if options.output and options.output.exists() and not options.output.is_file():
+        raise UsageError(f"{options.output} is not a file. Give --output the name of the file to write.")
+    offer = Offer.unlisted("resource", options.uri)
+
+    async def work(connection: "Connection") -> int:
+        from mcp_desk.client.calls import SILENCE_LIMIT, start_call
+
+        if options.json or (sys.stdout.isatty() and not options.output):
+            return await use(connection, offer, {}, options)
+        call = start_call(connection, offer, {}, options.timeout or SILENCE_LIMIT)
+        assert call.task
+        await call.task
+        if call.result is None:
+            raise call.error or DeskError("The reading was cancelled.")
+        content = _bytes_of(call.result)
+        if options.output:
+            write_whole(options.output, content)
+            say(f"Saved {size(len(content))} as {options.output}.")
+        else:
+            sys.stdout.buffer.write(content)
+        for warning in call.warnings:
+            say(warning)
+        return 0
+
+    return with_server(desk, options, work)
+
+
+def _bytes_of(result: Json) -> bytes:
+    from mcp_desk.client.content import blocks
+
+    parts = blocks(result)
+    if all(part.kind == "text" for part in parts) and "contents" in result:
+        return "\n".join(part.body for part in parts).encode("utf-8", "backslashreplace")
+    if len(parts) == 1 and parts[0].binary:
+        return parts[0].decoded()
+    flaw = next((part.flaw for part in parts if part.flaw), "")
+    why = f"It has {len(parts)} parts, and not all are text." if len(parts) > 1 else "It has no contents."
+    raise DeskError(f"The resource cannot be written as one file. {flaw or why} --json prints it as sent.")

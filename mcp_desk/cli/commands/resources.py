@@ -1,0 +1,11 @@
+from argparse import Namespace
+
+from mcp_desk.cli.offers import show_shelf
+from mcp_desk.cli.target import server_arguments
+from mcp_desk.desk import Desk
+
+arguments = server_arguments
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    return show_shelf(desk, options, "resources")
