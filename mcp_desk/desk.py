@@ -1,11 +1,13 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
+import logging
 import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from mcp_desk.base.dirs import Dirs, resource
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.events import Event
 from mcp_desk.base.wording import listing
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
@@ -13,6 +15,7 @@ from mcp_desk.servers.server import Server
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection
     from mcp_desk.client.connections import Connections
+    from mcp_desk.client.history import History
     from mcp_desk.hosts.hosts import Hosts
     from mcp_desk.traffic.store import TrafficStore
 
@@ -23,6 +26,8 @@ class Desk:
     def __init__(self, dirs: Dirs) -> None:
         self.dirs = dirs
         self.library = Library(dirs.data)
+        self.renamed: Event[str, str] = Event()
+        """A server's old name and its new one."""
 
     @cached_property
     def hosts(self) -> "Hosts":
@@ -37,6 +42,12 @@ class Desk:
         return TrafficStore(self.dirs.data)
 
     @cached_property
+    def history(self) -> "History":
+        from mcp_desk.client.history import History
+
+        return History(self.dirs.data)
+
+    @cached_property
     def connections(self) -> "Connections":
         """The window's connections, which last and keep their lists current."""
         from mcp_desk.client.connections import Connections
@@ -47,10 +58,12 @@ class Desk:
         """A new connection, not yet started."""
         from mcp_desk.client.connection import Connection
 
-        return Connection(server, self.dirs, self.traffic)
+        connection = Connection(server, self.dirs, self.traffic)
+        connection.called.listen(lambda call: self.history.record(connection.server.name, call, connection.redactor))
+        return connection
 
     def save(self, server: Server, before: Server | None = None) -> None:
-        """Add a server, or save an edit. A renamed server keeps its log and, if it is running, its process."""
+        """Add a server, or save an edit. A renamed server keeps its log, history and, if it is running, its process."""
         renamed = before is not None and before.name != server.name
         if (before is None or renamed) and self.hosts.found().get(server.name, server) != server:
             hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
@@ -58,7 +71,9 @@ class Desk:
         self.library.save(server, replacing=before.name if before else None)
         if before and renamed:
             self.traffic.rename_server(before.name, server.name)
+            self.history.rename_server(before.name, server.name)
             self.connections.rename(before.name, server.name)
+            self.renamed.emit(before.name, server.name)
 
     def example(self) -> Server:
         """The bundled server, which needs no network and nothing installed."""
@@ -87,5 +102,9 @@ class Desk:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if "history" in vars(self):
+            self.history.close()
+            if problem := self.history.problem:
+                logging.getLogger(__name__).warning("The history was not updated. %s", problem.message)
         if "traffic" in vars(self):
             self.traffic.close()

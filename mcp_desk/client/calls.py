@@ -1,7 +1,9 @@
 """One use of a tool, resource or prompt: how it is going, and how it ended."""
 
 import asyncio
+import os
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING
@@ -25,6 +27,16 @@ _OVERALL_FACTOR = 60
 """However much progress it reports, a call ends after this many times its silence limit."""
 
 
+def _rising_times() -> Iterator[int]:
+    """On Windows the clock can give the same time twice."""
+    last = 0
+    while True:
+        yield (last := max(time.time_ns(), last + 1))
+
+
+_ticks = _rising_times()
+
+
 class Outcome(Enum):
     RUNNING = "Running"
     OK = "OK"
@@ -41,6 +53,8 @@ class Call:
     offer: Offer
     arguments: JsonObject
     started: float = field(default_factory=time.time)
+    id: str = field(default_factory=lambda: f"{next(_ticks):020}-{os.urandom(3).hex()}")
+    """Sorts by the time of its start."""
     outcome: Outcome = Outcome.RUNNING
     seconds: float = 0
     """How long it took, once it has ended."""
@@ -52,6 +66,15 @@ class Call:
     fraction: float | None = None
     changed: Event[()] = field(default_factory=Event[()])
     task: "asyncio.Task[None] | None" = None
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in (Outcome.OK, Outcome.TOOL_ERROR)
+
+    @property
+    def uri(self) -> str:
+        """What it read, if it is of a resource or a template."""
+        return str(self.offer.params(self.arguments).get("uri", ""))
 
     def cancel(self) -> None:
         if self.task and self.outcome is Outcome.RUNNING and not self.task.cancelling():

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.client.content import Block
+from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content.images import Picture, picture
 from mcp_desk.ui.content.markdown import address, on_the_web, rendered
 from mcp_desk.ui.content.reading import markdown_signs
@@ -25,7 +26,7 @@ from mcp_desk.ui.content.saving import can_open
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import FontKind, label
 from mcp_desk.ui.kit.layout import frame, row
-from mcp_desk.ui.viewer.json_layout import QUICK, heavier, laid_out
+from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.worker import Pause, Worker
 
 _EXCERPT = 4000

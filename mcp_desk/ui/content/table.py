@@ -8,22 +8,24 @@ from decimal import Decimal
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import count, one_line
+from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content.reading import Table
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import tip
-from mcp_desk.ui.viewer.json_layout import heavier
 from mcp_desk.ui.viewer.worker import Pause, Worker
 
 Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _SORTED_AT_ONCE = 10_000
+_HEADING_INSET = 6
+"""The padding that the style sheet gives a heading."""
 _NUMBERS = (int, float, Decimal)
 
 
@@ -121,12 +123,27 @@ class TableModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), self.index(len(rows) - 1, self.columnCount() - 1))
 
 
+class _Cells(QStyledItemDelegate):
+    """Starts a cell's text under that of its heading."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, theme.color("selected"))
+        area = option.rect.adjusted(_HEADING_INSET, 0, -_HEADING_INSET, 0)
+        painter.save()
+        painter.setPen(index.data(_Role.ForegroundRole) or theme.color("text"))
+        text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideRight, area.width())
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
+        painter.restore()
+
+
 class TableView(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Result table")
         self.rows = TableModel(self)
         self.setModel(self.rows)
+        self.setItemDelegate(_Cells(self))
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QStackedLayout, QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.content import Block, as_text
+from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content import saving
 from mcp_desk.ui.content.reading import (
     JSON,
@@ -28,9 +29,9 @@ from mcp_desk.ui.content.reading import (
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import icon_button, tabs
 from mcp_desk.ui.kit.icons import icon
-from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
-from mcp_desk.ui.viewer.json_layout import QUICK, heavier, laid_out
+from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.text_view import DESCRIBED, TextView
 from mcp_desk.ui.viewer.worker import Pause, Worker
 
@@ -144,10 +145,11 @@ class ContentView(QWidget):
         if view == TEXT and not reading.text:
             self._say("info", "The text is empty" if reading.blocks else "The result has no content")
             return
-        widget = (
-            self._text_view(view) if view in _TEXT_VIEWS else self._table_view() if view == TABLE else self._feed_view()
-        )
-        self._stack.setCurrentWidget(widget)
+        if view == TABLE:
+            self._table_view()
+            self._stack.setCurrentWidget(self._table_page)
+        else:
+            self._stack.setCurrentWidget(self._text_view(view) if view in _TEXT_VIEWS else self._feed_view())
         if view in self._filled:
             return
         self._filled.add(view)
@@ -170,21 +172,17 @@ class ContentView(QWidget):
         elif not self._filled & {PREVIEW, MARKDOWN}:
             self._feed_view().show_blocks([])
 
-    def _add(self, page: QWidget) -> None:
-        self._stack.addWidget(page)
-        self.setTabOrder(self._save_button, page)  # else a page built late comes last in the whole window
-
     def _say(self, glyph: str, title: str) -> None:
         if not self._notice:
             self._notice = EmptyState()
-            self._add(self._notice)
+            self._stack.addWidget(self._notice)
         self._notice.set(glyph, title)
         self._stack.setCurrentWidget(self._notice)
 
     def _text_view(self, view: str) -> TextView:
         if view not in self._texts:
             self._texts[view] = TextView(_TEXT_VIEWS[view])
-            self._add(self._texts[view])
+            self._stack.addWidget(self._texts[view])
         return self._texts[view]
 
     def _table_view(self) -> "TableView":
@@ -192,7 +190,8 @@ class ContentView(QWidget):
             from mcp_desk.ui.content.table import TableView
 
             self._table = TableView()
-            self._add(self._table)
+            self._table_page = frame(column(self._table, margins=(6, 0)))
+            self._stack.addWidget(self._table_page)
         return self._table
 
     def _feed_view(self) -> "Feed":
@@ -204,7 +203,7 @@ class ContentView(QWidget):
             self._feed.open_requested.connect(lambda block: self._try(saving.open_elsewhere(block, self._name)))
             self._feed.read_requested.connect(lambda block: self.resource_requested.emit(block.uri))
             self._feed.whole_requested.connect(self._show_whole)
-            self._add(self._feed)
+            self._stack.addWidget(self._feed)
         return self._feed
 
     def _show_whole(self, block: Block) -> None:

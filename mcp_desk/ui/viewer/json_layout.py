@@ -5,27 +5,13 @@ from itertools import islice
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
+from mcp_desk.client.weight import heavier
 from mcp_desk.ui.viewer.worker import Pause
 
 QUICK = 60_000
 """The weight that is laid out in a few milliseconds."""
 _STEP = 1_000_000
-_VALUE_WEIGHT = 30
 _BATCH = 200
-
-
-def heavier(value: Json, weight: int) -> bool:
-    """Whether a value weighs more than `weight`, in characters; it looks no further than it must."""
-    waiting = [value]
-    while waiting and weight >= 0:
-        item = waiting.pop()
-        if isinstance(item, str):
-            weight -= len(item)
-        elif isinstance(item, dict | list):
-            weight -= len(item) * _VALUE_WEIGHT
-            if weight >= 0:
-                waiting.extend(item.values() if isinstance(item, dict) else item)
-    return weight < 0
 
 
 def laid_out(value: Json, pause: Pause) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -50,8 +49,6 @@ class SearchBar(QFrame):
         following = icon_button("chevron-down", "Next match", lambda: self.advance(1))
         close = icon_button("close", "Close search", self.dismiss)
         row((self._field, 1), self._count, row(previous, following, close, spacing=0), on=self, margins=(S, XS))
-        for pair in pairwise((parent, self._field, previous, following, close)):
-            self.setTabOrder(*pair)
 
     def begin(self, text: str, origin: int, words: str) -> None:
         """Open, looking from `origin` for `words`, or for the last words if there are none."""

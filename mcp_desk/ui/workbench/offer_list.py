@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.client.offers import Listing, Offer, Shelf
-from mcp_desk.ui.kit.controls import label, search_field
+from mcp_desk.ui.kit.controls import action, icon_button, label, search_field
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.search import matching
@@ -20,6 +20,7 @@ def _describe(offer: Offer) -> Row:
 class OfferList(QWidget):
     chosen = Signal(object)
     entered = Signal()
+    refresh_asked = Signal()
 
     def __init__(self, shelf: Shelf) -> None:
         super().__init__()
@@ -32,7 +33,10 @@ class OfferList(QWidget):
         self._rows.steer_from(self._filter)
         self._note = label("", "muted", "small", wrap=True)
         self._note.setContentsMargins(L - 2, XS, S, XS)
-        column(row(self._filter, margins=(S, S, S, XS)), self._note, (self._rows, 1), on=self, spacing=0)
+        self.refresh = icon_button("restart", f"Refresh {shelf}", self.refresh_asked.emit)
+        action(self, "Refresh", self.refresh.click, "F5")
+        bar = row((self._filter, 1), self.refresh, margins=(S, S, XS, XS), spacing=2)
+        column(bar, self._note, (self._rows, 1), on=self, spacing=0)
         self.setFocusProxy(self._filter)
         self._filter.textChanged.connect(self._narrow)
         self._filter.returnPressed.connect(self._enter)

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtWidgets import QApplication, QWidget
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.wording import count
+from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.ui.forms.form import Draft, SchemaForm
-from mcp_desk.ui.kit.controls import ElidedLabel, button, keys
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, keys
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import M, S
@@ -38,6 +38,10 @@ class RequestPane(QWidget):
         self._key: _Key = ("", "", "")
         self._drafts: dict[_Key, Draft] = {}
         self._confirmed: set[_Key] = set()
+        self._masked: set[_Key] = set()
+        """Forms that were filled from a run in which a secret is masked."""
+        self.banner.installEventFilter(self)
+        action(self.banner, "Dismiss", self.banner.hide, "Escape", local=True)
         self._send = button(verb, self.send, "accent", "play")
         self._hint = ElidedLabel(tone="muted", font="small")
         self.extras = row()
@@ -53,11 +57,12 @@ class RequestPane(QWidget):
         if not same or offer.sent != self._offer.sent:
             self._about.show_offer(offer)
         self._offer = offer
+        self._connection = connection
         if same:
             return
         self._put_away()
         self._key = key
-        complete = None if offer.kind == "tool" else partial(self._complete, connection)
+        complete = None if offer.kind == "tool" else self._complete
         self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete)
         self._form.changed.connect(self.banner.hide)
         self._slot.addWidget(self._form)
@@ -65,25 +70,44 @@ class RequestPane(QWidget):
         self._send.setEnabled(bool(offer.key))
         self.banner.say("warning", offer.flaw) if offer.flaw else self.banner.hide()
 
+    def rename_server(self, old: str, new: str) -> None:
+        def renamed(key: _Key) -> _Key:
+            return (new, key[1], key[2]) if key[0] == old else key
+
+        self._key = renamed(self._key)
+        self._drafts = {renamed(key): draft for key, draft in self._drafts.items() if key[0] != new}
+        self._confirmed = {renamed(key) for key in self._confirmed if key[0] != new}
+        self._masked = set(map(renamed, self._masked))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Qt would hand the focus from a banner that goes to whatever comes next.
+        focused = QApplication.focusWidget() if event.type() == QEvent.Type.Hide else None
+        if focused and self.banner.isHidden() and self.banner.isAncestorOf(focused):
+            self.focus_form()
+        return False
+
     def focus_form(self) -> None:
         if self._form:
             self._send.setFocus()  # where the form has no fields
             self._form.focus_first()
 
-    def fill(self, arguments: JsonObject) -> None:
+    def fill(self, arguments: JsonObject, *, masked: bool) -> None:
         if self._form:
             self._form.set_value(arguments)
             self.focus_form()
+            (self._masked.add if masked else self._masked.discard)(self._key)
+            self._holds_mask(arguments)
 
     def arguments(self) -> JsonObject | None:
-        """None, with the reason shown, if something typed is not a value."""
+        """None, with the reason shown, if something typed is not a value or a mask stands in place of one."""
         assert self._form
         try:
-            return self._form.value()
+            arguments = self._form.value()
         except UsageError as error:
             self._form.check()
             self.banner.fail(error)
             return None
+        return None if self._holds_mask(arguments) else arguments
 
     def send(self) -> None:
         if not self._form or not self._offer.key or (arguments := self.arguments()) is None:
@@ -109,11 +133,20 @@ class RequestPane(QWidget):
             self.banner.hide()
             go()
 
-    async def _complete(self, connection: Connection, argument: str, typed: str) -> list[str]:
+    def _holds_mask(self, arguments: JsonObject) -> bool:
+        if self._key not in self._masked:
+            return False
+        from mcp_desk.client.repeating import masked_fields
+
+        if fields := [f"“{one_line(name, 60)}”" for name in masked_fields(arguments)]:
+            self.banner.say("warning", f"The history keeps no secrets. Type {listing(fields[:5])} again.")
+        return bool(fields)
+
+    async def _complete(self, argument: str, typed: str) -> list[str]:
         others: JsonObject = {}
         with suppress(UsageError):
             others = {key: value for key, value in self._form.value().items() if key != argument} if self._form else {}
-        return await connection.catalog.complete(self._offer, argument, typed, others)
+        return await self._connection.catalog.complete(self._offer, argument, typed, others)
 
     def _put_away(self) -> None:
         if self._form:

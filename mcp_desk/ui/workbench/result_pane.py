@@ -7,66 +7,104 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import duration, one_line
 from mcp_desk.client.calls import Call, Outcome
+from mcp_desk.client.connection import Connection
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, keys, label
-from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, action, button, icon_button, keys, label, tip
+from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import M, S
-from mcp_desk.ui.workbench.words import OUTCOME_LOOKS
+from mcp_desk.ui.workbench.words import CANCEL_KEYS, OUTCOME_LOOKS, moment
 
 if TYPE_CHECKING:
     from mcp_desk.ui.content.view import ContentView
+    from mcp_desk.ui.viewer.worker import Pause, Worker
 
 _PATIENCE_MS = 120
 """A call that is over sooner never shows as running, so that quick calls do not flicker."""
 
-_ADVICE = {
-    Outcome.PROTOCOL_ERROR: "The request was refused or could not be finished, so there is no result.",
-    Outcome.LOST: "No answer came, because the server is not running.",
-    Outcome.TIMED_OUT: "The server was told to stop. A late answer shows in the traffic.",
-    Outcome.CANCELLED: "The server was told to stop. It may already have acted.",
-}
-
 
 class ResultPane(QWidget):
     resource_requested = Signal(str)
+    went_back = Signal()
 
     def __init__(self, verb: str) -> None:
         super().__init__()
         self.setMinimumWidth(240)
         self._verb = verb
         self.call: Call | None = None
-        self.links_readable = False
+        self._links_readable = False
+        self._explained: DeskError | None = None
+        self._comparer: Worker | None = None
+        self._comparing = False
         self._shown_result: object = None
         self._stop_watching: Callable[[], None] = lambda: None
         self._outcome = Badge()
         self._outcome.setAccessibleName("Outcome")
         self._time = ElidedLabel(tone="muted", font="small")
         self._cancel = button("Cancel", self.cancel, "link")
+        self._cancel.setToolTip(tip(keys(CANCEL_KEYS)))
+        action(self, "Cancel the call", self.cancel, CANCEL_KEYS)
+        self._back = icon_button("arrow-left", "Back", self.went_back.emit)
+        self._address = ElidedLabel(tone="muted", font="small")
+        self._address.setAccessibleName("Linked resource")
+        self._link_bar = frame(row(self._back, (self._address, 1), margins=(S, 2, M, 0), spacing=2))
+        self._link_bar.hide()
+        self._title = label("Result", font="strong")
+        self.above = column()
+        """For what goes between the heading and the result."""
         self.extras = row(spacing=2)
         """For more buttons in the heading."""
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Progress")
         self._problem = Banner("Result notice")
         self._pages = Pages()
-        heading = row(label("Result", font="strong"), self._outcome, (self._time, 1), self._cancel, self.extras)
+        heading = row(self._title, self._outcome, (self._time, 1), self._cancel, self.extras)
         heading.setContentsMargins(M, S + 2, S, 2)
         heading.addStrut(self._cancel.sizeHint().height())
-        column(heading, row(self._progress, margins=(M, 0)), self._problem, (self._pages, 1), on=self, spacing=0)
+        notices = (self._link_bar, row(self._progress, margins=(M, 0)), self._problem)
+        column(heading, self.above, *notices, (self._pages, 1), on=self, spacing=0)
         self._ticker = QTimer(self, interval=_PATIENCE_MS)
         self._ticker.timeout.connect(self._render)
         self._render()
 
-    def show_call(self, call: Call | None, *, just_sent: bool = False) -> None:
-        if call is self.call:
+    def take_connection(self, connection: Connection) -> None:
+        self._links_readable = connection.catalog.can("resources")
+        self._explained = connection.failure
+        if self.call and self.call.outcome is not Outcome.RUNNING and not self._comparing:
+            self._render()
+
+    def show_call(self, call: Call | None, *, just_sent: bool = False, linked: bool = False) -> None:
+        """`linked` is for a resource that was opened from a result, with a way back."""
+        if call is self.call and not self._comparing:
             return
+        if self._comparer:
+            self._comparer.cancel()
+        self._comparing = False
+        self._address.setText(one_line(call.uri) if call and linked else "")
+        self._link_bar.setVisible(linked)
         self._stop_watching()
         self.call = call
         self._stop_watching = watch(call.changed, self, self._changed) if call else lambda: None
         self._ticker.start() if just_sent else self._render()
+
+    def show_comparison(self, make: Callable[["Pause"], str]) -> None:
+        from mcp_desk.ui.viewer.text_view import TextView
+        from mcp_desk.ui.viewer.worker import Worker
+
+        self.show_call(None)
+        self._comparing = True
+        self._title.setText("Changes")
+        view = self._pages.turn_to("comparison", lambda: TextView("Comparison"))
+        view.set_text("Comparing…")
+        self._comparer = self._comparer or Worker(self)
+        self._comparer.run(make, lambda text: view.set_text(text, "diff"))
+
+    def focus_back(self) -> None:
+        self._back.setFocus()
 
     def cancel(self) -> None:
         if self.call:
@@ -74,7 +112,7 @@ class ResultPane(QWidget):
 
     def prepare(self) -> None:
         """Build the result view ahead of the first call."""
-        if self._shown_result is None and self.call is None:
+        if self._shown_result is None and self.call is None and not self._comparing:
             self._shown_result = sample = {"content": [{"type": "text", "text": " "}]}
             content = self._content()
             content.show_result(sample)
@@ -89,6 +127,7 @@ class ResultPane(QWidget):
         call = self.call
         running = call is not None and call.outcome is Outcome.RUNNING
         self._ticker.start() if running else self._ticker.stop()
+        self._title.setText("Result")
         self._cancel.setVisible(running)
         self._progress.setVisible(running)
         if call is None:
@@ -97,12 +136,10 @@ class ResultPane(QWidget):
             self._problem.hide()
             self._say("", "No result yet", f"Press {self._verb} or {keys('Ctrl+Return')}.")
             return
-        glyph, tone = OUTCOME_LOOKS[call.outcome]
-        self._outcome.set(call.outcome.value, tone)
-        self._time.setText(duration(time.time() - call.started if running else call.seconds))
-        if call.error:
-            self._problem.say(tone, call.error.message, detail=call.error.detail)
-        elif call.warnings:
+        self._outcome.set(call.outcome.value, OUTCOME_LOOKS[call.outcome][1])
+        took = duration(time.time() - call.started if running else call.seconds)
+        self._time.setText(took if running else f"{took}  ·  {moment(call.started)}")
+        if call.warnings:
             self._problem.say("warning", "\n".join(call.warnings[:6]))
         else:
             self._problem.hide()
@@ -111,13 +148,16 @@ class ResultPane(QWidget):
             self._progress.setValue(round((call.fraction or 0) * 1000))
             self._say("clock", "Waiting for the server", one_line(call.status))
         elif call.result is None:
-            self._say(glyph, call.outcome.value, _ADVICE.get(call.outcome, ""))
+            from mcp_desk.ui.workbench.failure import Failure
+
+            explained = call.error is not None and call.error is self._explained
+            self._pages.turn_to("failure", Failure).show_call(call, explained=explained)
         else:
             content = self._content()
             if call.result is not self._shown_result:
                 self._shown_result = call.result
-                content.set_links_readable(self.links_readable)
                 content.show_result(call.result, call.offer.name)
+            content.set_links_readable(self._links_readable)
 
     def _say(self, glyph: str, title: str, text: str) -> None:
         self._pages.turn_to("words", EmptyState).set(glyph, title, text)

@@ -1,6 +1,7 @@
 """The words that tell the three workbenches apart."""
 
 from dataclasses import dataclass
+from datetime import date, datetime
 
 from mcp_desk.client.calls import Outcome
 from mcp_desk.client.offers import Shelf
@@ -29,3 +30,10 @@ OUTCOME_LOOKS: dict[Outcome, tuple[str, Tone]] = {
     Outcome.TIMED_OUT: ("clock", "error"),
     Outcome.CANCELLED: ("stop", "muted"),
 }
+
+CANCEL_KEYS = "Ctrl+Shift+X"
+
+
+def moment(seconds: float) -> str:
+    then = datetime.fromtimestamp(seconds)
+    return f"{then:%H:%M:%S}" if then.date() == date.today() else f"{then.day} {then:%b %H:%M}"

@@ -1,24 +1,30 @@
 """List, form and result, for one server's tools, resources or prompts."""
 
 import asyncio
+from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
+from mcp_desk.base import exact_json
+from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
-from mcp_desk.client.calls import Call, start_call
+from mcp_desk.client.calls import Call
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import Listing, Offer, Shelf
 from mcp_desk.desk import Desk
-from mcp_desk.ui.kit.controls import Do, submit_action
+from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.controls import Do, action, icon_button, submit_action
 from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.workbench.offer_list import OfferList
 from mcp_desk.ui.workbench.request_pane import RequestPane
-from mcp_desk.ui.workbench.result_pane import ResultPane
+from mcp_desk.ui.workbench.results import Results
+from mcp_desk.ui.workbench.subscription import Subscription
 from mcp_desk.ui.workbench.words import WORDS
 
 
@@ -31,10 +37,16 @@ class Workbench(QWidget):
         self._desk, self._shelf, self._memory, self._start = desk, shelf, memory, start
         self._words = WORDS[shelf]
         self._listing: Listing | None = None
-        self._last_calls: dict[tuple[str, str], Call] = {}
         self._list = OfferList(shelf)
         self._request = RequestPane(self._words.verb)
-        self._result = ResultPane(self._words.verb)
+        self._result = Results(desk, self._words)
+        self._subscription = Subscription(self._result.read_again) if shelf == "resources" else None
+        if self._subscription:
+            self._request.extras.addWidget(self._subscription)
+            self._subscription.failed.connect(self._subscription_failed)
+            self._result.moved.connect(self._show_subscription)
+        self._request.extras.addWidget(icon_button("terminal", "Copy as command", self._copy_form))
+        action(self._request, "Copy as command", self._copy_form, "Ctrl+Shift+C")
         self._panes = splitter(shelf, (self._list, 220), (self._request, 390), (self._result, 420), fixed_first=True)
         self._pages = Pages()
         self._pages.turn_to("panes", lambda: self._panes)
@@ -42,7 +54,12 @@ class Workbench(QWidget):
         memory.arrange(self)
         self._list.chosen.connect(self._show_offer)
         self._list.entered.connect(self._request.focus_form)
-        self._request.sent.connect(self._call)
+        self._list.refresh_asked.connect(self._refresh)
+        self._request.sent.connect(self._result.send)
+        self._result.rerun.connect(partial(self._reuse, use=self._run_again))
+        self._result.copied.connect(partial(self._reuse, use=self._copy))
+        self._result.edited.connect(partial(self._reuse, use=None))
+        watch(desk.renamed, self, self._rename_server)
         submit_action(self._request, self._words.verb, self._request.send)
         self._warming = QTimer(self, singleShot=True, interval=150)
         self._warming.timeout.connect(self._warm_up)
@@ -60,6 +77,7 @@ class Workbench(QWidget):
         self.setFocusProxy(self._list)
         if had_focus:
             self._list.setFocus()
+        self._list.refresh.setEnabled(connection.state is State.RUNNING)
         if listing is not self._listing:
             self._listing = listing
             self._list.show_listing(listing)
@@ -81,13 +99,56 @@ class Workbench(QWidget):
         self._memory.keep(self._place(), offer.key)
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer)
-        self._result.links_readable = self._connection.catalog.can("resources")
-        self._result.show_call(self._last_calls.get((self._connection.server.name, offer.key)))
+        self._result.show_offer(self._connection, offer)
+        self._show_subscription()
 
-    def _call(self, arguments: JsonObject) -> None:
-        call = start_call(self._connection, self._offer, arguments)
-        self._last_calls[call.server, self._offer.key] = call
-        self._result.show_call(call, just_sent=True)
+    def _show_subscription(self) -> None:
+        if self._subscription:
+            read = self._result.runs.last
+            uri = self._offer.key if self._offer.kind == "resource" else read.uri if read else ""
+            self._subscription.show_resource(self._connection, uri)
+
+    def _subscription_failed(self, error: DeskError) -> None:
+        self._show_subscription()
+        self._request.banner.fail(error)
+
+    def _refresh(self) -> None:
+        self._connection.catalog.refresh(self._shelf)
+
+    def _rename_server(self, old: str, new: str) -> None:
+        self._memory.keep(f"{self._shelf}/{new}", self._memory.recall(f"{self._shelf}/{old}"))
+        self._request.rename_server(old, new)
+        self._result.rename_server(old, new)
+
+    def _reuse(self, call: Call, use: Callable[[JsonObject], None] | None) -> None:
+        """Hand a run's arguments to `use`. They go to the form if there is none, or if a secret must be typed."""
+        from mcp_desk.client.history import PastCall
+
+        masked = isinstance(call, PastCall) and call.masked
+        if isinstance(call, PastCall) and not call.has_arguments:
+            self._request.banner.say("warning", "This run's arguments were too large for the history to keep.")
+        elif use and not masked:
+            use(call.arguments)
+        else:
+            self._request.fill(call.arguments, masked=masked)
+
+    def _run_again(self, arguments: JsonObject) -> None:
+        self._request.confirmed(partial(self._result.send, arguments))
+
+    def _copy_form(self) -> None:
+        if self._offer.key and (arguments := self._request.arguments()) is not None:
+            self._copy(arguments)
+
+    def _copy(self, arguments: JsonObject) -> None:
+        from mcp_desk.client.repeating import as_command
+
+        connection, system = self._connection, self._desk.dirs.system
+        QApplication.clipboard().setText(as_command(connection.server.name, self._offer, arguments, system))
+        sent = exact_json.dumps([self._offer.key, arguments])
+        if connection.redactor.text(sent) != sent:
+            self._request.banner.say("warning", "Copied the command. It holds a secret, so mind where you paste it.")
+        else:
+            self._request.banner.say("ok", f"Copied the command{' for PowerShell' if system == 'windows' else ''}.")
 
     def _warm_up(self) -> None:
         """Do in a quiet moment what would slow the first call."""
@@ -108,7 +169,6 @@ class Workbench(QWidget):
         elif not listing.live:
             empty.set("clock", f"Asking for its {shelf}…")
         elif listing.problem:
-            again = ("Try again", lambda: self._connection.catalog.refresh(shelf))
-            empty.set("error", f"Its {shelf} could not be listed", listing.problem, again)
+            empty.set("error", f"Its {shelf} could not be listed", listing.problem, ("Try again", self._refresh))
         else:
-            empty.set(self._words.glyph, f"No {shelf}", f"{name} does not offer any.")
+            empty.set(self._words.glyph, f"No {shelf}", f"{name} does not offer any.", ("Refresh", self._refresh))

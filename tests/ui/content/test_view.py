@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices, QImage, QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from mcp_desk.ui.content.view import ContentView
+from mcp_desk.ui.kit.focus import move_focus
 from tests.support import find
 
 
@@ -256,3 +257,18 @@ def test_other_image_formats_are_known_by_their_data(bot, view, kind):
     assert QImage.fromData(png()).save(buffer, kind)
     view.show_result(image(buffer.data().data()))
     bot.waitUntil(lambda: "30 × 20" in preview(view))
+
+
+def test_tab_goes_through_the_bar_then_the_search_of_a_view_built_late(bot, view):
+    with bot.waitActive(view):
+        view.activateWindow()
+    view.show_result({"content": [{"type": "text", "text": "words"}]})
+    choose(bot, view, "Raw")
+    find(view, "Raw result").open_search()
+    find(view, "Result views").setFocus()
+    bot.waitUntil(lambda: find(view, "Next match").x() > 0)
+    order = []
+    for _ in range(7):
+        move_focus(view, forward=True)
+        order.append(QApplication.focusWidget().accessibleName())
+    assert order == ["Copy", "Save", "Raw result", "Find", "Previous match", "Next match", "Close search"]
