@@ -10,7 +10,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client.errors import Disconnected, ProtocolError
 from mcp_desk.client.questions import ASKING
 
-CAPABILITY = {"cancel": {}, "requests": {"elicitation": {"create": {}}, "sampling": {"createMessage": {}}}}
+CAPABILITY: JsonObject = {"cancel": {}, "requests": {"elicitation": {"create": {}}, "sampling": {"createMessage": {}}}}
 _ABOUT_A_TASK = ("tasks/get", "tasks/result", "tasks/cancel")
 _LONGEST_MS = 3_600_000
 

@@ -45,6 +45,7 @@ class Field:
         self.forbidden = not found
         self.nullable = any(each.get("type") == "null" or None in each.get("enum", ()) for each in found)
         shapes = [each for each in found if each.get("type") != "null" and each.get("enum") != [None]]
+        shapes = _distinct(shapes)
         listed = [each for each in shapes if each.get("enum") or each.get("type") == "boolean"]
         groups = [[each] for each in shapes if not (each.get("enum") or each.get("type") == "boolean")]
         if listed:
@@ -217,6 +218,19 @@ class Field:
         if not _FILE_WORD.match(words.rpartition(" ")[2]) or _NOT_ON_DISK.search(f"{words} {self.description[:300]}"):
             return ""
         return "file" if "file" in words else "folder" if _FOLDER_WORD.search(words) else "either"
+
+
+def _distinct(shapes: list[JsonObject]) -> list[JsonObject]:
+    """Generators repeat a plain branch, as in "a string, or else a string or an object"."""
+    plain: set[str] = set()
+    kept = []
+    for shape in shapes:
+        bare = shape.keys() <= {"type", "description", "\0label"} and not shape.get("\0label")
+        if not (bare and shape.get("type", "") in plain):
+            kept.append(shape)
+        if bare:
+            plain.add(shape.get("type", ""))
+    return kept
 
 
 def _common(shapes: list[JsonObject]) -> JsonObject:

@@ -146,7 +146,7 @@ def task_state():
     STATE["polls"] += 1
     if not STATELESS or STATE["polls"] < 3:
         return TASK | {"statusMessage": "halfway"}
-    if STATE["asks"] and not STATE["name"]:
+    if STATE["asks"] and not STATE["name"] and not ("impatient" in QUIRKS and STATE["polls"] > 3):
         question = {"method": "elicitation/create", "params": NAME_FORM}
         return TASK | {"status": "input_required", "inputRequests": {"q": question}}
     return TASK | {"status": "completed", "result": text(f"finished for {STATE['name']}")}

@@ -105,3 +105,8 @@ def test_real_tools_have_valid_examples_and_json_only_where_free_form(server):
                 assert each.type in ("", "object")
                 assert not any(each.schema.get(key) for key in structure)
                 assert each.schema or each.source in (True, {}), each.source
+
+
+def test_a_plain_branch_that_is_repeated_is_offered_once():
+    schema = {"anyOf": [{"type": "string"}, {"anyOf": [{"type": "string"}, {"type": "integer"}]}]}
+    assert [branch.label for branch in Field(schema, schema).branches] == ["string", "integer"]

@@ -209,6 +209,14 @@ def test_a_task_asks_in_the_middle(person, era):
     person.reads("Result", "finished for Ada")
 
 
+def test_a_question_goes_when_its_task_carries_on_without_it(person):
+    person.starts(fixture_server("quirky", "stateless", "impatient"))
+    made = call(person, "task", ask=True)
+    person.finds("Who asks")
+    person.sees("no longer waits")
+    person.waits(lambda: made.outcome is Outcome.OK)
+
+
 @both_eras
 def test_roots_reach_a_running_server_and_are_no_business_of_hosts(person, era, home):
     (home / ".cursor").mkdir()

@@ -11,6 +11,8 @@ from mcp_desk.ui.forms.suggestions import Suggestions
 from mcp_desk.ui.forms.text_box import TextBox
 
 _ROWS_AT_ONCE = 7
+_AROUND = 32
+"""Kept in sight around a row: room for its error, or for the button that adds the next."""
 
 
 class Board(QObject):
@@ -74,8 +76,8 @@ class Board(QObject):
             self._scroll.start()
         elif content and self._target and isValid(self._target) and content.isAncestorOf(self._target):
             top = self._target.mapTo(content, self._target.rect().topLeft()).y()
-            half = min(self._target.height(), self._area.viewport().height() - 24) // 2
-            self._area.ensureVisible(0, top + half, 0, half + 12)
+            half = min(self._target.height(), self._area.viewport().height() - 2 * _AROUND) // 2
+            self._area.ensureVisible(0, top + half, 0, half + _AROUND)
 
 
 def discard(widget: QWidget) -> None:

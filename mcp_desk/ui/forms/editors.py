@@ -38,7 +38,9 @@ def unset_hint(field: Field) -> str:
         return f"Not set · like {brief(schema['examples'][0])}"
     if known := FORMATS.get(schema.get("format", "")):
         return f"Not set · like {known.example}"
-    return f"Not set · {one_line(schema['pattern'], 80)}" if "pattern" in schema else "Not set"
+    if field.kind == "json":
+        return 'Not set · JSON, like {"key": "value"}' if field.type == "object" else "Not set · any JSON"
+    return f"Not set · matching {one_line(schema['pattern'], 80)}" if "pattern" in schema else "Not set"
 
 
 def editor(entry: Entry, name: str, edited: Do, *, one_line: bool) -> QWidget:
@@ -89,6 +91,12 @@ class Picker(QComboBox):
             area = self.rect().adjusted(9, 0, -26, 0)
             text = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, area.width())
             painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+
+    def showPopup(self) -> None:
+        """As wide as its choices, however narrow its place."""
+        texts = map(self.itemText, range(min(self.count(), _MANY_CHOICES)))
+        self.view().setMinimumWidth(min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 32, 520))
+        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

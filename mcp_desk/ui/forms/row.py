@@ -81,7 +81,7 @@ class Row(QWidget):
         self._head.addWidget(self._kind, 1)
         self._head.addLayout(self._beside, 3 if self._removable else 0)
         if field.branches:
-            self._head.addWidget(self._build_picker())
+            self._head.addWidget(self._build_picker(), 3 if self._removable else 20)
         if self._removable:
             self._remove = _small_button("close", "Remove", lambda: place.remove(entry))
             self._head.addWidget(self._remove)
@@ -97,7 +97,9 @@ class Row(QWidget):
         labels = [f"{text} ({at + 1})" if labels.count(text) > 1 else text for at, text in enumerate(labels)]
         self._picker = Picker("Type", labels, self.entry.branch)
         if self.place:
-            self._picker.setFixedWidth(min(max(map(self.fontMetrics().horizontalAdvance, labels)) + 44, 170))
+            widest = min(max(map(self.fontMetrics().horizontalAdvance, labels)) + 44, 170)
+            self._picker.setMaximumWidth(widest)
+            self._picker.setMinimumWidth(min(widest, 76))  # in a narrow pane it gives way to the field's name
         self._picker.currentIndexChanged.connect(self._pick_branch)
         return self._picker
 
@@ -125,7 +127,7 @@ class Row(QWidget):
             if suggestions and isinstance(self._control, TextBox) and entry.shape.kind == "string":
                 suggestions.serve(self._control)
         if self.place:
-            self._kind.setText("JSON" if entry.as_json else "" if self._picker else entry.field.summary)
+            self._kind.setText("JSON" if entry.as_json else "" if self._picker or entry.extra else entry.field.summary)
             self._kind.setVisible(not inline)
             self._more.setAccessibleName(f"Options for {self.name}")
             if self._removable:
@@ -219,7 +221,8 @@ class Row(QWidget):
     def focus(self) -> None:
         """Go to where the user would type next."""
         key = None if self.entry.key else self._key
-        inner = next((each._control for each in self.rows() if each._control), None)
+        inputs = (each for each in self.rows() if each is self or each.entry.state != "implied")
+        inner = next((each._control for each in inputs if each._control), None)
         self._board.focus(self, key or inner or self.first_control())
 
     def unfold(self, expanded: bool = True) -> None:

@@ -38,7 +38,7 @@ class QuestionPane(QWidget):
             self._cards[question] = CARDS[question.kind](question, name)
             self._stack.addWidget(self._cards[question])
         card, before = self._cards[question], self._stack.currentWidget()
-        had_focus = before.isAncestorOf(self.window().focusWidget() or self.window())
+        had_focus = before and before.isAncestorOf(self.window().focusWidget() or self.window())
         self._stack.setCurrentWidget(card)
         if had_focus and card is not before:
             card.take_focus()

@@ -78,7 +78,7 @@ class ServerPage(QWidget):
         self._workbench(shelf).choose(offer)
 
     def focus_filter(self) -> None:
-        if self._title() not in _SHELF_OF:
+        if self._title() not in _SHELF_OF and not self._questions.showing:
             self.show_tab("Tools")
         self._panes.focus_page()
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.questions.pane import QuestionPane
 
 _TYPING_PAUSE_MS = 800
+_WITHDRAWN = "no longer waits for an answer to its question."
 
 
 class QuestionTab(QObject):
@@ -41,8 +42,8 @@ class QuestionTab(QObject):
     def follow(self, connection: Connection) -> None:
         waiting, same = connection.questions.open, connection is self._connection
         before, self._known, self._connection = self._known if same else [], list(waiting), connection
-        if self.showing and any(each not in waiting and each.answer.cancelled() for each in before):
-            self._banner.say("muted", f"{connection.server.name} no longer waits for an answer to its question.")
+        if self.showing and any(each.answer.cancelled() and each not in waiting for each in before):
+            self._banner.say("muted", f"{connection.server.name} {_WITHDRAWN}")
         if not waiting:
             self._leave()
             return
@@ -52,6 +53,8 @@ class QuestionTab(QObject):
         if not same:  # the user came for it, and may be going through the sidebar by keyboard
             self._tabs.setCurrentIndex(self._index)
         elif waiting[-1] not in before:
+            if self._banner.text().endswith(_WITHDRAWN):
+                self._banner.hide()
             self._arrive()
 
     def show_pane(self) -> None:
