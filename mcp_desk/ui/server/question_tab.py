@@ -66,7 +66,7 @@ class QuestionTab(QObject):
 
     def key_released(self, event: QKeyEvent) -> None:
         """A question waits for a pause in typing, so that it does not catch the rest of a word."""
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and event.modifiers():
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # as in Ctrl+Enter, whichever key comes up first
             self._typing_ended()
         elif event.text():
             self._typing.start()
