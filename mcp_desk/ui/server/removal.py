@@ -6,6 +6,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner, Choice
 
 
@@ -24,35 +25,35 @@ class Removal:
             self._ask_in.fail(error)
             return
         if not self._holders:
-            self._finish(from_hosts=False)
+            self._finish()
             return
         choices: list[Choice] = [("Remove everywhere", self._everywhere)]
         if self._in_library:
-            choices.append(("Remove only from the library", lambda: self._finish(from_hosts=False)))
+            choices.append(("Remove only from the library", self._finish))
         self._ask_in.say("warning", f"{self._server.name} is registered in {self._holders}.", *choices)
 
     def _everywhere(self) -> None:
-        self._hosts.unregister_everywhere(self._server.name, lambda: self._finish(from_hosts=True))
+        self._hosts.unregister_everywhere(self._server.name, self._finish)
 
-    def _finish(self, *, from_hosts: bool) -> None:
-        attempt(self._remove(from_hosts), self._ask_in.fail)
+    def _finish(self, undo_in_hosts: Do | None = None) -> None:
+        attempt(self._remove(undo_in_hosts), self._ask_in.fail)
 
-    async def _remove(self, from_hosts: bool) -> None:
+    async def _remove(self, undo_in_hosts: Do | None) -> None:
         name = self._server.name
         if connection := self._desk.connections.known(name):
             await connection.stop()
         self._desk.library.remove(name)
         self._ask_in.hide()
-        rest = f" It was taken out of {self._holders} too." if from_hosts else ""
-        if self._holders and not from_hosts:
+        rest = f" It was taken out of {self._holders} too." if undo_in_hosts else ""
+        if self._holders and not undo_in_hosts:
             rest = f" It is still listed, because it is in {self._holders}."
-        self._report_in.say("ok", f"Removed {name}.{rest}", ("Undo", lambda: self._undo(from_hosts)))
+        self._report_in.say("ok", f"Removed {name}.{rest}", ("Undo", lambda: self._undo(undo_in_hosts)))
 
-    def _undo(self, from_hosts: bool) -> None:
+    def _undo(self, undo_in_hosts: Do | None) -> None:
         try:
             if self._in_library:
                 self._desk.library.save(self._server)
         except DeskError as error:
             self._report_in.fail(error)
-        if from_hosts:
-            self._hosts.undo_last()
+        if undo_in_hosts:
+            undo_in_hosts()
