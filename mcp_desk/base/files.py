@@ -1,5 +1,6 @@
 """Writing a file so that a reader sees all of the old one or all of the new one."""
 
+import errno
 import os
 import stat
 import time
@@ -31,10 +32,8 @@ def private_folder(path: Path) -> Path:
 
 
 def unwritable(path: Path, error: OSError) -> FileError:
-    return FileError(
-        f"Could not write {path}: {error.strerror or error}. Nothing was changed. "
-        "Check its permissions and the free disk space, then try again."
-    )
+    fix = "Free some disk space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Check its permissions"
+    return FileError(f"Could not write {path}: {error.strerror or error}. Nothing was changed. {fix}, then try again.")
 
 
 def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] = lambda: None) -> None:

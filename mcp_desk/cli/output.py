@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from unicodedata import east_asian_width
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
@@ -25,6 +26,10 @@ def show_json(value: Json, *, indent: int | None = 2) -> None:
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    if rows:
-        show("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _columns(text: str) -> int:
+    return len(text) + (0 if text.isascii() else sum(east_asian_width(letter) in "WF" for letter in text))

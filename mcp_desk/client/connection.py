@@ -146,23 +146,27 @@ class Connection:
         launch = plan_launch(self.server, self._dirs)
         probe_first = self._memory.recall("era").get("probe") is not False
         for probe in (probe_first, not probe_first):
-            self._link = link = StdioLink(self.server.name, launch, self._run, self.redactor)
+            self._link = link = StdioLink(launch, self._run, self.redactor)
             self.changed.emit()
             try:
                 await self._talk(link, probe, probe_first)
             except TimeoutError:
                 waited = f"did not answer within {self.start_limit:g} seconds of starting"
-                raise link.failure(f"{waited}. Check that the command starts an MCP server on stdio") from None
+                raise link.failure(
+                    self.server.name, f"{waited}. Check that the command starts an MCP server on stdio"
+                ) from None
             except (Disconnected, ProtocolError) as error:
                 refused = isinstance(error, ProtocolError)
                 if probe != probe_first or not link.spoken_to or not (probe or refused):
-                    raise link.failure(f"could not connect. {error.message}".rstrip(".") if refused else "") from None
+                    raise link.failure(
+                        self.server.name, f"could not connect. {error.message}".rstrip(".") if refused else ""
+                    ) from None
                 await link.close()
                 self._run.close()
                 self._open_run()
                 self._run.event(f"Starting again {'without' if probe else 'with'} the server/discover probe")
             else:
-                raise link.failure()
+                raise link.failure(self.server.name)
 
     async def _talk(self, link: StdioLink, probe: bool, probed_last_time: bool) -> None:
         """Returns when the link ends."""

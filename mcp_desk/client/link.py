@@ -31,12 +31,12 @@ def messages_in(line: bytes) -> list[JsonObject]:
 
 
 class StdioLink:
-    def __init__(self, name: str, launch: Launch, run: Run, redactor: Redactor) -> None:
+    def __init__(self, launch: Launch, run: Run, redactor: Redactor) -> None:
         self.inbox: asyncio.Queue[JsonObject | None] = asyncio.Queue()
         """None marks the end."""
         self.ended = asyncio.Event()
         self.spoken_to = False
-        self._name, self._run, self._redactor = name, run, redactor
+        self._run, self._redactor = run, redactor
         self._loop = asyncio.get_running_loop()
         self._stderr: deque[bytes] = deque(maxlen=40)
         self._ending = ""
@@ -55,10 +55,10 @@ class StdioLink:
         self._closing = True
         await asyncio.to_thread(self._process.stop)
 
-    def failure(self, what: str = "") -> ServerError:
+    def failure(self, name: str, what: str = "") -> ServerError:
         """An error that says how the server ended, or `what` it did, with the end of its stderr."""
         tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
-        return ServerError(self._redactor.text(f"{self._name} {what or self._ending}."), _COLOUR_CODE.sub("", tail))
+        return ServerError(self._redactor.text(f"{name} {what or self._ending}."), _COLOUR_CODE.sub("", tail))
 
     def _received(self, lines: list[bytes]) -> None:
         self._run.received(lines)

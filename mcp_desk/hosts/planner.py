@@ -86,7 +86,11 @@ class Planner:
         change = next((each for each in reversed(self._history.undoable()) if change_id in ("", each.id)), None)
         if not change:
             raise UsageError("That change has been undone already." if change_id else "There is no change to undo.")
-        plan = Plan(lambda: self.undo(change_id), f"Undone: {change.summary}", undoes=change.id)
+        plan = Plan(
+            lambda: self.undo(change_id),
+            f"Undid the change that {change.summary[0].lower()}{change.summary[1:]}",
+            undoes=change.id,
+        )
         for file in change.files:
             project = Path(file.project) if file.project else None
             place = Place(self._reader.host(file.host), Path(file.path), project, self._reader.dirs)

@@ -38,6 +38,8 @@ class _Word:
 def split(text: str, system: System) -> Pasted:
     """Read one command, after any `cd` and assignments. Raises `UsageError` for what only a shell could do."""
     text = _FENCE.sub(r"\1\2", text.strip())
+    if re.match(r'[{[]|"[^"]*"\s*:', text):
+        raise UsageError("That is a piece of a config file. Enter its command, arguments and environment one by one.")
     env: dict[str, str] = {}
     cwd = ""
     found: list[str] = []

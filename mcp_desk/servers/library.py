@@ -41,6 +41,12 @@ class Library:
             place = next((at for at, other in enumerate(servers) if other.name == replacing), len(servers))
             servers[place : place + 1] = [server]
 
+    def put_back(self, server: Server, place: int) -> None:
+        with self._edit() as servers:
+            if any(other.name == server.name for other in servers):
+                raise UsageError(f"A server named “{server.name}” exists already.")
+            servers.insert(place, server)
+
     def remove(self, name: str) -> None:
         with self._edit() as servers:
             servers[:] = [server for server in servers if server.name != name]

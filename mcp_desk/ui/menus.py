@@ -27,6 +27,7 @@ class Menus:
         file, self.server, view = bar.addMenu("&File"), bar.addMenu("&Server"), bar.addMenu("&View")
         self._add(file, "Add server", window.add_server, "Ctrl+N")
         self._add(file, "Start the example", window.start_example)
+        self._add(file, "Restore a removed server", window.restore_removed)
         file.addSeparator()
         self._add(file, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 

@@ -1,6 +1,7 @@
 """The window: a sidebar, and beside it one page at a time."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
@@ -19,6 +20,9 @@ from mcp_desk.ui.menus import Menus
 from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.sidebar import Sidebar
 
+if TYPE_CHECKING:
+    from mcp_desk.ui.server.removal import Removal
+
 
 class Window(QMainWindow):
     closed = Signal()
@@ -32,6 +36,7 @@ class Window(QMainWindow):
         self.servers: dict[str, Server] = {}
         self._current = self._memory.recall("server")
         self._faults: list[str] = []
+        self._removals: list[Removal] = []
         self.banner = Banner("Window notice")
         self._pages = Pages()
         self.menus = Menus(self)
@@ -40,7 +45,7 @@ class Window(QMainWindow):
         self._sidebar.page_chosen.connect(self.show_page)
         self._sidebar.servers.entered.connect(lambda server: self.open_server(server.name))
         self._sidebar.servers.customContextMenuRequested.connect(self._show_server_menu)
-        right = frame(column(self.banner, (self._pages, 1), spacing=0))
+        right = frame(column((self._pages, 1), self.banner, spacing=0))
         self.setCentralWidget(splitter("sidebar", (self._sidebar, 210), (right, 1030), fixed_first=True))
         self._memory.arrange(self)
         for event in (desk.library.changed, desk.hosts.changed):
@@ -95,6 +100,20 @@ class Window(QMainWindow):
         else:
             self.open_server(example.name)
 
+    def restore_removed(self) -> None:
+        """The last one, then the one before that, back to when the window opened."""
+        if not self._removals:
+            self.banner.say("muted", "No server has been removed since the window opened.")
+            return
+        try:
+            self._current = self._removals[-1].undo()
+        except DeskError as error:
+            self.banner.fail(error)
+            return
+        self._removals.pop()
+        self.banner.say("ok", f"Restored {self._current}.")
+        self._relist()
+
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward)
 
@@ -106,8 +125,9 @@ class Window(QMainWindow):
         self.closed.emit()
 
     def _build_server_page(self) -> ServerPage:
-        page = ServerPage(self.desk, self._memory, self.banner)
+        page = ServerPage(self.desk, self._memory)
         page.saved.connect(self._saved)
+        page.removed.connect(self._removed)
         page.changed.connect(self.menus.update)
         return self._memory.arrange(page)
 
@@ -118,6 +138,10 @@ class Window(QMainWindow):
     def _added(self, server: Server, start: bool) -> None:
         self._sidebar.servers.setFocus()
         (self.open_server if start else self.show_server)(server.name)
+
+    def _removed(self, removal: "Removal") -> None:
+        self._removals.append(removal)
+        self.banner.say("ok", removal.summary, ("Undo", self.restore_removed))
 
     def _saved(self, name: str) -> None:
         self._current = name
@@ -146,7 +170,7 @@ class Window(QMainWindow):
 
     def _relist(self) -> None:
         self._relisting.stop()
-        faults = self.desk.hosts.faults()
+        faults, before = self.desk.hosts.faults(), list(self.servers)
         try:
             self.servers = self.desk.servers()
         except FileError as error:
@@ -154,6 +178,8 @@ class Window(QMainWindow):
         # One that was removed elsewhere stays in sight while it runs, so that it can be stopped.
         running = {each.server.name: each.server for each in self.desk.connections if each.active}
         self.servers = self.servers | {name: server for name, server in running.items() if name not in self.servers}
+        if self.servers and self._current in before and self._current not in self.servers:  # go to its neighbour
+            self._current = list(self.servers)[min(before.index(self._current), len(self.servers) - 1)]
         self._sidebar.servers.set_items(list(self.servers.values()))
         self._report([fault.message for fault in faults])
         if self._pages.showing in ("", "welcome", "server"):

@@ -151,10 +151,42 @@ def test_bad_input_is_explained_in_place(person, dirs):
     person.types("Command", "cat notes | grep x")
     person.presses("Return")
     person.reads("Settings problem", "shell")
+    person.types("Command", '{"mcpServers": {}}')
+    person.presses("Return")
+    person.reads("Settings problem", "config file")
     person.types("Command", "cat")
     person.types("Name", "quirky")
     person.presses("Return")
     person.reads("Settings problem", "exists already")
+
+
+def test_removed_servers_come_back_in_their_places_with_their_settings(person):
+    first, second = Server("first", "a", env={"KEY": "kept"}), Server("second", "b")
+    person.opens(first, second, QUIRKY)
+    for left in (["second", "quirky"], ["quirky"]):
+        person.turns_to("Settings")
+        person.clicks("Remove server")
+        person.waits(lambda left=left: person.rows("Servers") == left)
+    person.clicks("Undo")
+    person.presses("Ctrl+K")
+    person.types("Go to", "restore")
+    person.presses("Return")
+    assert list(person.desk.library.servers().values()) == [first, second, QUIRKY]
+
+
+def test_the_offer_to_restart_stays_with_its_own_server(person):
+    person.starts(QUIRKY)
+    person.desk.save(Server("other", "x"))
+    person.turns_to("Settings")
+    person.types("Variable name", "MODE=new")
+    person.presses("Return")
+    person.reads("Server problem", "old settings")
+    banner = person.finds("Server problem")
+    person.picks("Servers", "other")
+    assert banner.text() == ""
+    person.picks("Servers", "quirky")
+    person.clicks("Restart")
+    person.waits(lambda: person.desk.connections.known("quirky").server.env == {"MODE": "new"})
 
 
 def test_the_window_and_the_command_line_keep_each_others_changes(person, cli):

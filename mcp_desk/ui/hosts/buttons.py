@@ -1,6 +1,5 @@
 """A button for each host, which shows how a server stands there and registers or unregisters it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -9,7 +8,7 @@ from mcp_desk.base.wording import listing
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell, State
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.hosts.changes import Changes
+from mcp_desk.ui.hosts.changes import Changes, Then
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import button, tip
 from mcp_desk.ui.kit.icons import icon
@@ -50,14 +49,10 @@ class HostButtons(QWidget):
             self._banner.say("accent", message, (f"{verb} there", update))
         return bool(names)
 
-    def unregister_everywhere(self, name: str, then: Callable[[], object]) -> None:
+    def unregister_everywhere(self, name: str, then: Then) -> None:
         """Take a server out of every host in one step, without saving it to the library."""
         places = [config.place for config in self._hosts.files.configs() if name in config.raw]
         self._changes.make(lambda: self._hosts.plan.unregister(name, places, adopt=False), then=then)
-
-    def undo_last(self) -> None:
-        """Undo the last change made through these buttons, if it changed anything."""
-        self._changes.undo_last()
 
     def _cells(self) -> dict[str, Cell]:
         return {cell.place.host.id: cell for cell in self._hosts.cells(self._server)} if self._server else {}

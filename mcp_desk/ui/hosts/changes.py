@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from mcp_desk.base.errors import DeskError
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner, Choice
 
@@ -14,11 +15,15 @@ if TYPE_CHECKING:
     from mcp_desk.hosts.plan import Plan
     from mcp_desk.hosts.writer import Outcome
 
+Then = Callable[[Do], object]
+"""What follows a change. It is handed the function that undoes it."""
+
 
 class Changes:
     def __init__(self, hosts: Hosts, banner: Banner) -> None:
         self._hosts, self._banner = hosts, banner
-        self._last = ""
+        self._failure = ""
+        watch(hosts.changed, banner, self._drop_failure)
         self._running = 0
         self._turn = asyncio.Lock()
 
@@ -26,15 +31,11 @@ class Changes:
     def busy(self) -> bool:
         return self._running > 0
 
-    def make(self, work_out: Callable[[], "Plan"], *others: Choice, then: Do | None = None) -> None:
+    def make(self, work_out: Callable[[], "Plan"], *others: Choice, then: Then | None = None) -> None:
         """`others` are offered beside a question or a refusal. `then` follows the banner that tells of success."""
         self._start(self._plan(work_out, others, then), others)
 
-    def undo_last(self) -> None:
-        if self._last:
-            self._undo(self._last)
-
-    def _undo(self, change_id: str) -> None:
+    def undo(self, change_id: str) -> None:
         self.make(lambda: self._hosts.plan.undo(change_id))
 
     def _start(self, work: Awaitable[None], others: tuple[Choice, ...] = ()) -> None:
@@ -46,9 +47,18 @@ class Changes:
                 self._running -= 1
 
         self._running += 1
-        attempt(change_hosts(), lambda error: self._banner.fail(error, *others))
+        attempt(change_hosts(), partial(self._fail, others))
 
-    async def _plan(self, work_out: Callable[[], "Plan"], others: tuple[Choice, ...], then: Do | None) -> None:
+    def _fail(self, others: tuple[Choice, ...], error: DeskError) -> None:
+        self._banner.fail(error, *others)
+        self._failure = self._banner.text()
+
+    def _drop_failure(self) -> None:
+        """A file has changed, so what was wrong with it may be mended."""
+        if self._banner.text() == self._failure:
+            self._banner.hide()
+
+    async def _plan(self, work_out: Callable[[], "Plan"], others: tuple[Choice, ...], then: Then | None) -> None:
         plan = await asyncio.to_thread(work_out)
         if not plan.asks:
             await self._apply(plan, then)
@@ -64,12 +74,11 @@ class Changes:
             detail=plan.diff if "replace" in kinds else "",
         )
 
-    async def _apply(self, plan: "Plan", then: Do | None) -> None:
+    async def _apply(self, plan: "Plan", then: Then | None) -> None:
         outcome = await asyncio.to_thread(self._hosts.apply, plan)
-        self._last = outcome.change.id if outcome.change and not plan.undoes else ""
         self._tell(outcome)
         if then:
-            then()
+            then(partial(self.undo, outcome.change.id) if outcome.change else lambda: None)
 
     def _tell(self, outcome: "Outcome", *, with_diff: bool = False) -> None:
         change = outcome.change
@@ -77,6 +86,6 @@ class Changes:
         if change and change.diff and not with_diff:
             choices.append(("Show diff", partial(self._tell, outcome, with_diff=True)))
         if change and not change.undoes:
-            choices.append(("Undo", partial(self._undo, change.id)))
+            choices.append(("Undo", partial(self.undo, change.id)))
         detail = change.diff if change and with_diff else ""
         self._banner.say("warning" if outcome.at_risk else "ok", outcome.message, *choices, detail=detail)

@@ -105,6 +105,7 @@ def button(text: str, do: Do, role: Literal["", "accent", "link", "danger"] = ""
     widget.setAccessibleName(text)
     widget.setProperty("role", role)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setAutoDefault(True)  # Enter presses it, as Space does
     widget.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     if glyph:
         widget.setIcon(icon(glyph, {"accent": "white", "link": "accent", "danger": "error"}.get(role, "muted")))

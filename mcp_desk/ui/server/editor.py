@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
@@ -31,7 +31,8 @@ class Editor(QWidget):
         super().__init__()
         self._dirs = dirs
         self._server = _BLANK
-        self._unsaved: dict[str, Server] = {}
+        self._unsaved: dict[str, dict[str, Any]] = {}
+        """For each server, the fields that were changed."""
         self._command = line_field("Command", "npx -y @modelcontextprotocol/server-everything", "mono")
         self._args = line_field("Arguments", "", "mono")
         self._name = line_field("Name")
@@ -61,6 +62,7 @@ class Editor(QWidget):
         for field in (self._command, self._args, self._name, self._folder):
             field.returnPressed.connect(lambda: self.submit(on_enter))
         submit_action(self, "Save", lambda: self.submit(on_enter))
+        self._env.entered.connect(lambda: self.submit(on_enter))
         self._env.refused.connect(self._problem.fail)
         self.revert()
 
@@ -76,9 +78,10 @@ class Editor(QWidget):
             return
         with suppress(UsageError):
             if (typed := self._value()) not in (self._server, server) and self._server is not _BLANK:
-                self._unsaved[self._server.name] = typed
+                changed = {key: value for key, value in vars(typed).items() if value != getattr(self._server, key)}
+                self._unsaved[self._server.name] = changed
         self._server = server
-        self._fill(self._unsaved.pop(server.name, server))
+        self._fill(replace(server, **self._unsaved.pop(server.name, {})))
 
     def revert(self) -> None:
         self._fill(self._server)

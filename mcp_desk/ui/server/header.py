@@ -20,6 +20,7 @@ class Header(QWidget):
     def __init__(self, hosts: QWidget, toggle: Do) -> None:
         super().__init__()
         self._name = ElidedLabel(font="title")
+        self._name.setMaximumWidth(300)
         self._state = Badge()
         self._state.setAccessibleName("State")
         self._facts = ElidedLabel(tone="muted", font="small")

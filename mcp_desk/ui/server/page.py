@@ -1,14 +1,12 @@
 """One server: its header, its tabs, and its traffic below."""
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from mcp_desk.base.errors import DeskError
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
@@ -37,16 +35,20 @@ TABS = (*_SHELF_OF, "Settings")
 class ServerPage(QWidget):
     saved = Signal(str)
     """Its settings were saved, under this name."""
+    removed = Signal(object)
+    """Carries the `Removal`."""
     changed = Signal()
 
     server: Server
     connection: Connection
 
-    def __init__(self, desk: Desk, memory: LayoutMemory, window_banner: Banner) -> None:
+    def __init__(self, desk: Desk, memory: LayoutMemory) -> None:
         super().__init__()
-        self._desk, self._memory, self._window_banner = desk, memory, window_banner
+        self._desk, self._memory = desk, memory
         self._name = ""
-        self._failure_shown: DeskError | None = None
+        self._trouble_shown: object = None
+        self._edited: dict[str, Server] = {}
+        """By a server's name now, its settings before it was edited, which hosts may still hold."""
         self.banner = Banner()
         self._trouble = Banner("Server problem")
         self._hosts = HostButtons(desk, self.banner)
@@ -65,6 +67,8 @@ class ServerPage(QWidget):
         if server.name != self._name:
             self.banner.hide()
             self._traffic.show_server(server.name)
+            if before := self._edited.get(server.name):
+                self._hosts.offer_update(before, server)
         self._name, self.server = server.name, server
         self._hosts.show_server(server)
         self._update()
@@ -103,7 +107,7 @@ class ServerPage(QWidget):
     def remove(self) -> None:
         from mcp_desk.ui.server.removal import Removal
 
-        Removal(self._desk, self.server, self._hosts, self.banner, self._window_banner).begin()
+        Removal(self._desk, self.server, self._hosts, self.banner).begin(self.removed.emit)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         self._questions.key_released(event)
@@ -127,15 +131,27 @@ class ServerPage(QWidget):
         for title, shelf in _SHELF_OF.items():
             number = len(connection.catalog.listing(shelf).offers)
             self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
-        if connection.failure is not self._failure_shown:
-            self._failure_shown = connection.failure
-            self._trouble.hide()
-            if connection.failure:
-                edit = partial(self.show_tab, "Settings")
-                self._trouble.fail(connection.failure, ("Start again", self.start), ("Edit settings", edit))
+        self._show_trouble()
         self._questions.follow(connection)
         self._turn()
         self.changed.emit()
+
+    def _show_trouble(self) -> None:
+        """Once for each trouble, so that one that was dismissed stays away."""
+        failure = self.connection.failure
+        trouble = failure or (self.server if self.connection.server != self.server else None)
+        if trouble == self._trouble_shown:
+            return
+        self._trouble_shown = trouble
+        self._trouble.hide()
+        if failure:
+            self._trouble.fail(failure, ("Start again", self.start), ("Edit settings", self._edit_with_trouble))
+        elif trouble:
+            self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
+
+    def _edit_with_trouble(self) -> None:
+        self.show_tab("Settings")
+        self._trouble.show()
 
     def _turn(self) -> None:
         title = self._title()
@@ -164,7 +180,8 @@ class ServerPage(QWidget):
         self._desk.save(server, before)
         self.saved.emit(server.name)
         same_for_hosts = replace(before, options=server.options) == server
-        if self.connection.active and self.connection.server != server and not same_for_hosts:
-            self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
-        if same_for_hosts or not self._hosts.offer_update(before, server):
+        held = (before, self._edited.pop(before.name, before))
+        if old := next((each for each in held if not same_for_hosts and self._hosts.offer_update(each, server)), None):
+            self._edited[server.name] = old
+        else:
             self.banner.say("ok", f"Saved {server.name}.")

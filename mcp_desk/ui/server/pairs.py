@@ -54,6 +54,7 @@ class _Pair(QWidget):
 
 
 class Pairs(QWidget):
+    entered = Signal()
     refused = Signal(object)
     """Pasted text could not be read; carries the `UsageError`."""
 
@@ -95,6 +96,8 @@ class Pairs(QWidget):
         pair = _Pair(self._noun, self._example, name, value)
         pair.drop.clicked.connect(lambda: self._remove(pair))
         pair.name.pasted.connect(self._paste)
+        for field in (pair.name, pair.value):
+            field.returnPressed.connect(self.entered)
         self._rows.addWidget(pair)
         self._pairs.append(pair)
         return pair

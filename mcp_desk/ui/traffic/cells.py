@@ -47,6 +47,8 @@ _TONES: dict[str, Tone] = {"ok": "ok", "error": "error", "no reply": "error", "w
 
 
 def status_words(entry: Entry) -> tuple[str, Tone]:
+    if (entry.method, entry.status) == ("server/discover", "error"):
+        return "Declined", "muted"  # as every server of the handshake era does
     if entry.status:
         return "OK" if entry.status == "ok" else entry.status.capitalize(), _TONES.get(entry.status, "warning")
     return {"stdout": "Stray text", "gap": "Missing"}.get(entry.kind, ""), "warning"

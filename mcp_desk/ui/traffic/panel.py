@@ -70,6 +70,7 @@ class TrafficPanel(QWidget):
         """Show one server's traffic, or with None that of all."""
         if name != self._server:
             self._server = name
+            self._filter.clear()
             self._table.show_servers(name is None)
             self._refilter()
 

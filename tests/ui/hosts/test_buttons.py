@@ -50,7 +50,7 @@ def test_one_click_registers_shows_the_diff_and_can_be_undone(page):
     page.click("Cursor", until="Registered “notes” in Cursor")
     assert "mcp.json" in page.banner.text() and page.state("Cursor").startswith("Registered")
     page.click("Show diff", until='+"notes": {')
-    page.click("Undo", until="Undone")
+    page.click("Undo", until="Undid")
     assert not page.file.exists() and page.state("Cursor").startswith("Not registered")
 
 
@@ -94,9 +94,10 @@ def test_an_edit_is_offered_only_to_hosts_that_hold_the_server(desk, page):
 def test_unregistering_everywhere_is_one_step_and_adopts_nothing(desk, page):
     hosts, done = desk.hosts, []
     hosts.apply(hosts.plan.register([replace(NOTES, name="only")], hosts.files.places()))
-    page.buttons.unregister_everywhere("only", lambda: done.append(list(desk.servers())))
+    page.buttons.unregister_everywhere("only", lambda undo: done.extend((list(desk.servers()), undo)))
     page.sees("Removed")
-    assert done == [["notes"]]
-    page.buttons.undo_last()
-    page.sees("Undone")
+    assert done[0] == ["notes"]
+    hosts.apply(hosts.plan.register([NOTES], hosts.files.places()))  # a later change, which is not the one to undo
+    done[1]()
+    page.sees("Undid")
     assert len(hosts.registered_in("only")) == 2
