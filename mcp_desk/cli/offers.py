@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
@@ -65,7 +66,14 @@ def use_named(desk: "Desk", options: Namespace, shelf: "Shelf") -> int:
     return with_server(desk, options, work)
 
 
-async def use(connection: "Connection", offer: "Offer", arguments: JsonObject, options: Namespace) -> int:
+async def use(
+    connection: "Connection",
+    offer: "Offer",
+    arguments: JsonObject,
+    options: Namespace,
+    put_out: Callable[[JsonObject], None] | None = None,
+) -> int:
+    """`put_out` takes the result, which is otherwise printed."""
     from mcp_desk.client.calls import SILENCE_LIMIT, Outcome, start_call
     from mcp_desk.client.content import as_text
 
@@ -74,12 +82,12 @@ async def use(connection: "Connection", offer: "Offer", arguments: JsonObject, o
         call.changed.listen(lambda: say(one_line(call.status)) if call.outcome is Outcome.RUNNING else None)
     assert call.task
     await call.task
-    if call.error:
-        raise call.error
     if call.result is None:
-        raise asyncio.CancelledError
+        raise call.error or asyncio.CancelledError
     if options.json:
         show_json(call.result)
+    elif put_out:
+        put_out(call.result)
     elif text := as_text(call.result):
         show(text.removesuffix("\n"))
     for warning in call.warnings:

@@ -1,4 +1,4 @@
-"""One server's life: stopped, starting, running, or failed with the reason. One task owns each self._run."""
+"""One server's life: stopped, starting, running, or failed with the reason. One task owns each run."""
 
 import asyncio
 from dataclasses import replace

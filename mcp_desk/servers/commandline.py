@@ -285,23 +285,3 @@ def parse_env(text: str) -> dict[str, str]:
 def _unescaped(text: str) -> str:
     letters = {escape: letter for letter, escape in _ESCAPES.items()}
     return re.sub(r"\\u([0-9a-f]{4})|\\.", lambda it: chr(int(it[1], 16)) if it[1] else letters.get(it[0], it[0]), text)
-
-
-def format_env(env: Mapping[str, str]) -> str:
-    """Lines that `parse_env` reads back exactly, even from a text box that alters unusual spaces."""
-    keys = [f"'{key}'" if key.startswith(("#", "'", "\ufeff")) else key for key in env]
-    return "\n".join(f"{key}={_env_value(value)}" for key, value in zip(keys, env.values(), strict=True))
-
-
-def _env_value(value: str) -> str:
-    if value.isprintable() and not re.search(r"""\A[ "'“]| \Z| #""", value):
-        return value
-    if value.isprintable() and "'" not in value:
-        return f"'{value}'"
-    text = "".join(_ESCAPES.get(it) or (it if it.isprintable() or it > "\uffff" else _coded(it)) for it in value)
-    looks_like_path = re.match(r"[A-Za-z]:\\(?!\\)", text)  # where backslashes are read as they are
-    return f'"{_coded(text[0]) + text[1:] if looks_like_path else text}"'
-
-
-def _coded(letter: str) -> str:
-    return f"\\u{ord(letter):04x}"

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.servers.commandline import Pasted, format_env, join, parse_env, split, suggest_name
+from mcp_desk.servers.commandline import Pasted, join, parse_env, split, suggest_name
 from tests.support import posix_only
 
 SYSTEMS = ["linux", "windows"]
@@ -191,9 +191,3 @@ def test_a_bad_env_line_is_named_but_not_shown(line):
     with pytest.raises(UsageError, match="Line 3 ") as caught:
         parse_env(f"A='1\n'\n{line}\nB=2")
     assert "hunter2" not in caught.value.message
-
-
-@settings(max_examples=400)
-@given(st.dictionaries(awkward.filter(lambda key: key.split() == [key] and "=" not in key), awkward, max_size=3))
-def test_parse_env_reads_back_what_format_env_wrote(env):
-    assert parse_env(format_env(env)) == env

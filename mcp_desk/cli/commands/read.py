@@ -3,7 +3,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.exact_json import Json
@@ -13,9 +12,6 @@ from mcp_desk.cli.offers import use
 from mcp_desk.cli.output import say
 from mcp_desk.cli.target import server_arguments, with_server
 from mcp_desk.desk import Desk
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -33,27 +29,16 @@ def run(desk: Desk, options: Namespace) -> int:
         raise UsageError(f"{options.output} is not a file. Give --output the name of the file to write.")
     offer = Offer.unlisted("resource", options.uri)
 
-    async def work(connection: "Connection") -> int:
-        from mcp_desk.client.calls import SILENCE_LIMIT, start_call
-
-        if options.json or (sys.stdout.isatty() and not options.output):
-            return await use(connection, offer, {}, options)
-        call = start_call(connection, offer, {}, options.timeout or SILENCE_LIMIT)
-        assert call.task
-        await call.task
-        if call.result is None:
-            raise call.error or DeskError("The reading was cancelled.")
-        content = _bytes_of(call.result)
+    def write(result: Json) -> None:
+        content = _bytes_of(result)
         if options.output:
             write_whole(options.output, content)
             say(f"Saved {size(len(content))} as {options.output}.")
         else:
             sys.stdout.buffer.write(content)
-        for warning in call.warnings:
-            say(warning)
-        return 0
 
-    return with_server(desk, options, work)
+    put_out = write if options.output or not sys.stdout.isatty() else None
+    return with_server(desk, options, lambda connection: use(connection, offer, {}, options, put_out))
 
 
 def _bytes_of(result: Json) -> bytes:

@@ -242,7 +242,7 @@ class SchemaForm(QWidget):
         """After rows came or went."""
         field = self._field
         bare = field.kind == "object" and not (field.keys or field.takes_extra_keys or field.has_rules)
-        self._nothing.setVisible(bare and not self._entry.present)
+        self._nothing.setVisible(bare and not self._entry.sent_parts())
         self._fill.setEnabled(not bare and field.kind != "json")
         self._show_problems()
 
