@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
 
 Keys = tuple[str, ...]
 """The way from the top of a file to a value."""
+Span = tuple[int, int]
 
 
-class Flaw(Exception):
+class Flaw(FileError):
     """Something wrong at a place in a text."""
 
     def __init__(self, cause: str, text: str, offset: int) -> None:
@@ -28,7 +30,10 @@ class Parsed:
 
 class Editor(Protocol):
     def parse(self, text: str, keys: Keys) -> Parsed:
-        """The map at `keys`; empty if there is none. Raises `Flaw`. The other methods take only text that parses."""
+        """The map at `keys`; empty if there is none. Raises `Flaw`.
+
+        The other methods take only text that parses, and raise `Flaw` where the change would be ambiguous.
+        """
 
     def put(self, text: str, keys: Keys, value: Json) -> str:
         """Add a value, or change those parts of it that differ."""

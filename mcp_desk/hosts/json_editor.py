@@ -7,9 +7,9 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.hosts.editor import Flaw, Keys, Parsed
 from mcp_desk.hosts.json_text import JsonText, Member
+from mcp_desk.hosts.lines import LINE_END, indent_at, newline_of
 
 _BLANK = " \t\r\n"
-_LINE_END = re.compile(r"\r\n|\n|\r")
 _REST_OF_LINE = re.compile(r"[ \t]*[\r\n]")
 _CAUSES = {
     "Expecting ',' delimiter": "a comma or a closing bracket is missing",
@@ -49,7 +49,7 @@ class JsonEditor:
     def put(self, text: str, keys: Keys, value: Json) -> str:
         source = JsonText.of(text)
         if source.skip(0) == len(text):
-            newline = _newline(text)
+            newline = newline_of(text)
             source = JsonText.of(text + (newline if text.rpartition("\n")[2].strip() else "") + "{}" + newline)
         trail = source.trail(keys)
         if len(trail) == len(keys):
@@ -70,7 +70,7 @@ class JsonEditor:
         old = JsonText.of(earlier).trail(keys)[-1]
         text = self.put(text, keys, None)
         new = JsonText.of(text).trail(keys)[-1]
-        return text[: new.value] + _LINE_END.sub(_newline(text), earlier[old.value : old.end]) + text[new.end :]
+        return text[: new.value] + LINE_END.sub(newline_of(text), earlier[old.value : old.end]) + text[new.end :]
 
     def strict(self, text: str) -> str:
         parts, done = [], 0
@@ -128,7 +128,9 @@ def _update(source: JsonText, member: Member, value: Json) -> str:
     if old == value:
         return source.text
     if type(old) is not type(value) or not isinstance(value, dict | list):
-        return source.text[:opening] + _spell(source, value, _indent(source.text, opening)) + source.text[member.end :]
+        return (
+            source.text[:opening] + _spell(source, value, indent_at(source.text, opening)) + source.text[member.end :]
+        )
     had, wanted = (each if isinstance(each, dict) else dict(enumerate(each)) for each in (old, value))
     for key, item in wanted.items():
         if key not in had:
@@ -142,16 +144,16 @@ def _update(source: JsonText, member: Member, value: Json) -> str:
 
 
 def _append(source: JsonText, opening: int, key: str | int, value: Json) -> str:
-    text, newline = source.text, _newline(source.text)
+    text, newline = source.text, newline_of(source.text)
     last = next(reversed(list(source.members(opening))), None)
     closing = source.skip(opening + 1 if not last else last.end if last.comma is None else last.comma + 1)
     at = opening + len(text[opening:closing].rstrip(_BLANK))
-    outer, tail = _indent(text, opening), ""
-    line_end = _LINE_END.search(text, at, closing)
+    outer, tail = indent_at(text, opening), ""
+    line_end = LINE_END.search(text, at, closing)
     if line_end or (closing == opening + 1 and (opening == source.skip(0) or _unit(source))):
         at = line_end.start() if line_end else at
-        starts_line = last and _LINE_END.search(text, opening, last.start)
-        indent = _indent(text, last.start) if last and starts_line else outer + (_unit(source) or "  ")
+        starts_line = last and LINE_END.search(text, opening, last.start)
+        indent = indent_at(text, last.start) if last and starts_line else outer + (_unit(source) or "  ")
         lead, colon, spelled = newline + indent, ": ", _spell(source, value, indent, spread=True)
         # Taking out the only member closes the brackets up. Ones that were open get a blank line to tell them by.
         inside = text[opening + 1 : closing]
@@ -183,28 +185,17 @@ def _remove(source: JsonText, opening: int, key: str | int) -> str:
         head, tail = (bare, tail) if index or len(members) == 1 else (head, tail.lstrip(" "))
     elif _REST_OF_LINE.match(tail):
         head = bare[: -2 if bare.endswith("\r\n") else -1]
-        newline, inside = _newline(text), tail[: len(tail) - len(tail.lstrip(_BLANK))]
-        if len(head) == opening + 1 and tail[len(inside)] in "]}" and inside.lstrip("\r\n") == _indent(text, opening):
-            closed_up = inside == newline + _indent(text, opening)
+        newline, inside = newline_of(text), tail[: len(tail) - len(tail.lstrip(_BLANK))]
+        if len(head) == opening + 1 and tail[len(inside)] in "]}" and inside.lstrip("\r\n") == indent_at(text, opening):
+            closed_up = inside == newline + indent_at(text, opening)
             tail = tail[len(inside) :] if closed_up else tail.removeprefix(newline)
     return head + tail
 
 
 def _spell(source: JsonText, value: Json, indent: str, *, spread: bool | None = None) -> str:
     if spread or (spread is None and _unit(source)):
-        return exact_json.dumps(value, indent=_unit(source) or "  ").replace("\n", _newline(source.text) + indent)
+        return exact_json.dumps(value, indent=_unit(source) or "  ").replace("\n", newline_of(source.text) + indent)
     return exact_json.dumps(value)
-
-
-def _newline(text: str) -> str:
-    found = _LINE_END.search(text)
-    return found[0] if found else "\n"
-
-
-def _indent(text: str, offset: int) -> str:
-    """That of the line which holds an offset."""
-    line = text[max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1 : offset]
-    return line[: len(line) - len(line.lstrip(" \t"))]
 
 
 def _unit(source: JsonText) -> str:

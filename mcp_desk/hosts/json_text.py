@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mcp_desk.base.exact_json import Json
+from mcp_desk.hosts.editor import Span
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 # Each match steps over a whole run of ordinary JSON, which keeps a large file out of Python's own loop.
@@ -19,8 +20,6 @@ _WHOLE_STRINGS = re.compile(rf'(?:[^"]++|{_STRING})*+')
 _SPACE = re.compile(r"[ \t\r\n]*")
 # Dropping each object at once spares the memory and the garbage collection of a tree that nobody reads.
 _SKIPPER = json.JSONDecoder(object_pairs_hook=lambda _: None)
-
-Span = tuple[int, int]
 
 
 class Member(NamedTuple):
