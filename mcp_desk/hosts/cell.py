@@ -1,9 +1,9 @@
 """How one server stands in one host's file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from mcp_desk.hosts.commands import same
+from mcp_desk.hosts.commands import for_host, same
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.dialect import Entry
 from mcp_desk.servers.server import Server
@@ -15,22 +15,52 @@ State = Literal["absent", "registered", "off", "differs", "invalid"]
 class Cell:
     place: Place
     state: State
-    problem: str = ""
-    """Why it is invalid, in sentences."""
+    problem: str
+    """Why it is invalid, or where it was switched off if not in this file, in sentences."""
+    server: Server = field(repr=False, compare=False)
+    entry: Entry | None = field(repr=False, compare=False)
 
     @classmethod
     def of(cls, server: Server, config: Config) -> "Cell":
         place, entry = config.place, config.entry(server.name)
+        state: State = "registered"
+        problem = ""
         if config.fault:
-            return cls(place, "invalid", config.fault.message)
-        if not entry:
-            return cls(place, "absent")
-        if entry.problem or not entry.server:
-            return cls(place, "invalid", invalid_entry(place, server.name, entry))
-        if not same(server, entry.server, place):
-            return cls(place, "differs")
-        return cls(place, "off" if entry.off else "registered")
+            state, problem = "invalid", config.fault.message
+        elif not entry:
+            state = "absent"
+        elif entry.problem or not entry.server:
+            state, problem = "invalid", invalid_entry(place, server.name, entry)
+        elif not same(server, entry.server, place):
+            state = "differs"
+        elif entry.off:
+            state = "off"
+            if file := config.off_in.get(server.name):
+                problem = (
+                    f"“{server.name}” is switched off in {place.dirs.short(file)}. Switch it on in {place.host.name}."
+                )
+        return cls(place, state, problem, server, entry)
+
+    @property
+    def held(self) -> Server | None:
+        """The server as the host has it."""
+        return self.entry.server if self.entry else None
+
+    @property
+    def diff(self) -> str:
+        """From the host's entry to the one that registering would write, with secrets masked."""
+        from mcp_desk.hosts.diffs import diff
+
+        place, name, dialect = self.place, self.server.name, self.place.host.dialect
+        if self.state in ("registered", "off"):
+            return ""
+        if self.server.transport in dialect.types:
+            ours = dialect.write(for_host(self.server, place)[0], self.entry, place.meanings)
+        else:
+            ours = {"url": self.server.url}
+        return diff(place.shown, {name: self.entry.raw} if self.entry else {}, {name: ours})
 
 
 def invalid_entry(place: Place, name: str, entry: Entry) -> str:
-    return f"{place.host.name} cannot use “{name}” in {place.shown}: {entry.problem}."
+    worse = " Until that is mended it may reject the whole file." if place.host.fragile else ""
+    return f"{place.host.name} cannot use “{name}” in {place.shown}: {entry.problem}.{worse}"

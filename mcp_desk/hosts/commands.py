@@ -6,14 +6,16 @@ A project's file is shared through version control, so it gets none that the hos
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
+from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import with_texts
+from mcp_desk.hosts.dialect import texts, with_texts
 from mcp_desk.servers.launch import at_home, find_program
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.server import Server
@@ -22,21 +24,56 @@ _NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
 _RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
 """Programs of which any installed copy starts the same server. That is not so for Python."""
 _BARE_PATH = ("/usr/bin", "/bin")
+_SCRIPT = re.compile(r"[\w.][\w./\\-]*\.(py|[cm]?[jt]s|sh|jar)")
 _OPTION = re.compile(r"--?[\w-]+=")
 
 
-def for_host(server: Server, place: Place) -> tuple[Server, list[str]]:
-    """The server as it should be written, and sentences on what may keep it from starting."""
+def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Server, list[str]]:
+    """The server as it should be written, and sentences on what may keep it from starting.
+
+    Nothing says which folder the relative paths of a server `found` in a host are in, so those stay as they are.
+    """
     if server.remote:
         return server, []
     dirs, folder = place.dirs, _folder(server, place.dirs)
-    args = tuple(_absolute(arg, folder, dirs) if _is_path(arg, folder) else at_home(arg, dirs) for arg in server.args)
-    server = replace(server, args=args)
-    if PLACEHOLDER.search(server.command):
-        return _portable(server, place) if place.project else server, []
+    kept = relative_paths(server, dirs) if found else []
+    args = tuple(
+        _absolute(arg, folder, dirs) if arg not in kept and _is_path(arg, folder) else at_home(arg, dirs)
+        for arg in server.args
+    )
+    has_cwd = server.cwd and server.cwd not in kept and not server.cwd.startswith("${")
+    cwd = _absolute(server.cwd, dirs.home, dirs) if has_cwd else server.cwd
+    server, said = _with_program(replace(server, args=args, cwd=cwd), place, kept)
+    if kept:
+        said.append(
+            f"{listing(kept)} of “{server.name}” is relative, and {place.host.name} may start it in another folder."
+        )
+    ignored = place.host.dialect.ignored_env
+    if ignored and "PATH" in server.env and re.fullmatch(ignored, "PATH"):
+        server = replace(server, env={key: value for key, value in server.env.items() if key != "PATH"})
+    return server, said
+
+
+def relative_paths(server: Server, dirs: Dirs) -> list[str]:
+    """Those that depend on the folder that the host happens to start the server in."""
+    if server.cwd and not _is_relative(server.cwd):
+        return []
+    command = [server.command] if _has_folder(server.command) else []
+    args = [arg for arg in server.args if _is_path(arg, dirs.home) or _SCRIPT.fullmatch(arg)]
+    return [text for text in (*command, *args, server.cwd) if text and _is_relative(text.removeprefix(_option(text)))]
+
+
+def _is_relative(text: str) -> bool:
+    return not text.startswith(("~", "${", "/")) and not PureWindowsPath(text).is_absolute()
+
+
+def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server, list[str]]:
+    dirs, folder = place.dirs, _folder(server, place.dirs)
+    if PLACEHOLDER.search(server.command) or server.command in kept:
+        return _portable(server, place) if place.project else (server, [])
     if place.project:
         command = _absolute(server.command, folder, dirs) if _has_folder(server.command) else server.command
-        return _portable(replace(server, command=command), place), []
+        return _portable(replace(server, command=command), place)
     try:
         program = _find(server.command, server, dirs)
     except ServerError as error:
@@ -47,26 +84,38 @@ def for_host(server: Server, place: Place) -> tuple[Server, list[str]]:
 def same(server: Server, held: Server, place: Place) -> bool:
     """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
     dialect, dirs = place.host.dialect, place.dirs
+    if server == held:
+        return True
     folder = _folder(server, dirs)
     server, held = dialect.expressible(server), dialect.expressible(held)
     if server.remote or held.remote:
         told_apart = dialect.types.get(server.transport) != dialect.types.get(held.transport)
-        return not told_apart and (server.url, server.headers) == (held.url, held.headers)
+        return not told_apart and (server.url, _lowered(server.headers)) == (held.url, _lowered(held.headers))
 
     def equal(ours: str, theirs: str) -> bool:
-        return ours == theirs or _absolute(ours, folder, dirs) == _normal(theirs)
+        if ours == theirs:
+            return True
+        if place.project and place.host.starts_in_project and theirs.removeprefix(_option(theirs)).startswith("."):
+            theirs = _absolute(theirs, place.project, dirs)
+        return _absolute(ours, folder, dirs) == _normal(theirs)
 
     command, args = held.command, held.args
     if args and _stem(command) == "node" and Path(args[0]).name == f"{_stem(server.command)}-cli.js":
         command, args = str(Path(command).with_name(f"{_stem(server.command)}.cmd")), args[1:]
     env = {key: value for key, value in held.env.items() if key != "PATH" or "PATH" in server.env}
+    if "PATH" in server.env and re.fullmatch(dialect.ignored_env, "PATH"):
+        env["PATH"] = server.env["PATH"]
     return (
         len(args) == len(server.args)
         and all(map(equal, server.args, args))
         and env == server.env
-        and equal(server.cwd, held.cwd)
+        and (server.cwd == held.cwd or equal(str(folder), held.cwd))
         and (equal(server.command, command) or _same_program(server, replace(held, command=command), dirs))
     )
+
+
+def _lowered(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name.lower(): value for name, value in headers.items()}
 
 
 def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
@@ -122,16 +171,24 @@ def _with_path(server: Server, folders: list[str], separator: str) -> Server:
     return replace(server, env={**server.env, "PATH": separator.join(dict.fromkeys(folders))})
 
 
-def _portable(server: Server, place: Place) -> Server:
+def _portable(server: Server, place: Place) -> tuple[Server, list[str]]:
+    host, project = place.host, place.meanings["project"]
+
     def portable(text: str) -> str:
         option = _option(text)
         path = Path(text.removeprefix(option))
         for placeholder, meaning in place.host.dialect.builtins.items():
             if meaning in ("project", "home") and path.is_relative_to(place.meanings[meaning]):
                 return option + (placeholder / path.relative_to(place.meanings[meaning])).as_posix()
+        if host.starts_in_project and not server.cwd and path.is_relative_to(project):
+            return option + "/".join([".", *path.relative_to(project).parts])
         return text
 
-    return replace(with_texts(server, portable), env=server.env)
+    written = replace(with_texts(server, portable), env=server.env)
+    paths = (text.removeprefix(_option(text)) for text in texts(replace(written, env={})))
+    own = [path for path in paths if any(map(Path(path).is_relative_to, (project, place.dirs.home)))]
+    said = f"{host.name} has no placeholder for {listing(own)}, so {place.shown} will work only on this machine."
+    return written, [said] if own else []
 
 
 def _find(command: str, server: Server, dirs: Dirs) -> Path:

@@ -1,8 +1,9 @@
 """One config file of one host, as it was at the moment it was read."""
 
 import codecs
+import os
 import stat
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,9 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.dialect import Entry
 from mcp_desk.hosts.editor import Flaw
-from mcp_desk.hosts.table import Host
+from mcp_desk.hosts.json_text import JsonText
+from mcp_desk.hosts.switches import Switches
+from mcp_desk.hosts.table import Host, exists
 
 MAX_BYTES = 64 * 2**20
 
@@ -28,6 +31,26 @@ class Place:
     @property
     def shown(self) -> str:
         return self.dirs.short(self.path)
+
+    @property
+    def installed(self) -> bool:
+        return exists(self.path) or self.host.installed(self.dirs)
+
+    @property
+    def file(self) -> str:
+        """The same for all places that are one file."""
+        return os.path.normcase(os.path.realpath(self.path))
+
+    @property
+    def others(self) -> list[Path]:
+        """Other files of this host that exist, such as an older one, or the one that an MSIX install hides."""
+        host, project = self.host, self.project
+        files = [project / file for file in host.project_files] if project else host.user_files(self.dirs)
+        return [file for file in files if exists(file) and replace(self, path=file).file != self.file]
+
+    @property
+    def switches(self) -> list[Switches]:
+        return self.host.switches(self.dirs, self.project)
 
     @cached_property
     def meanings(self) -> dict[str, str]:
@@ -65,6 +88,8 @@ class Config:
     """Why the file cannot be edited."""
     extra: Flaw | None = None
     """Syntax that this host cannot read."""
+    off_in: dict[str, Path] = field(default_factory=dict)
+    """The entries that another file switches off, each with that file."""
 
     @classmethod
     def of(cls, place: Place, content: bytes | None) -> "Config":
@@ -82,18 +107,35 @@ class Config:
         except Flaw as flaw:
             return cls(place, content, fault=flawed(flaw))
         fault = flawed(parsed.ambiguity) if parsed.ambiguity else None
-        return cls(place, content, text, parsed.entries, fault, parsed.extra if host.strict else None)
+        extra = parsed.extra if host.strict else None
+        if parsed.extra and not host.strict and "comma" in host.refuses:
+            extra = next((Flaw("a trailing comma", text, at) for at in _trailing_commas(text)), None)
+        return cls(place, content, text, parsed.entries, fault, extra)
 
     def entry(self, name: str) -> Entry | None:
-        return self._read(name) if name in self.raw else None
+        """None too for what a host keeps among its servers that is no server, such as an extension's settings."""
+        if "entries" in vars(self):
+            return self.entries.get(name)
+        return self._read(name) if name in self.raw and self.place.host.dialect.is_server(self.raw[name]) else None
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
         """An edit needs only its own `entry`, and never pays for these."""
-        return {name: self._read(name) for name in self.raw}
+        return {name: entry for name in self.raw if (entry := self.entry(name))}
 
     def _read(self, name: str) -> Entry:
-        return self.place.host.dialect.read(name, self.raw[name], self.place.meanings)
+        entry = self.place.host.dialect.read(name, self.raw[name], self.place.meanings)
+        return replace(entry, off=True) if name in self.off_in else entry
+
+    @property
+    def repaired(self) -> str:
+        """The text without the syntax that this host cannot read."""
+        if not self.extra:
+            return self.text
+        if self.place.host.strict:
+            return self.place.host.editor.strict(self.text)
+        commas = _trailing_commas(self.text)
+        return "".join(self.text[after + 1 : at] for after, at in zip([-1, *commas], [*commas, None], strict=True))
 
     @property
     def has_bom(self) -> bool:
@@ -103,7 +145,11 @@ class Config:
     def hazard(self) -> str:
         """Why the host cannot read a file that we can, if that is so."""
         host = self.place.host
-        if not (self.extra or (self.has_bom and host.strict)):
+        if not (self.extra or (self.has_bom and "bom" in host.refuses)):
             return ""
         cause = self.extra or "it starts with a byte order mark"
-        return f"{host.name} cannot read {self.place.shown} ({cause}) and may empty it."
+        return f"{host.name} cannot read {self.place.shown} ({cause}){' and may empty it' if host.wipes else ''}."
+
+
+def _trailing_commas(text: str) -> list[int]:
+    return [start for start, _ in JsonText.of(text).extras if text[start] == ","]

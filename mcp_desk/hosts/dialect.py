@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
 from urllib.parse import urlsplit
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.wording import listing
+from mcp_desk.hosts.shapes import NEEDS, Misshapen, Shape
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server, Transport
 
@@ -34,46 +37,45 @@ class Dialect:
     types: Mapping[Transport, str]
     """The transports that it has, each with the value to write under `type_key`, if any."""
     type_key: str = "type"
+    other_types: tuple[str, ...] | None = None
+    """If it refuses a type that it does not know: those it knows besides the ones in `types`."""
+    needs_type: bool = False
+    untyped: Literal["http", "sse", "either", ""] = "either"
+    """What it takes a URL for when the type does not say. Empty if it refuses that."""
     variable: str = ""
     """How it spells the environment variable NAME. Empty if it fills in none."""
+    bare_variable: str = ""
+    """A pattern for a second spelling, which we read and never write."""
+    variable_keys: tuple[str, ...] | None = None
+    """If it fills in variables only under some keys."""
     defaults: bool = False
     """Whether a variable can have a default, as in ${NAME:-default}."""
     builtins: Mapping[str, str] = field(default_factory=dict)
     """Its own placeholders, each with what it stands for: a key of `Place.meanings`."""
+    private: str = ""
+    """A pattern for its placeholders whose values only it knows."""
+    ignored_env: str = ""
+    """A pattern for the variables that it does not let an entry set."""
     off: tuple[str, bool] | None = None
     """The key and the value that switch an entry off."""
+    shape: Shape = field(default_factory=Shape)
+
+    def is_server(self, raw: Json) -> bool:
+        return not isinstance(raw, dict) or self.shape.is_server(raw)
 
     def read(self, name: str, raw: Json, meanings: Mapping[str, str]) -> Entry:
         if not isinstance(raw, dict):
-            return Entry(raw, None, "it must be an object, in { }")
-        remote = self.keys["command"] not in raw and self._key("url") in raw
-        fields: JsonObject = {}
-        problems: list[str] = []
-        for part in _REMOTE if remote else _LOCAL:
-            if (key := self._key(part)) in raw and (remote or part in self.keys):
-                shape = {"args": list, "env": dict, "headers": dict}.get(part, str)
-                if not isinstance(value := raw[key], shape):
-                    needs = {list: "a list, in [ ]", dict: "an object, in { }", str: "text in quotes"}[shape]
-                    return Entry(raw, None, f'"{key}" must be {needs}')
-                items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-                if not all(isinstance(item, str) for item in items):
-                    problems.append(f'every value in "{key}" must be text in quotes')
-                fields[part] = _each(value, lambda text: self._ours(text, meanings))
-        if not remote and not fields.get("command", "").strip():
-            return Entry(raw, None, f'it has no "{self.keys["command"]}"')
-        server = Server.from_json({"name": name, "transport": self._transport(raw) if remote else "stdio", **fields})
+            return Entry(raw, None, f"it must be {NEEDS[dict]}")
         try:
-            server.check()
-        except UsageError as error:
-            return Entry(raw, None, "its URL is not a web address" if remote else error.message.rstrip("."))
-        if server.transport not in self.types:
-            problems.append("this host's file takes no URL of this kind")
-        off = self.off is not None and raw.get(self.off[0]) is self.off[1]
-        return Entry(raw, server, "; ".join(problems), off)
+            server, problems = self._server(name, self.shape.plain(raw), meanings)
+        except Misshapen as error:
+            return Entry(raw, None, str(error))
+        return Entry(raw, server, "; ".join(problems), self.off is not None and raw.get(self.off[0]) is self.off[1])
 
     def write(self, server: Server, old: Entry | None, meanings: Mapping[str, str]) -> JsonObject:
         """The entry for a server. Of the `old` one it keeps the order, unknown keys and the host's own placeholders."""
-        entry = dict(old.raw) if old and isinstance(old.raw, dict) else {}
+        before = old.raw if old and isinstance(old.raw, dict) else {}
+        entry = self._plain(before)
         spellings: dict[str, str] = {}
         for key in self.keys.values():
             _each(entry.get(key), lambda text: spellings.setdefault(self._ours(text, meanings), text))
@@ -92,55 +94,83 @@ class Dialect:
                 entry[key] = _each(stored[part], theirs)
             elif not wanted or (part in self.keys and entry.get(key) != {}):
                 entry.pop(key, None)
-        return entry
+        return self.shape.own(entry, server.name, before)
 
     def expressible(self, server: Server) -> Server:
         """As much of a server as would come back from this host's file."""
-
-        def kept(found: re.Match[str]) -> str:
-            lost = found["default"] is None or (self.variable and not self.defaults)
-            return f"${{{found['name']}}}" if lost else found[0]
-
-        server = with_texts(server, lambda text: PLACEHOLDER.sub(kept, text))
-        return server if "cwd" in self.keys else replace(server, cwd="")
-
-    def losses(self, server: Server, host: str) -> list[str]:
-        """What a host of this name could not be told about a server, in sentences."""
-        said = []
-        if server.cwd and not server.remote and "cwd" not in self.keys:
-            said.append(f"{host} cannot start a server in a chosen folder, so it will not run in {server.cwd}.")
-        found = [each for text in texts(server) for each in PLACEHOLDER.finditer(text) if each[0] not in self.builtins]
-        if self.variable:
-            found = [each for each in found if each["default"] is not None and not self.defaults]
-        if names := listing(list(dict.fromkeys(f"${{{each['name']}}}" for each in found))):
-            said.append(
-                f"{host} has no defaults for variables, so {names} must be set in its environment."
-                if self.variable
-                else f"{host} does not fill in variables, so the server will get {names} as written, not the value."
-            )
-        return said
+        if any("{" in text or "$" in text for text in texts(server)):
+            server = with_texts(server, lambda text: PLACEHOLDER.sub(_usual, self._ours(self._theirs(text), {})))
+        return server if "cwd" in self.keys or not server.cwd else replace(server, cwd="")
 
     def unknown_keys(self, raw: JsonObject) -> list[str]:
-        return [key for key in raw if key not in (self.type_key, *self.keys.values())]
+        return [key for key in self._plain(raw) if key not in (self.type_key, *self.keys.values())]
+
+    @cached_property
+    def spellings(self) -> list[re.Pattern[str]]:
+        """Of a variable, with its name as the first group."""
+        patterns = (re.escape(self.variable).replace("NAME", r"([A-Za-z_]\w*)"), self.bare_variable)
+        return [re.compile(pattern, re.ASCII) for pattern in patterns if pattern]
+
+    def _plain(self, raw: JsonObject) -> JsonObject:
+        """Of an entry that makes no sense nothing is kept, since any key of it may be what the host refuses."""
+        with suppress(Misshapen):
+            return dict(self.shape.plain(raw))
+        return {}
+
+    def _server(self, name: str, plain: JsonObject, meanings: Mapping[str, str]) -> tuple[Server, list[str]]:
+        remote = self.keys["command"] not in plain and self._key("url") in plain
+        fields: JsonObject = {}
+        problems: list[str] = []
+        for part in _REMOTE if remote else _LOCAL:
+            if (key := self._key(part)) in plain and (remote or part in self.keys):
+                kind = {"args": list, "env": dict, "headers": dict}.get(part, str)
+                if (value := plain[key]) is None and kind is dict:  # as Zed has saved an empty one
+                    continue
+                if not isinstance(value, kind):
+                    raise Misshapen(f'"{key}" must be {NEEDS[kind]}')
+                items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+                if not all(isinstance(item, str) for item in items):
+                    problems.append(f'every value in "{key}" must be text in quotes')
+                fields[part] = _each(value, lambda text: self._ours(text, meanings))
+        if not remote and not fields.get("command", "").strip():
+            raise Misshapen(f'it has no "{self.keys["command"]}"')
+        server = Server.from_json({"name": name, "transport": self._transport(plain) if remote else "stdio", **fields})
+        try:
+            server.check()
+        except UsageError as error:
+            raise Misshapen("its URL is not a web address" if remote else error.message.rstrip(".")) from None
+        if server.transport not in self.types:
+            problems.append("this host’s file takes no URL of this kind")
+        elif self._mistyped(plain.get(self.type_key), server):
+            problems.append(f'"{self.type_key}" must be "{self.types[server.transport] or "stdio"}"')
+        return server, problems
+
+    def _mistyped(self, kind: Json, server: Server) -> bool:
+        if kind is None:
+            return self.needs_type or (server.remote and not self.untyped)
+        return self.other_types is not None and kind not in (self.types[server.transport], *self.other_types)
 
     def _key(self, part: str) -> str:
         return self.keys.get(part, part)
 
-    def _transport(self, raw: JsonObject) -> Transport:
-        kind, url = raw.get(self.type_key), raw[self._key("url")]
-        try:
-            looks_sse = not kind and urlsplit(url).path.rstrip("/").endswith("/sse")
-        except ValueError:
-            looks_sse = False
-        return "sse" if looks_sse or kind == (self.types.get("sse") or "sse") else "http"
+    def _transport(self, plain: JsonObject) -> Transport:
+        kind = plain.get(self.type_key)
+        if kind and not (kind == self.types.get("sse") == self.types.get("http")):
+            return "sse" if kind == "sse" else "http"
+        if self.untyped in ("http", "sse"):
+            return self.untyped
+        with suppress(ValueError):
+            if urlsplit(plain[self._key("url")]).path.rstrip("/").endswith("/sse"):
+                return "sse"
+        return "http"
 
     def _ours(self, text: str, meanings: Mapping[str, str]) -> str:
-        if "{" not in text:
+        if "{" not in text and "$" not in text:
             return text
         for placeholder, meaning in self.builtins.items():
             text = text.replace(placeholder, meanings.get(meaning, placeholder))
-        if self.variable:
-            text = re.sub(re.escape(self.variable).replace("NAME", r"([A-Za-z_]\w*)"), r"${\1}", text)
+        for spelling in self.spellings:
+            text = spelling.sub(r"${\1}", text)
         return text
 
     def _theirs(self, text: str) -> str:
@@ -151,6 +181,10 @@ class Dialect:
             return self.variable.replace("NAME", found["name"] + default)
 
         return PLACEHOLDER.sub(spelled, text)
+
+
+def _usual(found: re.Match[str]) -> str:
+    return found[0].replace("${env:", "${", 1)
 
 
 def texts(server: Server) -> list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.diffs import diff
@@ -55,6 +56,8 @@ class Plan:
     asks: list[Ask] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Further things that will have been done."""
+    refusals: list[DeskError] = field(default_factory=list)
+    """Why a part of it is left out. They are among the notes too."""
     adopts: Server | None = None
     """Goes into the library, because its last entry is being removed."""
     releases: Server | None = None
@@ -74,7 +77,7 @@ class Draft:
             raise config.fault.with_traceback(None)
         self._config, self._host = config, config.place.host
         self._editor = self._host.editor
-        self._text = self._editor.strict(config.text) if config.extra else config.text
+        self._text = config.repaired
         self._expected = dict(config.raw)
 
     def put(self, name: str, entry: JsonObject) -> None:
@@ -90,19 +93,20 @@ class Draft:
         self._expected[new_name] = self._expected.pop(name)
 
     def restore(self, name: str, earlier: Config) -> None:
-        text = self._editor.strict(earlier.text) if earlier.extra else earlier.text
-        self._text = self._editor.restore(self._text, (*self._host.servers_at, name), text)
+        self._text = self._editor.restore(self._text, (*self._host.servers_at, name), earlier.repaired)
         self._expected[name] = earlier.raw[name]
 
     def finish(self, plan: Plan) -> None:
         before, place = self._config, self._config.place
         if self._text == before.text and not before.hazard:
             return
-        bom = codecs.BOM_UTF8 if before.has_bom and not self._host.strict else b""
+        bom = codecs.BOM_UTF8 if before.has_bom and "bom" not in self._host.refuses else b""
         after = Config.of(place, bom + self._text.encode())
         if after.fault or after.hazard or after.raw != self._expected:
             raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
-        if before.extra:
+        if before.extra and not self._host.strict:
+            plan.notes.append(f"Removed its trailing commas, which {self._host.name} cannot read.")
+        elif before.extra:
             fix = "Repairing it removes its comments and trailing commas; a backup keeps them."
             plan.asks.append(Ask("repair", f"{before.hazard} {fix}"))
             plan.notes.append("Removed its comments and trailing commas.")

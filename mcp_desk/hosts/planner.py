@@ -1,17 +1,20 @@
 """Works out each kind of change. Nothing here writes."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
+from mcp_desk.base.errors import DeskError, FileError, UsageError
+from mcp_desk.base.wording import count as counted
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.cell import Cell, invalid_entry
 from mcp_desk.hosts.commands import for_host, same
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.history import Change, History, entry_digest, file_digest
+from mcp_desk.hosts.losses import losses, refuse_impossible
 from mcp_desk.hosts.plan import Ask, Draft, Edit, Plan
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.servers.library import Library
@@ -24,36 +27,63 @@ class Planner:
         self._reader, self._library, self._history = reader, library, history
 
     def register(self, servers: Sequence[Server], places: Sequence[Place]) -> Plan:
+        """What one host refuses is left out and named. It is raised if that leaves nothing to write."""
         plan = Plan(lambda: self.register(servers, places))
+        for server in servers:
+            server.check()
+        if fault := self._reader.settings.fault:  # it may name another file than the one we would write
+            raise fault.with_traceback(None)
         for config in map(self._reader.read, places):
-            draft, off = Draft(config), config.place.host.dialect.off
-            for server in servers:
-                server.check()
-                state = Cell.of(server, config).state
-                if state == "off" and off:
-                    draft.put(server.name, config.raw[server.name] | {off[0]: not off[1]})
-                elif state != "registered":
-                    if state != "absent":
-                        plan.asks.append(_taken(config, server.name))
-                    _put(plan, draft, config, server, server.name)
-            draft.finish(plan)
-        names = listing([f"“{server.name}”" for server in servers])
+            part = Plan(plan.again)
+            try:
+                self._register_in(part, config, servers, plan.edits)
+            except FileError as error:
+                part = Plan(plan.again, refusals=[error])
+            plan.edits += part.edits
+            plan.asks += [ask for ask in part.asks if ask not in plan.asks]
+            plan.notes += part.notes
+            plan.refusals += part.refusals
+        _settle_refusals(plan)
         if plan.edits:
-            plan.summary = f"Registered {names} in {_where([edit.place for edit in plan.edits])}."
+            names = [server.name for server in servers if any(server.name in edit.names for edit in plan.edits)]
+            names = names or [server.name for server in servers]
+            plan.summary = f"Registered {_named(names)} in {_where([edit.place for edit in plan.edits])}."
         else:
-            plan.summary = f"{names} {'is' if len(servers) == 1 else 'are'} already registered in {_where(places)}."
+            names = [server.name for server in servers]
+            already = f"{_named(names)} {'is' if len(names) == 1 else 'are'} already registered in {_where(places)}."
+            plan.summary = " ".join([already, *plan.notes])
+        return plan
+
+    def switch(self, name: str, place: Place, on: bool) -> Plan:
+        config, off, word = self._reader.read(place), place.host.dialect.off, "on" if on else "off"
+        plan, draft = Plan(lambda: self.switch(name, place, on)), Draft(config)
+        if not off:
+            raise UsageError(
+                f"{place.host.name} has no off switch in {place.shown}. Switch “{name}” {word} in the host."
+            )
+        if not (entry := config.entry(name)) or not isinstance(entry.raw, dict):
+            raise UsageError(f"“{name}” is not registered in {_where([place])}, so it cannot be switched {word}.")
+        if (entry.raw.get(off[0]) is off[1]) == on:
+            draft.put(name, entry.raw | {off[0]: off[1] != on})
+            draft.finish(plan)
+        said = f"Switched “{name}” {word}" if plan.edits else f"“{name}” is already {word}"
+        plan.summary = f"{said} in {_where([place])}."
         return plan
 
     def unregister(self, name: str, places: Sequence[Place], *, adopt: bool = True) -> Plan:
         """With `adopt`, a server that would otherwise be gone is saved to the library."""
         plan = Plan(lambda: self.unregister(name, places, adopt=adopt))
         for config in map(self._reader.read, places):
-            draft = Draft(config)
-            if name in config.raw:
+            if config.fault:
+                plan.refusals.append(config.fault)
+            elif config.entry(name) and not _edit_of(config.place, plan.edits):
+                draft = Draft(config)
                 draft.remove(name)
                 draft.finish(plan)
+                plan.notes += self._shared(config.place)
                 if adopt and not plan.adopts:
                     self._adopt(plan, config, name, places)
+        _settle_refusals(plan)
         if plan.edits:
             plan.summary = f"Removed “{name}” from {_where([edit.place for edit in plan.edits])}."
         else:
@@ -64,9 +94,13 @@ class Planner:
         """Carry an edit or a new name over to the hosts that hold the server as it was."""
         plan = Plan(lambda: self.update(before, after))
         for config in map(self._reader.read, self._reader.outdated(before, after)):
-            host, draft = config.place.host, Draft(config)
-            if after.transport not in host.dialect.types:
-                plan.notes.append(f"{host.name}’s file cannot hold a URL, so it keeps the old entry.")
+            if _edit_of(config.place, plan.edits):
+                continue
+            draft = Draft(config)
+            try:
+                refuse_impossible(after, config)
+            except UsageError as error:
+                plan.notes.append(f"{error.message} It keeps the old entry.")
                 continue
             if after.name != before.name:
                 if after.name in config.raw:
@@ -74,7 +108,7 @@ class Planner:
                     draft.remove(after.name)
                 draft.rename(before.name, after.name)
             if replace(before, name=after.name) != after:
-                _put(plan, draft, config, after, before.name)
+                self._put(plan, draft, config, after, before.name)
             draft.finish(plan)
         what = f"Updated “{after.name}”" if after.name == before.name else f"Renamed “{before.name}” to “{after.name}”"
         where = _where([edit.place for edit in plan.edits])
@@ -93,7 +127,8 @@ class Planner:
         )
         for file in change.files:
             project = Path(file.project) if file.project else None
-            place = Place(self._reader.host(file.host), Path(file.path), project, self._reader.dirs)
+            host = self._reader.settings.host(file.host, or_removed=True)
+            place = Place(host, Path(file.path), project, self._reader.dirs)
             now, earlier = self._reader.read(place), Config.of(place, self._history.backup(file))
             if file_digest(now) == file.written:
                 plan.edits.append(Edit(now, earlier))
@@ -105,6 +140,81 @@ class Planner:
             plan.notes.append("The file was already as before, and was not written.")
         return plan
 
+    def _register_in(self, plan: Plan, config: Config, servers: Sequence[Server], earlier: Sequence[Edit]) -> None:
+        place, host = config.place, config.place.host
+        if twin := _edit_of(place, earlier):
+            after = Config.of(place, twin.after.content)
+            if twin.place != place and any(
+                Cell.of(server, after).state not in ("registered", "off") for server in servers
+            ):
+                raise place.fault(f"is {twin.place.host.name}’s too, and was changed for that host only", "Try again.")
+            return
+        draft = Draft(config)
+        for server in servers:
+            cell, off = Cell.of(server, config), host.dialect.off
+            if cell.state == "off" and off:
+                draft.put(server.name, config.raw[server.name] | {off[0]: not off[1]})
+            elif cell.state == "off":
+                plan.notes.append(cell.problem)
+            elif cell.state != "registered":
+                try:
+                    self._put(plan, draft, config, server, server.name)
+                except UsageError as error:
+                    plan.refusals.append(error)
+                    continue
+                if cell.state != "absent":
+                    plan.asks.insert(0, _taken(config, server.name))
+        draft.finish(plan)
+        for edit in plan.edits:
+            if config.content is not None and not (
+                place.path.stat().st_mode & 0o200 and os.access(place.path, os.W_OK)
+            ):
+                raise place.fault("is read-only", "Check its permissions.")
+            plan.notes += [*self._shared(place), *([host.project_step] if place.project and host.project_step else [])]
+            bad = [(name, entry) for name, entry in edit.after.entries.items() if entry.problem] if host.fragile else []
+            plan.notes += [invalid_entry(place, name, entry) for name, entry in bad]
+
+    def _put(self, plan: Plan, draft: Draft, config: Config, server: Server, old_name: str) -> None:
+        place, dialect = config.place, config.place.host.dialect
+        refuse_impossible(server, config)
+        source = self._source(server)
+        written, doubts = for_host(server, place, found=source is not None)
+        entry = dialect.write(written, config.entry(old_name), place.meanings)
+        for twin in self._reader.twins(place):
+            problem = twin.host.dialect.read(server.name, entry, twin.meanings).problem
+            if problem and twin.host.servers_at == place.host.servers_at:
+                raise UsageError(
+                    f"{twin.host.name} reads {place.shown} too, and cannot use “{server.name}” as {place.host.name} "
+                    f"spells it: {problem}. It was not written there. Give each host a file of its own."
+                )
+        if source and source.place != place and (env_file := source.raw[server.name].get("envFile")):
+            doubts.append(
+                f"In {source.place.host.name}, “{server.name}” also gets the variables in {env_file}. "
+                f"That “envFile” is not copied to {place.host.name}."
+            )
+        secrets = secrets_in(entry)
+        if place.project and secrets:
+            doubts.append(
+                f"“{server.name}” seems to hold a secret, and {place.shown} is often shared through version control. "
+                "A placeholder such as ${API_KEY} keeps it out."
+            )
+        redactor = Redactor(secrets)
+        plan.asks += [Ask("caveat", redactor.text(said)) for said in (*losses(server, entry, config), *doubts)]
+        draft.put(server.name, entry)
+
+    def _source(self, server: Server) -> Config | None:
+        """The file that a server was found in, unless it is the library's."""
+        if self._library.servers().get(server.name) == server:
+            return None
+        scopes = (None, *self._reader.settings.projects())
+        configs = (config for project in scopes for config in self._reader.configs(project))
+        return next((each for each in configs if (entry := each.entry(server.name)) and entry.server == server), None)
+
+    def _shared(self, place: Place) -> Iterator[str]:
+        for twin in self._reader.twins(place):
+            if twin.host.servers_at == place.host.servers_at:
+                yield f"{twin.host.name} reads the same file."
+
     def _adopt(self, plan: Plan, config: Config, name: str, leaving: Sequence[Place]) -> None:
         entry, place, own = config.entry(name), config.place, self._library.servers()
         if not entry or not (server := entry.server):
@@ -113,7 +223,8 @@ class Planner:
             if not same(own[name], server, place):
                 plan.notes.append("It differed from the library’s server of that name.")
             return
-        others = [other for other in self._reader.configs() if other.place not in leaving and name in other.raw]
+        files = {each.file for each in leaving}
+        others = [other for other in self._reader.configs() if other.entry(name) and other.place.file not in files]
         if any(Cell.of(server, other).state in ("registered", "off") for other in others):
             return
         if others:  # under its own name it would hide that other server
@@ -131,24 +242,17 @@ class Planner:
                 plan.releases = server
 
 
-def _put(plan: Plan, draft: Draft, config: Config, server: Server, old_name: str) -> None:
-    place, host = config.place, config.place.host
-    if server.transport not in host.dialect.types:
-        raise UsageError(
-            f"{host.name}’s file cannot hold a URL, so “{server.name}” was not written there. Connect to it in "
-            f"{host.name}’s own settings, or register a bridge: a server whose command is “npx -y mcp-remote URL”."
-        )
-    written, doubts = for_host(server, place)
-    entry = host.dialect.write(written, config.entry(old_name), place.meanings)
-    secrets = secrets_in(entry)
-    if place.project and secrets:
-        doubts.append(
-            f"“{server.name}” seems to hold a secret, and {place.shown} is often shared through version control. "
-            "A placeholder such as ${API_KEY} keeps it out."
-        )
-    redactor = Redactor(secrets)
-    plan.asks += [Ask("caveat", redactor.text(said)) for said in (*host.dialect.losses(server, host.name), *doubts)]
-    draft.put(server.name, entry)
+def _edit_of(place: Place, edits: Sequence[Edit]) -> Edit | None:
+    """Several hosts may have one file, which a plan can write only once."""
+    return next((edit for edit in edits if edit.place.file == place.file), None)
+
+
+def _settle_refusals(plan: Plan) -> None:
+    messages = [error.message for error in plan.refusals]
+    if messages and not plan.edits:
+        worst: DeskError = max(plan.refusals, key=lambda error: error.exit_code)
+        raise type(worst)(" ".join(messages))
+    plan.notes += messages
 
 
 def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, str]) -> None:
@@ -174,5 +278,11 @@ def _taken(config: Config, name: str) -> Ask:
     return Ask("replace", invalid_entry(place, name, entry) if entry and entry.problem else message, config.raw[name])
 
 
+def _named(names: Sequence[str]) -> str:
+    return listing([f"“{name}”" for name in names]) if len(names) <= 5 else counted(len(names), "server")
+
+
 def _where(places: Sequence[Place]) -> str:
+    if len(places) > 3:
+        return listing([place.host.name for place in places])
     return listing([f"{place.host.name} ({place.shown})" for place in places])

@@ -5,11 +5,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.hosts import dialects, paths, switches
 from mcp_desk.hosts.dialect import Dialect
 from mcp_desk.hosts.editor import Editor, Keys
 from mcp_desk.hosts.json_editor import JsonEditor
+from mcp_desk.hosts.switches import Switches
+from mcp_desk.hosts.toml_editor import TomlEditor
+from mcp_desk.hosts.yaml_editor import YamlEditor
 
 _JSON = JsonEditor()
 
@@ -23,22 +28,49 @@ class Host:
     dialect: Dialect
     next_step: str
     """What makes it notice a change."""
-    project_file: str = ""
+    project_files: tuple[str, ...] = ()
+    project_step: str = ""
+    """What it needs before it uses a project's file."""
+    starts_in_project: bool = False
+    """A relative path in a project's file is one in that project."""
     servers_at: Keys = ("mcpServers",)
     editor: Editor = _JSON
-    strict: bool = False
+    refuses: tuple[Literal["bom", "comment", "comma"], ...] = ()
     """It cannot read a file that has a byte order mark, a comment or a trailing comma."""
+    wipes: bool = False
+    """It saves an empty config over a file that it cannot read."""
+    fragile: bool = False
+    """One invalid entry makes it reject the whole file."""
+    reserved: tuple[str, ...] = ()
+    names: tuple[str, str] | None = None
+    """A pattern for the names that are safe in it, and the same in words."""
+    switches: Callable[[Dirs, Path | None], list[Switches]] = lambda dirs, project: []
+    locks: bool = False
+    """While it writes, it holds a folder named as the file plus ".lock"."""
     splits_command: bool = False
     """On Windows it cuts a command's path at the first space."""
     overwriter: str = ""
     """If it saves over edits made while it runs: a pattern for its program's path, with forward slashes."""
+    app: str = ""
+    """Its name in macOS's Applications folder."""
+    signs: Callable[[Dirs], list[Path]] | None = None
+    """What shows that it is installed, if the folder of its file does not."""
+    custom: bool = False
+    """The user added it."""
+
+    @property
+    def strict(self) -> bool:
+        return "comment" in self.refuses
+
+    def installed(self, dirs: Dirs) -> bool:
+        files = self.user_files(dirs)
+        signs = [*files, *self.signs(dirs)] if self.signs else [file.parent for file in files]
+        if self.app and dirs.system == "macos":
+            signs += [folder / f"Applications/{self.app}.app" for folder in (Path("/"), dirs.home)]
+        return self.custom or any(map(exists, signs))
 
     def user_file(self, dirs: Dirs) -> Path:
-        """A file that exists comes first: making another that wins over it would hide the user's servers."""
-        files = self.user_files(dirs)
-        return next(
-            iter([file for file in files if _exists(file)] or [f for f in files if _exists(f.parent)]), files[-1]
-        )
+        return likeliest(self.user_files(dirs))
 
     def would_overwrite(self) -> bool:
         if not self.overwriter:
@@ -52,60 +84,190 @@ class Host:
         return False
 
 
-def _exists(path: Path) -> bool:
+def likeliest(files: list[Path]) -> Path:
+    """A file that exists comes first: making another that wins over it would hide the user's servers."""
+    if len(files) == 1:
+        return files[0]
+    return next(iter([file for file in files if exists(file)] or [f for f in files if exists(f.parent)]), files[0])
+
+
+def exists(path: Path) -> bool:
     try:
         return path.exists()
     except OSError:  # a folder that cannot be entered; reading the file says so
         return True
 
 
-def _app_folder(dirs: Dirs) -> Path:
-    if dirs.system == "macos":
-        return dirs.home / "Library/Application Support"
-    if dirs.system == "windows":
-        return Path(dirs.env.get("APPDATA") or dirs.home / "AppData/Roaming")
-    return Path(dirs.env.get("XDG_CONFIG_HOME") or dirs.home / ".config")
+def _at_home(*files: str) -> Callable[[Dirs], list[Path]]:
+    return lambda dirs: [dirs.home / file for file in files]
 
 
-def _claude_desktop_files(dirs: Dirs) -> list[Path]:
-    folders = [_app_folder(dirs)]
-    if dirs.system == "windows":  # an MSIX install sees its package's copy of AppData before the real one
-        packages = Path(dirs.env.get("LOCALAPPDATA") or dirs.home / "AppData/Local", "Packages")
-        folders[:0] = [package / "LocalCache/Roaming" for package in sorted(packages.glob("Claude_*"))]
-    return [folder / "Claude/claude_desktop_config.json" for folder in folders]
-
-
-_BASIC = {"command": "command", "args": "args", "env": "env"}
+_WORD = (r"[A-Za-z0-9_-]+", "letters, digits, “-” and “_”")
 
 CLAUDE_DESKTOP = Host(
     "claude-desktop",
     "Claude Desktop",
-    _claude_desktop_files,
-    Dialect(_BASIC, {"stdio": ""}),
-    next_step="Claude Desktop reads the file when it next starts.",
-    strict=True,
+    paths.claude_desktop,
+    dialects.CLAUDE_DESKTOP,
+    "Claude Desktop reads the file when it next starts.",
+    refuses=("bom", "comment", "comma"),
+    wipes=True,
     overwriter=r"/Claude\.app/Contents/MacOS/Claude$|/(AnthropicClaude/|WindowsApps/Claude_).*claude\.exe$"
     r"|/claude-desktop(/.*)?/(claude|electron)$|/claude-desktop$",
+    app="Claude",
 )
 CURSOR = Host(
     "cursor",
     "Cursor",
-    lambda dirs: [dirs.home / ".cursor/mcp.json"],
-    Dialect(
-        _BASIC | {"url": "url", "headers": "headers"},
-        {"stdio": "stdio", "http": "", "sse": ""},
-        variable="${env:NAME}",
-        builtins={
-            "${workspaceFolder}": "project",
-            "${workspaceFolderBasename}": "project name",
-            "${userHome}": "home",
-            "${pathSeparator}": "separator",
-            "${/}": "separator",
-        },
-    ),
-    next_step="Cursor notices by itself; if not, reload its window.",
-    project_file=".cursor/mcp.json",
+    _at_home(".cursor/mcp.json"),
+    dialects.CURSOR,
+    "Cursor notices by itself; if not, reload its window.",
+    (".cursor/mcp.json",),
     splits_command=True,
+    app="Cursor",
 )
 
-HOSTS = (CLAUDE_DESKTOP, CURSOR)
+HOSTS = (
+    CLAUDE_DESKTOP,
+    CURSOR,
+    Host(
+        "claude-code",
+        "Claude Code",
+        paths.claude_code,
+        dialects.CLAUDE_CODE,
+        "Claude Code reads the file when it next starts.",
+        (".mcp.json",),
+        "Claude Code asks before it first uses a project’s server.",
+        starts_in_project=True,
+        refuses=("comment", "comma"),
+        reserved=("workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"),
+        switches=switches.claude_code,
+        signs=lambda dirs: [paths.claude_code_folder(dirs)],
+    ),
+    Host(
+        "vscode",
+        "VS Code",
+        lambda dirs: [paths.app_folder(dirs) / "Code/User/mcp.json"],
+        dialects.VSCODE,
+        "In VS Code, start or restart the server from “MCP: List Servers”.",
+        (".vscode/mcp.json",),
+        servers_at=("servers",),
+        app="Visual Studio Code",
+    ),
+    Host(
+        "copilot",
+        "Copilot CLI",
+        lambda dirs: [paths.copilot_folder(dirs) / "mcp-config.json"],
+        dialects.COPILOT,
+        "Copilot CLI reads the file when it next starts.",
+        (".mcp.json", ".github/mcp.json"),
+        starts_in_project=True,
+        names=_WORD,
+        switches=switches.copilot,
+    ),
+    Host(
+        "codex",
+        "Codex",
+        lambda dirs: [paths.moved(dirs, "CODEX_HOME", ".codex") / "config.toml"],
+        dialects.CODEX,
+        "Codex reads the file when it next starts.",
+        (".codex/config.toml",),
+        "Codex uses a project’s file only once you trust the project.",
+        servers_at=("mcp_servers",),
+        editor=TomlEditor(),
+        fragile=True,
+        names=_WORD,
+        app="Codex",
+    ),
+    Host(
+        "gemini",
+        "Gemini CLI",
+        lambda dirs: [paths.gemini_folder(dirs) / "settings.json"],
+        dialects.GEMINI,
+        "Gemini CLI reads the file when it next starts, and runs servers only in a folder that you trust.",
+        (".gemini/settings.json",),
+        starts_in_project=True,
+        refuses=("bom", "comma"),
+        names=(r"[A-Za-z0-9.-]+", "letters, digits and “-”"),
+        switches=switches.gemini,
+        signs=lambda dirs: [paths.gemini_folder(dirs) / "tmp"],  # Antigravity has the same folder
+    ),
+    Host(
+        "antigravity",
+        "Antigravity",
+        paths.antigravity,
+        dialects.ANTIGRAVITY,
+        "Antigravity reads the file when it next starts.",
+        (".agents/mcp_config.json",),
+        app="Antigravity",
+    ),
+    Host(
+        "devin",
+        "Devin Desktop",
+        paths.devin,
+        dialects.DEVIN,
+        "In Devin Desktop, refresh the list of MCP servers, or restart it.",
+        (".devin/mcp_config.json",),
+        app="Windsurf",
+    ),
+    Host(
+        "zed",
+        "Zed",
+        paths.zed,
+        dialects.ZED,
+        "If Zed does not notice by itself, restart it.",
+        (".zed/settings.json",),
+        servers_at=("context_servers",),
+        app="Zed",
+    ),
+    Host(
+        "cline",
+        "Cline",
+        paths.cline,
+        dialects.CLINE,
+        "Cline notices by itself.",
+        refuses=("bom", "comment", "comma"),
+        fragile=True,
+        locks=True,
+    ),
+    Host(
+        "kiro",
+        "Kiro",
+        _at_home(".kiro/settings/mcp.json"),
+        dialects.KIRO,
+        "Kiro notices by itself; if not, restart it.",
+        (".kiro/settings/mcp.json",),
+        app="Kiro",
+        signs=_at_home(".kiro"),
+    ),
+    Host(
+        "opencode",
+        "OpenCode",
+        paths.opencode,
+        dialects.OPENCODE,
+        "OpenCode reads the file when it next starts.",
+        ("opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"),
+        starts_in_project=True,
+        servers_at=("mcp",),
+        fragile=True,
+        app="OpenCode",
+    ),
+    Host(
+        "goose",
+        "Goose",
+        paths.goose,
+        dialects.GOOSE,
+        "Goose reads the file when it next starts.",
+        servers_at=("extensions",),
+        editor=YamlEditor(),
+        app="Goose",
+    ),
+    Host(
+        "lm-studio",
+        "LM Studio",
+        _at_home(".lmstudio/mcp.json", ".cache/lm-studio/mcp.json"),
+        dialects.LM_STUDIO,
+        "If LM Studio does not notice by itself, restart it.",
+        app="LM Studio",
+    ),
+)

@@ -1,0 +1,101 @@
+"""Each host's way to spell a server."""
+
+from dataclasses import replace
+
+from mcp_desk.hosts import shapes
+from mcp_desk.hosts.dialect import Dialect
+
+_LOCAL = {"command": "command", "args": "args", "env": "env"}
+_BOTH = _LOCAL | {"url": "url", "headers": "headers"}
+_ALL = _BOTH | {"cwd": "cwd"}
+_DISABLED, _NOT_ENABLED = ("disabled", True), ("enabled", False)
+
+CLAUDE_DESKTOP = Dialect(_LOCAL, {"stdio": ""})
+LM_STUDIO = Dialect(_BOTH, {"stdio": "", "http": "", "sse": ""})
+CURSOR = Dialect(
+    _BOTH,
+    {"stdio": "stdio", "http": "", "sse": ""},
+    variable="${env:NAME}",
+    builtins={
+        "${workspaceFolder}": "project",
+        "${workspaceFolderBasename}": "project name",
+        "${userHome}": "home",
+        "${pathSeparator}": "separator",
+        "${/}": "separator",
+    },
+)
+VSCODE = replace(
+    CURSOR,
+    keys=_ALL,
+    types={"stdio": "stdio", "http": "http", "sse": "sse"},
+    untyped="http",
+    private=r"\$\{(?:input|config|command):[^}]*\}",
+)
+CLAUDE_CODE = Dialect(
+    _BOTH,
+    {"stdio": "stdio", "http": "http", "sse": "sse"},
+    other_types=("streamable-http",),
+    untyped="",
+    variable="${NAME}",
+    defaults=True,
+)
+COPILOT = replace(CLAUDE_CODE, keys=_ALL, other_types=("local", "streamable-http"), untyped="http")
+CODEX = Dialect(
+    _ALL | {"headers": "http_headers"},
+    {"stdio": "", "http": ""},
+    untyped="http",
+    off=_NOT_ENABLED,
+    shape=shapes.Codex(),
+)
+GEMINI = Dialect(
+    _ALL,
+    {"stdio": "", "http": "http", "sse": "sse"},
+    untyped="http",
+    variable="${NAME}",
+    bare_variable=r"\$([A-Za-z_]\w*)",
+    defaults=True,
+    shape=shapes.Gemini(),
+)
+ANTIGRAVITY = replace(
+    LM_STUDIO, keys=_BOTH | {"url": "serverUrl"}, off=_DISABLED, shape=shapes.OtherUrlKey("serverUrl", "url")
+)
+DEVIN = Dialect(
+    _BOTH,
+    {"stdio": "", "http": "http", "sse": "sse"},
+    type_key="transport",
+    variable="${env:NAME}",
+    off=_DISABLED,
+    shape=shapes.OtherUrlKey("url", "serverUrl"),
+)
+ZED = Dialect(_BOTH, {"stdio": "", "http": ""}, untyped="http", off=_NOT_ENABLED, shape=shapes.Zed())
+CLINE = Dialect(
+    _ALL,
+    {"stdio": "", "http": "streamableHttp", "sse": "sse"},
+    other_types=("stdio",),
+    untyped="sse",
+    variable="${env:NAME}",
+    off=_DISABLED,
+    shape=shapes.Cline(),
+)
+KIRO = replace(LM_STUDIO, variable="${NAME}", off=_DISABLED)
+OPENCODE = Dialect(
+    _ALL | {"env": "environment"},
+    {"stdio": "local", "http": "remote", "sse": "remote"},
+    other_types=(),
+    needs_type=True,
+    variable="{env:NAME}",
+    private=r"\{file:[^}]*\}",
+    off=_NOT_ENABLED,
+    shape=shapes.OpenCode(),
+)
+GOOSE = Dialect(
+    _ALL | {"command": "cmd", "env": "envs", "url": "uri"},
+    {"stdio": "stdio", "http": "streamable_http"},
+    needs_type=True,
+    untyped="http",
+    variable="${NAME}",
+    variable_keys=("uri", "headers", "cwd"),
+    ignored_env=r"(?i)PATH|PATHEXT|SystemRoot|windir|ComSpec|TE?MP|(LD|DYLD)_\w+|PYTHON(PATH|HOME)|NODE_OPTIONS",
+    off=_NOT_ENABLED,
+    shape=shapes.Goose(),
+)

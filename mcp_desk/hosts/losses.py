@@ -1,0 +1,86 @@
+"""What a host cannot be told about a server, or would take for something else. It is said before writing."""
+
+import re
+from collections.abc import Iterator
+
+from mcp_desk.base import exact_json
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import listing
+from mcp_desk.hosts import dialects
+from mcp_desk.hosts.config import Config
+from mcp_desk.hosts.dialect import texts
+from mcp_desk.servers.placeholders import PLACEHOLDER
+from mcp_desk.servers.server import Server
+
+_OF_ONE_HOST = re.compile(
+    "|".join([dialects.VSCODE.private, dialects.OPENCODE.private, *map(re.escape, dialects.VSCODE.builtins)])
+)
+
+
+def refuse_impossible(server: Server, config: Config) -> None:
+    host, name = config.place.host, server.name
+    if server.transport not in host.dialect.types:
+        what = "an SSE server" if "http" in host.dialect.types else "a URL"
+        first = (
+            "Use its streamable HTTP address"
+            if "http" in host.dialect.types
+            else f"Connect to it in {host.name}’s own settings"
+        )
+        raise UsageError(
+            f"{host.name}’s file cannot hold {what}, so “{name}” was not written there. {first}, "
+            "or register a bridge: a server whose command is “npx -y mcp-remote URL”."
+        )
+    if name in host.reserved or (name in config.raw and not host.dialect.is_server(config.raw[name])):
+        raise UsageError(f"{host.name} uses the name “{name}” for something of its own. Rename the server.")
+
+
+def losses(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
+    """In sentences. `entry` is the server as it would be written."""
+    host, dialect = config.place.host.name, config.place.host.dialect
+    if server.cwd and not server.remote and "cwd" not in dialect.keys:
+        yield f"{host} cannot start a server in a chosen folder, so it will not run in {server.cwd}."
+    if server.name not in config.raw and (rule := config.place.host.names) and not re.fullmatch(rule[0], server.name):
+        yield f"{host} may not take the name “{server.name}”. A safe one has only {rule[1]}."
+    if dialect.ignored_env and (names := [key for key in server.env if re.fullmatch(dialect.ignored_env, key)]):
+        yield f"{host} does not let an entry set {listing(names)}, so the server will not get that value."
+    yield from _variables(server, entry, config)
+    yield from _literals(server, config)
+
+
+def _variables(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
+    host, dialect = config.place.host.name, config.place.host.dialect
+    filled = () if not dialect.variable else entry if dialect.variable_keys is None else dialect.variable_keys
+    left = _placeholders(exact_json.dumps([value for key, value in entry.items() if key not in filled]))
+    if left:
+        where = " here" if dialect.variable or dialect is dialects.CODEX else ""
+        yield f"{host} does not fill in variables{where}, so the server will get {_named(left)} as written."
+    if dialect.variable and not dialect.defaults:
+        ours = _placeholders("\n".join(texts(server)))
+        if lost := [found for found in ours if found["default"] is not None]:
+            yield f"{host} has no defaults for variables, so {_named(lost)} must be set in its environment."
+
+
+def _literals(server: Server, config: Config) -> Iterator[str]:
+    host, dialect = config.place.host.name, config.place.host.dialect
+    text, already = "\n".join(texts(server)), exact_json.dumps(config.raw.get(server.name))
+    for found in dict.fromkeys(_OF_ONE_HOST.findall(text)):
+        if not (found in dialect.builtins or (dialect.private and re.fullmatch(dialect.private, found))):
+            yield f"{found} is another host’s placeholder, which {host} will not fill in. Put a value in its place."
+        elif found.startswith("{file:") and found not in already:
+            yield f"{host} will put a file’s content in the place of {found}, and rejects its config if there is none."
+        elif found.startswith("${input:") and exact_json.dumps(found[8:-1]) not in config.text:
+            yield f'{host} needs an item in "inputs" of {config.place.shown} to ask for {found}. Add it there.'
+    plain = PLACEHOLDER.sub(" ", text)
+    # The text itself is not shown, since a password is where this happens most.
+    if any(spelling.search(plain) for spelling in dialect.spellings):
+        mark = "$" if dialect.bare_variable else dialect.variable.partition("NAME")[0]
+        yield f"A value of “{server.name}” has “{mark}” before a word, which {host} may replace as a variable."
+
+
+def _placeholders(text: str) -> list[re.Match[str]]:
+    return [found for found in PLACEHOLDER.finditer(text) if not _OF_ONE_HOST.fullmatch(found[0])]
+
+
+def _named(found: list[re.Match[str]]) -> str:
+    return listing(list(dict.fromkeys(f"${{{each['name']}}}" for each in found)))
