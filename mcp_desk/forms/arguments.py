@@ -12,7 +12,7 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.forms.fields import ANY, Field
 from mcp_desk.forms.validate import did_you_mean
-from mcp_desk.forms.values import MAX_NESTING, Path, brief, dotted, read_json, read_number
+from mcp_desk.forms.values import MAX_NESTING, Path, brief, dotted, read_json, read_number, type_of
 
 _LIKE_A_LIST = re.compile(r'\[["{].*|\[.*\]', re.DOTALL)
 
@@ -109,15 +109,21 @@ def _locate(field: Field, value: Json, name: str) -> tuple[Path, Field]:
         names = [".".join(steps[:length]) for length in range(len(steps), 0, -1)]
         key: str | int
         key, shape = next(((key, shape) for key in names for shape in shapes if key in shape.keys), (steps[0], None))
-        steps = steps[str(key).count(".") + 1 :]
         if shape is None:
             key, shape = _unnamed(str(key), shapes, value, path)
+            if isinstance(key, str) and _is_plain(shape.child(names[0])) and _is_plain(shape.child(key)):
+                key = names[0]  # nothing nests in a map of plain values, so the dots are the key's own
+        steps = steps[str(key).count(".") + 1 :]
         field, path = shape.child(key), (*path, key)
         if isinstance(key, int):
             value = value[key] if isinstance(value, list) and key < len(value) else None
         else:
             value = value.get(key) if isinstance(value, dict) else None
     return path, field
+
+
+def _is_plain(field: Field) -> bool:
+    return all(shape.kind not in ("object", "array", "json") for shape in field.branches or [field])
 
 
 def _unnamed(key: str, shapes: list[Field], value: Json, path: Path) -> tuple[str | int, Field]:
@@ -138,22 +144,27 @@ def _unnamed(key: str, shapes: list[Field], value: Json, path: Path) -> tuple[st
 
 
 def _put(arguments: JsonObject, path: Path, field: Field, text: str, *, forced: bool, begun: set[Path]) -> None:
+    """`begun` has the places that earlier words wrote to or into. A word replaces `--args`, never another word."""
     holder: Json = arguments
-    for key, following in pairwise(path):
+    for length, (key, following) in enumerate(pairwise(path), 1):
         container = list if isinstance(following, int) else dict
         if not isinstance(_get(holder, key), container):
+            if path[:length] in begun:
+                raise ValueError(f"would replace {dotted(path[:length])}, which is already given")
             _set(holder, key, container())
         holder = holder[key]
+        begun.add(path[:length])
     key = path[-1]
     if not forced and field.kind == "array" and not _spells(text, field):
-        items = holder[key] if path in begun and isinstance(holder[key], list) else []
-        items.append(_read(text, field.child(len(items))))
-        _set(holder, key, items)
+        items = holder[key] if path in begun else []
+        if not isinstance(items, list):
+            raise ValueError("is given twice")
+        _set(holder, key, [*items, _read(text, field.child(len(items)))])
     else:
         value = read_json(text) if forced else _read(text, field)
-        if path in begun and not forced:
+        if path in begun:
             lists = [branch for branch in field.branches if branch.kind == "array"]
-            if not lists:
+            if forced or not lists or _spells(text, lists[0]):
                 raise ValueError("is given twice")
             earlier = holder[key] if isinstance(holder[key], list) else [holder[key]]
             value = [*earlier, _read(text, lists[0].child(len(earlier)))]
@@ -182,6 +193,8 @@ def _spells(text: str, field: Field) -> bool:
         if field.kind == "array" and _LIKE_A_LIST.fullmatch(text):
             raise
         return False
+    if type_of(value) == "number" and field.branches and field.fits(text):  # 1.10 is no integer, and is a fine string
+        return any(branch.kind != "integer" and branch.fits(value) for branch in field.branches)
     return not isinstance(value, str) and (field.fits(value) or (value is None and field.nullable))
 
 

@@ -53,6 +53,9 @@ SCHEMA = of(
         (["options.depth=3", "env.PORT=80"], {"options": {"depth": 3}, "env": {"PORT": "80"}}),
         (["free.a=1", "free.b=x"], {"free": {"a": 1, "b": "x"}}),
         ([':={"unknown":1}'], {"unknown": 1}),
+        (["either=1.10"], {"either": "1.10"}),
+        (["tags.0=a", "tags=b"], {"tags": ["a", "b"]}),
+        (["env.app.example.com=1"], {"env": {"app.example.com": "1"}}),
     ],
 )
 def test_words_are_typed_by_the_schema(words, value):
@@ -75,6 +78,11 @@ def test_words_are_typed_by_the_schema(words, value):
         (["rows.5.n=1"], "the next one is number 0"),
         (["text.a=1"], "text is not an object"),
         (["text=a", "text=b"], "given twice"),
+        (["text=a", 'text:="b"'], "given twice"),
+        (["options.depth=1", 'options={"name":"n"}'], "given twice"),
+        (['some=["a"]', 'some=["b"]'], "given twice"),
+        (["tags:=null", "tags=a"], "given twice"),
+        (["free=1", "free.a=2"], "would replace free"),
     ],
 )
 def test_mistakes_are_named(words, message):
