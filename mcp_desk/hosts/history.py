@@ -33,7 +33,7 @@ class FileChange:
     written: str
     """The digest of the file as it was left."""
     entries: dict[str, str]
-    """The digest of each entry that changed, as it was left."""
+    """The digest of each entry that changed, as it was left. Empty if the file had none that could be read."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,11 @@ class History:
         undone = {change.undoes for change in changes}
         return [change for change in changes if not change.undoes and change.id not in undone]
 
+    def backup_path(self, file: FileChange) -> Path:
+        return self._backups / Path(file.backup).name
+
     def backup(self, file: FileChange) -> bytes | None:
-        path = self._backups / file.backup
+        path = self.backup_path(file)
         try:
             return path.read_bytes() if file.backup else None
         except OSError as error:
@@ -101,16 +104,16 @@ class History:
                 del changes[0]
             dropped = [change for change in self._parse(content) if change not in changes]
             content["changes"] = [asdict(change) for change in changes]
-        for name in (file.backup for change in dropped for file in change.files if file.backup):
+        for file in (file for change in dropped for file in change.files if file.backup):
             with suppress(OSError):
-                (self._backups / Path(name).name).unlink()
+                self.backup_path(file).unlink()
 
     def _back_up(self, edit: Edit, key: str) -> FileChange:
         place, content, backup = edit.place, edit.before.content, ""
         if content is not None:
             backup = f"{key}-{place.host.id}{place.path.suffix}"
             write_whole(private_folder(self._backups) / backup, content)
-        entries = {name: entry_digest(edit.after, name) for name in edit.names}
+        entries = {} if edit.before.fault else {name: entry_digest(edit.after, name) for name in edit.names}
         where = (place.host.id, str(place.path), str(place.project or ""))
         return FileChange(*where, backup, len(content or b""), file_digest(edit.after), entries)
 

@@ -1,15 +1,16 @@
 """What the fronts ask about hosts. A change is `apply(plan.register(...))`, with the plan's asks put in between."""
 
+import time
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
+from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
-from mcp_desk.base.files import Stamp, stamp
 from mcp_desk.hosts.cell import Cell, invalid_entry
+from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.servers.library import Library
@@ -17,24 +18,47 @@ from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
     from mcp_desk.hosts.history import History
+    from mcp_desk.hosts.mending import Mending
     from mcp_desk.hosts.plan import Plan
     from mcp_desk.hosts.planner import Planner
+    from mcp_desk.hosts.snapshots import Loss, Snapshots
     from mcp_desk.hosts.writer import Outcome
+
+PATIENCE = 1.4
+"""Seconds that servers must stay away before they count as lost."""
+_SECOND_LOOK = 0.2
+"""Seconds that a file is given to become whole before the window shows it as broken or empty."""
 
 
 class Hosts:
-    """What changes files is imported on first use: reading is on the path to the first paint."""
+    """What changes files is imported on first use: reading is on the path to the first paint.
+
+    Until the first `refresh`, each question reads the files. From then on it is answered from the last reading.
+    """
 
     def __init__(self, dirs: Dirs, library: Library, table: Sequence[Host] = HOSTS) -> None:
         self.changed: Event[()] = Event()
+        """Servers, faults or losses are other than they were. It may come from any thread."""
         self.files = Reader(dirs, table)
+        self.losses: list[Loss] = []
+        """As of the last `refresh`."""
+        self.snapshot_fault: FileError | None = None
         self._library = library
-        self._seen = self._stamps()
+        self._configs: list[Config] = []
+        self._stamps: object = None
+        self._watcher: Thread | None = None
+        self._reading = Lock()
+
+    def configs(self) -> list[Config]:
+        """Each host's file for the user."""
+        if not (self._watcher and self._configs):
+            self._configs = self.files.configs()
+        return self._configs
 
     def found(self) -> dict[str, Server]:
         """The servers of the user's files, by name. Of two with one name, that of the first host."""
         servers: dict[str, Server] = {}
-        for config in self.files.configs():
+        for config in self.configs():
             for name, entry in config.entries.items():
                 if entry.server:
                     servers.setdefault(name, entry.server)
@@ -42,29 +66,22 @@ class Hosts:
 
     def registered_in(self, name: str) -> list[Host]:
         """The hosts whose file for the user has an entry of this name."""
-        return [config.place.host for config in self.files.configs() if name in config.raw]
+        return [config.place.host for config in self.configs() if name in config.raw]
 
     def cells(self, server: Server) -> list[Cell]:
-        return [Cell.of(server, config) for config in self.files.configs()]
+        return [Cell.of(server, config) for config in self.configs()]
 
     def faults(self) -> list[FileError]:
         """The files that we or their host cannot read, and the entries that `found` has to leave out."""
-        faults = []
-        for config in self.files.configs():
-            if config.fault:
-                faults.append(config.fault)
-            elif config.hazard:
-                faults.append(FileError(f"{config.hazard} Registering a server there repairs it."))
-            for name, entry in config.entries.items():
-                if not entry.server:
-                    faults.append(FileError(invalid_entry(config.place, name, entry)))
-        return faults
+        return [fault for config in self.configs() for fault in faults_of(config)]
 
-    def refresh(self) -> None:
-        """Notice what another process has changed."""
-        if (now := self._stamps()) != self._seen:
-            self._seen = now
-            self.changed.emit()
+    def refresh(self) -> Thread:
+        """Notice what another process has changed, in the thread that is returned."""
+        if not (self._watcher and self._watcher.is_alive()):
+            first = not self._watcher
+            self._watcher = Thread(target=self._watch, args=(first,), name="Reading hosts")
+            self._watcher.start()
+        return self._watcher
 
     @cached_property
     def history(self) -> "History":
@@ -78,15 +95,87 @@ class Hosts:
 
         return Planner(self.files, self._library, self.history)
 
-    def apply(self, plan: "Plan") -> "Outcome":
-        """Write a plan whose asks the user has agreed to. If a file has changed since, the change is made anew."""
+    @cached_property
+    def mend(self) -> "Mending":
+        from mcp_desk.hosts.mending import Mending
+
+        return Mending(self.files, self.check)
+
+    def running(self, plan: "Plan") -> list[Host]:
+        """The hosts that are open now, and would save over this change."""
+        from mcp_desk.hosts.writer import running_apps
+
+        return [app.host for app in running_apps(plan)]
+
+    def apply(self, plan: "Plan", *, restart: bool = False) -> "Outcome":
+        """Write a plan whose asks the user has agreed to. If a file has changed since, the change is made anew.
+
+        With `restart`, a host that would save over the change is asked to quit first, and is opened again afterwards.
+        """
         from mcp_desk.hosts.writer import Writer
 
-        outcome = Writer(self.files, self._library, self.history).apply(plan)
+        outcome = Writer(self.files, self._library, self.history, self._snapshots).apply(plan, restart=restart)
         if outcome.change:
-            self._seen = self._stamps()
+            if self._watcher:
+                self._read()
+                self._guard()
             self.changed.emit()
         return outcome
 
-    def _stamps(self) -> dict[Path, Stamp]:
-        return {place.path: stamp(place.path) for place in self.files.places()}
+    def check(self, patience: float = 0) -> "list[Loss]":
+        """Bring the snapshots up to date, and say what has vanished."""
+        with self._snapshots.lock():
+            return self._snapshots.check(self.files.configs(), patience)
+
+    def dismiss(self, place: Place) -> None:
+        """Forget for good what has vanished from a file."""
+        with self._snapshots.lock():
+            for loss in self.losses if self._watcher else self.check():
+                if loss.place == place:
+                    self._snapshots.dismiss(loss)
+        self._guard()
+        self.changed.emit()
+
+    @cached_property
+    def _snapshots(self) -> "Snapshots":
+        from mcp_desk.hosts.snapshots import Snapshots
+
+        return Snapshots(self.files.dirs.data)
+
+    def _watch(self, first: bool) -> None:
+        news = False
+        if (stamps := self.files.stamps()) != self._stamps:
+            self._stamps = stamps
+            whole = {config.place for config in self._configs if config.raw}
+            if any(config.place in whole and not config.raw for config in self.files.configs()):
+                time.sleep(_SECOND_LOOK)
+            if news := self._read():
+                self.changed.emit()
+        if (news or first or self._snapshots.in_doubt) and self._guard():
+            self.changed.emit()
+
+    def _read(self) -> bool:
+        with self._reading:
+            configs = self.files.configs()
+            now = list(map(_gist, configs))  # which also reads the entries, here and not on the window's thread
+            before, self._configs = self._configs, configs
+            return now != list(map(_gist, before))
+
+    def _guard(self) -> bool:
+        before = (self.losses, str(self.snapshot_fault))
+        try:
+            with self._snapshots.lock():
+                self.losses, self.snapshot_fault = self.check(PATIENCE), None
+        except FileError as error:
+            self.snapshot_fault = error
+        return (self.losses, str(self.snapshot_fault)) != before
+
+
+def faults_of(config: Config) -> list[FileError]:
+    faults = [config.fault] if config.fault else [FileError(config.hazard)] if config.hazard else []
+    invalid = (invalid_entry(config.place, name, entry) for name, entry in config.entries.items() if not entry.server)
+    return [*faults, *map(FileError, invalid)]
+
+
+def _gist(config: Config) -> object:
+    return config.place, config.content is None, config.entries, str(config.fault), config.hazard

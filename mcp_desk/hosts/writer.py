@@ -1,15 +1,19 @@
 """Applies a plan: all of its files or none, backed up first, and never over an edit that it has not seen."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from mcp_desk.base.errors import FileError
-from mcp_desk.base.files import locked, unwritable, write_whole
+from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.files import unwritable, write_whole
 from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.history import Change, History
+from mcp_desk.hosts.history import Change, History, file_digest
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.hosts.reader import Reader
+from mcp_desk.hosts.running import RunningApp
+from mcp_desk.hosts.snapshots import Snapshots
+from mcp_desk.hosts.table import Host
 from mcp_desk.servers.library import Library
 
 _ATTEMPTS = 5
@@ -29,14 +33,39 @@ class _Stale(Exception):
     """A file is no longer as the plan saw it."""
 
 
-class Writer:
-    def __init__(self, reader: Reader, library: Library, history: History) -> None:
-        self._reader, self._library, self._history = reader, library, history
+def running_apps(plan: Plan) -> list[RunningApp]:
+    places = {edit.place.host: edit.place for edit in plan.edits}
+    return [app for host, place in places.items() if (app := RunningApp.find(host, place.dirs.system))]
 
-    def apply(self, plan: Plan) -> Outcome:
+
+class Writer:
+    def __init__(self, reader: Reader, library: Library, history: History, snapshots: Snapshots) -> None:
+        self._reader, self._library, self._history, self._snapshots = reader, library, history, snapshots
+
+    def apply(self, plan: Plan, *, restart: bool) -> Outcome:
+        apps = running_apps(plan)
+        if not (apps and restart):
+            return self._apply(plan, running=[app.host for app in apps])
+        with self._snapshots.lock(), suppress(FileError):  # an app may lose servers on its way out
+            self._snapshots.check([self._reader.read(edit.place) for edit in plan.edits])
+        gone: list[RunningApp] = []
+        try:
+            try:
+                for app in apps:
+                    app.quit()
+                    gone.append(app)
+                outcome = self._apply(plan, restarted=[app.host for app in apps])
+            finally:
+                opened = [app.open() for app in gone]
+        except DeskError as error:
+            raise type(error)(" ".join([error.message, *opened]), error.detail) from error
+        return replace(outcome, message=" ".join([outcome.message, *opened]))
+
+    def _apply(self, plan: Plan, *, running: Sequence[Host] = (), restarted: Sequence[Host] = ()) -> Outcome:
         agreed = plan.asks
-        with locked(self._reader.dirs.data / "hosts.lock"):
+        with self._snapshots.lock():
             for _ in range(_ATTEMPTS):
+                self._check_undo(plan)
                 if not plan.edits and not plan.undoes:
                     return Outcome(plan.summary)
                 with suppress(_Stale):
@@ -49,7 +78,21 @@ class Writer:
                     raise FileError(f"The file changed just now, and was left untouched. {unasked[0]} Try again.")
             else:
                 raise FileError("Another program keeps changing the file, so it was left untouched. Try again.")
-        return _outcome(plan, change)
+            for edit in plan.edits:
+                with suppress(FileError):  # the change is made, and the next check reports what is wrong here
+                    self._snapshots.note(edit, at_risk=edit.place.host in running)
+        hosts = dict.fromkeys(edit.place.host for edit in plan.edits if edit.place.host not in restarted)
+        steps = [_at_risk(host) if host in running else host.next_step for host in hosts]
+        return Outcome(" ".join([plan.summary, *dict.fromkeys(plan.notes), *steps]), change, bool(running))
+
+    def _check_undo(self, plan: Plan) -> None:
+        """A change to the text around the entries can be taken back only as a whole."""
+        changes = self._history.changes() if plan.undoes else []
+        for file in (file for change in changes if change.id == plan.undoes for file in change.files):
+            starts = (file_digest(edit.before) for edit in plan.edits)
+            if not file.entries and file.written not in starts:
+                earlier = f" The earlier text is in {self._history.backup_path(file)}." if file.backup else ""
+                raise FileError(f"{file.path} has been edited since, and undoing would lose that edit.{earlier}")
 
     def _write(self, plan: Plan) -> Change:
         for edit in plan.edits:
@@ -93,14 +136,8 @@ def _check(config: Config) -> None:
         raise _Stale
 
 
-def _outcome(plan: Plan, change: Change) -> Outcome:
-    hosts = dict.fromkeys(edit.place.host for edit in plan.edits)
-    running = [host for host in hosts if host.would_overwrite()]
-    steps = [
-        f"{host.name} is running and will save over this edit. Quit it fully (closing its window is not enough), "
-        "repeat the change if it is gone, then open it again."
-        if host in running
-        else host.next_step
-        for host in hosts
-    ]
-    return Outcome(" ".join([plan.summary, *dict.fromkeys(plan.notes), *steps]), change, bool(running))
+def _at_risk(host: Host) -> str:
+    return (
+        f"{host.name} is running and will save over this edit. Quit it fully (closing its window is not enough) and "
+        "open it again. If the edit is gone by then, MCP Desk can restore it."
+    )

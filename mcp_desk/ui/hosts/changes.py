@@ -6,10 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
+from mcp_desk.base.wording import listing
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner, Choice
+from mcp_desk.ui.kit.theme import Tone
 
 if TYPE_CHECKING:
     from mcp_desk.hosts.plan import Plan
@@ -20,8 +22,9 @@ Then = Callable[[Do], object]
 
 
 class Changes:
-    def __init__(self, hosts: Hosts, banner: Banner) -> None:
-        self._hosts, self._banner = hosts, banner
+    def __init__(self, hosts: Hosts, banner: Banner, failed: Callable[[DeskError], object] | None = None) -> None:
+        """`failed` follows the banner that tells of a failure."""
+        self._hosts, self._banner, self._failed = hosts, banner, failed
         self._failure = ""
         watch(hosts.changed, banner, self._drop_failure)
         self._running = 0
@@ -52,6 +55,8 @@ class Changes:
     def _fail(self, others: tuple[Choice, ...], error: DeskError) -> None:
         self._banner.fail(error, *others)
         self._failure = self._banner.text()
+        if self._failed:
+            self._failed(error)
 
     def _drop_failure(self) -> None:
         """A file has changed, so what was wrong with it may be mended."""
@@ -61,21 +66,37 @@ class Changes:
     async def _plan(self, work_out: Callable[[], "Plan"], others: tuple[Choice, ...], then: Then | None) -> None:
         plan = await asyncio.to_thread(work_out)
         if not plan.asks:
-            await self._apply(plan, then)
+            await self._agreed(plan, then)
             return
         kinds = {ask.kind for ask in plan.asks}
         agree = "Replace" if "replace" in kinds else "Repair and continue" if "repair" in kinds else "Register anyway"
-        self._banner.say(
+        self._say(
             "warning",
             " ".join(ask.message for ask in plan.asks),
-            ("Undo anyway" if plan.undoes else agree, lambda: self._start(self._apply(plan, then))),
+            ("Undo anyway" if plan.undoes else agree, lambda: self._start(self._agreed(plan, then))),
             *others,
             ("Cancel", lambda: None),
-            detail=plan.diff if "replace" in kinds else "",
+            diff=await asyncio.to_thread(lambda: plan.diff) if "replace" in kinds else "",
         )
 
-    async def _apply(self, plan: "Plan", then: Then | None) -> None:
-        outcome = await asyncio.to_thread(self._hosts.apply, plan)
+    async def _agreed(self, plan: "Plan", then: Then | None) -> None:
+        names = [host.name for host in await asyncio.to_thread(self._hosts.running, plan)]
+        if not names:
+            await self._apply(plan, then)
+            return
+        apps = listing(names)
+        self._say(
+            "warning",
+            f"{apps} is running, and saves over edits made while it runs. Restarting it ends any reply under way.",
+            (f"Restart {apps.removesuffix(' Desktop')}", lambda: self._start(self._apply(plan, then, restart=apps))),
+            ("Write anyway", lambda: self._start(self._apply(plan, then))),
+            ("Cancel", lambda: None),
+        )
+
+    async def _apply(self, plan: "Plan", then: Then | None, *, restart: str = "") -> None:
+        if restart:
+            self._say("accent", f"Waiting for {restart} to quit…")
+        outcome = await asyncio.to_thread(self._hosts.apply, plan, restart=bool(restart))
         self._tell(outcome)
         if then:
             then(partial(self.undo, outcome.change.id) if outcome.change else lambda: None)
@@ -83,9 +104,23 @@ class Changes:
     def _tell(self, outcome: "Outcome", *, with_diff: bool = False) -> None:
         change = outcome.change
         choices: list[Choice] = []
-        if change and change.diff and not with_diff:
-            choices.append(("Show diff", partial(self._tell, outcome, with_diff=True)))
+        if change and change.diff:
+            choices.append((diff_toggle(with_diff), partial(self._tell, outcome, with_diff=not with_diff)))
         if change and not change.undoes:
             choices.append(("Undo", partial(self.undo, change.id)))
-        detail = change.diff if change and with_diff else ""
-        self._banner.say("warning" if outcome.at_risk else "ok", outcome.message, *choices, detail=detail)
+        diff = change.diff if change and with_diff else ""
+        self._say("warning" if outcome.at_risk else "ok", outcome.message, *choices, diff=diff)
+
+    def _say(self, tone: Tone, message: str, *choices: Choice, diff: str = "") -> None:
+        say_with_diff(self._banner, tone, message, *choices, diff=diff)
+
+
+def say_with_diff(banner: Banner, tone: Tone, message: str, *choices: Choice, diff: str = "") -> None:
+    from mcp_desk.ui.hosts.banner_diff import BannerDiff  # the viewer is not needed for the first paint
+
+    banner.say(tone, message, *choices)
+    BannerDiff.put(banner, diff)
+
+
+def diff_toggle(shown: bool) -> str:
+    return "Hide diff" if shown else "Show diff"
