@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.forms import patterns
+from mcp_desk.forms.formats import FORMATS
 from mcp_desk.forms.values import Path, brief, dotted
 
 if TYPE_CHECKING:
@@ -93,6 +94,8 @@ def _explain(error: "ValidationError") -> Iterator[Problem]:
     value: Json = error.instance
     if error.validator in ("anyOf", "oneOf") and error.context:
         yield from _explain_union(error)
+    elif error.validator == "oneOf" and (tag := _missing_discriminator(error.schema, value)):
+        yield Problem((*path, tag), REQUIRED)
     elif error.validator in ("dependentRequired", "dependencies"):
         for key, needs in setting.items():
             if key in value and isinstance(needs, list):
@@ -102,6 +105,14 @@ def _explain(error: "ValidationError") -> Iterator[Problem]:
         yield Problem((*path, value), f"its name {_words(error)}")
     else:
         yield Problem(path, _words(error))
+
+
+def _missing_discriminator(schema: Json, value: Json) -> str:
+    """Pydantic gives a tag a default, and so does not list it as required, yet cannot do without it."""
+    match schema, value:
+        case {"discriminator": {"propertyName": str(tag)}}, dict() if tag not in value:
+            return tag
+    return ""
 
 
 def _explain_union(error: "ValidationError") -> Iterator[Problem]:
@@ -121,8 +132,19 @@ def _explain_union(error: "ValidationError") -> Iterator[Problem]:
         if len(keys) > 1:
             yield Problem(path, f"needs {_either(keys)}")
             return
-    tags = [sum(each.validator in ("const", "enum") and len(each.path) == 1 for each in found) for found in near]
-    yield from min(zip(tags, explained, strict=True), key=lambda pair: (pair[0], len(pair[1])))[1]
+    tags = [
+        {
+            each.path[0]: _wanted(str(each.validator), each.validator_value)
+            for each in found
+            if each.validator in ("const", "enum") and len(each.path) == 1
+        }
+        for found in near
+    ]
+    for key in tags[0]:
+        if len(tags) > 1 and all(key in each for each in tags):  # the tag is that of no branch
+            yield Problem((*path, key), f"must be {_either([word for each in tags for word in each[key]])}")
+            return
+    yield from min(zip(tags, explained, strict=True), key=lambda pair: (len(pair[0]), len(pair[1])))[1]
 
 
 def _takes(error: "ValidationError") -> list[str]:
@@ -159,6 +181,10 @@ def _words(error: "ValidationError") -> str:
             return "must not be empty"
         return f"must have at {'least' if keyword[:3] == 'min' else 'most'} {count(setting, _COUNTED[keyword[3:]])}"
     if keyword == "pattern":
+        # Zod spells each format out as a pattern too long to read.
+        known = FORMATS.get(str(schema.get("format")))
+        if known and known.warning(str(error.instance)) and patterns.search(setting, known.example):
+            return f"must be a valid {schema['format']}, like {known.example}"
         return f"must match {one_line(setting, 120)}"
     if keyword == "additionalProperties":
         return "is not a known key" + did_you_mean(str(error.path[-1]), schema.get("properties", ()))
