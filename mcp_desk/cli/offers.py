@@ -6,7 +6,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import one_line
@@ -57,7 +56,10 @@ def use_named(desk: "Desk", options: Namespace, shelf: "Shelf") -> int:
         listing = await connection.catalog.load(shelf)
         unlisted = options.anyway and all(offer.key != options.name for offer in listing.offers)
         offer = Offer.unlisted(kind, options.name) if unlisted else listing.named(options.name, kind)
-        arguments = parse_arguments(offer.schema, options.pairs, given)
+        try:
+            arguments = parse_arguments(offer.schema, options.pairs, given)
+        except UsageError as error:
+            raise connection.masked(error) from None
         if not options.anyway and (wrong := problems(offer.schema, arguments)):
             message = f"The arguments do not fit the schema of {offer.name}, so nothing was sent. --anyway sends them."
             raise connection.masked(UsageError(message, "\n".join(f"  {problem}" for problem in wrong)))
@@ -98,10 +100,13 @@ async def use(
 def _json_arguments(text: str | None) -> JsonObject:
     if text is None:
         return {}
+    from mcp_desk.forms.values import read_json
+
     try:
-        value = exact_json.loads(sys.stdin.buffer.read() if text == "-" else text)
+        value = read_json(sys.stdin.buffer.read() if text == "-" else text)
     except ValueError as error:
-        raise UsageError(f"--args is not JSON: {error}. Check how your shell treats its quotes.") from None
+        by_shell = text != "-" and '"' not in text
+        raise UsageError(f"--args {error}.{' Check how your shell treats its quotes.' * by_shell}") from None
     if not isinstance(value, dict):
         raise UsageError('--args must be a JSON object, such as {"path": "notes.txt"}.')
     return value

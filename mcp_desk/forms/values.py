@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Hashable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -60,13 +62,23 @@ def read_number(text: str) -> int | float | Decimal:
     return int(text) if text.lstrip("+-").isdigit() else exact_json.fraction(text)
 
 
-def read_json(text: str) -> Json:
+def read_json(text: str | bytes) -> Json:
     """The text of a `ValueError` follows a field's name."""
     try:
-        return exact_json.loads(text)
+        value = exact_json.loads(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         where = f"line {error.lineno}, column {error.colno}"
         raise ValueError(f"is not valid JSON: {cause[0].lower()}{cause[1:]} at {where}") from None
     except ValueError as error:
         raise ValueError(f"is not valid JSON: {error}") from None
+    with suppress(RecursionError):
+        json.loads(text, object_pairs_hook=_refuse_twins, parse_int=len, parse_float=len)
+    return value
+
+
+def _refuse_twins(pairs: list[tuple[str, Json]]) -> None:
+    """A parser keeps the last of two equal keys, and drops the other without a word."""
+    if len(dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"has the key {brief(key)} twice; remove or rename one")

@@ -37,7 +37,7 @@ def test_json_gives_the_result_as_sent_with_exact_numbers(cli):
         (("refuse",), 1, "error -32601: Refused"),
         (("ecko",), 2, "Did you mean “echo”?"),
         (("echo", "text=a", "times=99"), 2, "times: must be at most 5"),
-        (("echo", "--args", "{oops"), 2, "--args is not JSON"),
+        (("echo", "--args", "{oops"), 2, "--args is not valid JSON"),
         (("echo", "--timeout", "soon"), 2, "not a number of seconds"),
         (("die",), 3, "exited with code 3.\nfatal: out of cheese"),
         (("slow", "seconds=60", "--timeout", "2"), 3, "so the call was cancelled"),
@@ -99,3 +99,14 @@ def test_the_command_line_never_imports_qt(cli, monkeypatch):
     imports = cli("call", "echo", "text=a", *QUIRKY).stderr
     assert "mcp.client" in imports
     assert "PySide6" not in imports
+
+
+def test_a_key_twice_in_args_is_refused(cli):
+    done = cli("call", "echo", "--args", '{"text": "a", "text": "b"}', *QUIRKY)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert 'has the key "text" twice' in done.stderr
+
+
+def test_a_secret_in_a_mistyped_word_is_masked(cli):
+    cli("add", "q", "-e", "API_TOKEN=abcdefgh123456", *QUIRKY)
+    assert '"[masked]" is not an argument' in cli("call", "echo", "abcdefgh123456", "--server", "q").stderr
