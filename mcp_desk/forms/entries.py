@@ -97,8 +97,17 @@ class Entry:
             kept = {part.key: part for part in before.parts if part.present} if before.shape.kind == "object" else {}
             for part in self.parts:
                 if part.key in kept and part.key not in self.shape.tags:
-                    part.load(kept[part.key].read([]))
+                    part._take_over(kept[part.key])
         self._other_branches = others
+
+    def _take_over(self, other: "Entry") -> None:
+        """Text that is no value yet stays text to be mended; `read` would make a string of it."""
+        faults: Faults = []
+        value = other.read(faults)
+        if not faults:
+            self.load(value)
+        elif self.shape.kind == other.shape.kind and self.shape.kind not in ("object", "array"):
+            self.type(other.text)
 
     @property
     def parts(self) -> list["Entry"]:
@@ -127,10 +136,15 @@ class Entry:
     def _imply(self, part: "Entry") -> None:
         """Fill in what leaves the user no choice: a required constant or object, or the tag of the chosen branch."""
         required = part.key in self.shape.required
-        if len(part.field.choices) == 1 and not part.field.nullable and (required or self.field.branches):
+        if len(part.field.choices) == 1 and not part.field.nullable and (required or self._is_tag(part)):
             part.load(part.field.choices[0].value).state = "implied"
         elif required and part.field.kind == "object" and not part.field.nullable and part.field.depth < 4:
             part.state = "implied"
+
+    def _is_tag(self, part: "Entry") -> bool:
+        """Whether another branch has something else under this key."""
+        siblings = (branch.child(part.key) for branch in self.field.branches if part.key in branch.keys)
+        return any(sibling.choices != part.field.choices for sibling in siblings)
 
     @property
     def own_shape(self) -> Field:
@@ -224,6 +238,8 @@ class Entry:
         for part in self.sent_parts():
             if part.key in value:
                 faults.append((part, Problem((*path, part.key), "appears twice; rename or remove one")))
+            elif part.extra and not part.key and "" not in (self._loaded or ()):
+                faults.append((part, Problem((*path, ""), "needs a key")))
             value[part.key] = part.read(faults, (*path, part.key))
         return {key: value[key] for key in self._loaded or () if key in value} | value  # in the order they came
 

@@ -84,9 +84,12 @@ class SchemaForm(QWidget):
         return value
 
     def set_value(self, value: JsonObject) -> None:
+        """What it replaces can be had back with Undo."""
+        before = self.draft() if self._entry.present or self._json_edited else None
         entry = Entry(self._field).load(value)
         self._restore(Draft(entry, json_text(value) if self._in_json else None, False))
         self._edited()
+        self._offer_undo(before)
 
     def check(self) -> list[Problem]:
         """Show every problem under its field, missing values included, and go to the first."""
@@ -164,7 +167,7 @@ class SchemaForm(QWidget):
             self._show_json(json_text(self._entered()[0]))
         else:
             value, faults = self._read()
-            if faults:  # the form could not show it, so stay with the text
+            if faults and self._json_edited:  # the form could not show it, so stay with the text
                 self._modes.blockSignals(True)
                 self._modes.setCurrentIndex(1)
                 self._modes.blockSignals(False)
@@ -181,10 +184,8 @@ class SchemaForm(QWidget):
         return {} if self._entry.shape.kind == "json" and not self._entry.present else self._entry.read(faults), faults
 
     def _read(self) -> tuple[JsonObject, Faults]:
-        if not (self._editor and self._in_json):
+        if not (self._editor and self._in_json and self._json_edited):
             return self._entered()
-        if not self._json_edited:
-            return self._entered()[0], []
         try:
             value = read_json(self._editor.text().strip("\ufeff").rstrip() or "{}")
             if not isinstance(value, dict):
@@ -210,9 +211,7 @@ class SchemaForm(QWidget):
     def _fill_example(self) -> None:
         from mcp_desk.forms.example import example
 
-        before, had_any = self.draft(), self._entry.present or self._json_edited
         self.set_value(example(self._schema))
-        self._offer_undo(before if had_any else None)
 
     def _clear_or_undo(self) -> None:
         before, undo = self.draft(), self._undo

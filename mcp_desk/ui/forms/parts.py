@@ -36,7 +36,8 @@ class Parts(QWidget):
         self._rows = column(spacing=XS if self._is_list else S)
         self._column = column(self._rows, on=self, spacing=2, margins=(self._indent, 0, 0, 0))
         shape = entry.shape
-        if not shape.child(shape.positions).forbidden if self._is_list else shape.takes_extra_keys:
+        closed = shape.schema.get("maxItems") == shape.positions
+        if not (closed or shape.child(shape.positions).forbidden) if self._is_list else shape.takes_extra_keys:
             add = button("Add item" if self._is_list else "Add key", self._add, "link", "plus")
             add.setAccessibleName(f"Add to {self.name or 'arguments'}")
             self._column.addLayout(row(add, None))

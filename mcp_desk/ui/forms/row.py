@@ -101,6 +101,7 @@ class Row(QWidget):
             self._picker.setMaximumWidth(widest)
             self._picker.setMinimumWidth(min(widest, 76))  # in a narrow pane it gives way to the field's name
         self._picker.currentIndexChanged.connect(self._pick_branch)
+        self._picker.activated.connect(self._affirm_branch)
         return self._picker
 
     def _fill(self) -> None:
@@ -291,6 +292,11 @@ class Row(QWidget):
         self.entry.pick_branch(index)
         self._refill()
         self.edited()
+
+    def _affirm_branch(self, index: int) -> None:
+        """The first branch shows before anything is chosen, so choosing it changes no index."""
+        if not self.entry.present and self.entry.shape.kind == "object":
+            self._pick_branch(index)
 
     def _rename(self, key: str) -> None:
         assert self.place

@@ -5,11 +5,11 @@ from decimal import Decimal
 import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QWidget
 
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.ui.kit.controls import action
-from tests.forms.samples import INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
+from tests.forms.samples import CAT, DOG, INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
 from tests.support import find
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -438,3 +438,77 @@ def test_a_wrapped_text_shows_every_line_and_stays_in_sight_as_it_grows(show, bo
     form.resize(280, 330)
     bot.waitUntil(lambda: box.height() > height)
     bot.waitUntil(whole)
+
+
+def test_an_optional_constant_in_a_branch_is_sent_only_if_it_tells_branches_apart(show):
+    forced = {"const": True}
+    branches = [of(kind={"const": kind}, name=STRING, force=forced) for kind in ("keep", "delete")]
+    form = show(of(do={"oneOf": branches}))
+    enter(form, "do.name", "x")
+    assert form.value() == {"do": {"kind": "keep", "name": "x"}}
+    form = show(of(do={"oneOf": [of(kind={"const": "keep"}, name=STRING), of(kind={"enum": ["cut", "copy"]})]}))
+    enter(form, "do.name", "x")
+    assert form.value() == {"do": {"kind": "keep", "name": "x"}}
+    form = show(of(to={"anyOf": [of(name=STRING, force=forced), STRING]}))
+    enter(form, "to.name", "x")
+    assert form.value() == {"to": {"name": "x"}}
+
+
+def test_the_first_branch_can_be_chosen_though_it_shows_already(show):
+    form = show(of("pet", pet={"oneOf": [DOG, CAT]}))
+    assert form.value() == {}
+    picker = find(form, "Type of pet")
+    picker.showPopup()
+    QTest.keyClick(picker.view(), Key.Key_Return)
+    assert form.value() == {"pet": {"kind": "dog"}}
+
+
+def test_broken_text_does_not_become_a_string_in_another_branch(show):
+    form = show(of(x={"oneOf": [of("t", t={"const": tag}, free=True, n=INTEGER) for tag in "ab"]}))
+    enter(form, "x.free", "[1,")
+    enter(form, "x.n", "1,5")
+    pick(form, "Type of x", "b")
+    assert (find(form, "x.free").text(), find(form, "x.n").text()) == ("[1,", "1,5")
+    with pytest.raises(UsageError, match="not valid JSON"):
+        form.value()
+
+
+def test_broken_json_is_not_sent_as_a_string_from_the_json_side(show):
+    form = show(of(free=True))
+    enter(form, "free", "[1,")
+    switch(form, "JSON")
+    with pytest.raises(UsageError, match="free: is not valid JSON"):
+        form.value()
+    switch(form, "Form")
+    assert find(form, "free").text() == "[1,"
+
+
+def test_a_value_without_a_key_is_not_sent_under_an_empty_one(show):
+    form = show(of(m={"type": "object", "additionalProperties": STRING}))
+    click(form, "Add to m")
+    enter(form, "m.", "v")
+    with pytest.raises(UsageError, match="needs a key"):
+        form.value()
+    form.set_value({"m": {"": "v"}})
+    assert form.value() == {"m": {"": "v"}}
+
+
+def test_a_key_twice_in_json_is_refused(show):
+    form = show(of(a=INTEGER))
+    switch(form, "JSON")
+    enter(form, "Arguments as JSON", '{"a": 1, "a": 2}')
+    with pytest.raises(UsageError, match='has the key "a" twice'):
+        form.value()
+
+
+def test_a_tuple_of_fixed_length_offers_no_more_items(show):
+    form = show(of(pair={"type": "array", "prefixItems": [INTEGER, STRING], "maxItems": 2}))
+    assert not any(each.accessibleName() == "Add to pair" for each in form.findChildren(QWidget))
+
+
+def test_loading_a_past_run_over_what_was_typed_can_be_undone(show):
+    form = show(of(s=STRING))
+    enter(form, "s", "mine")
+    form.set_value({"s": "old"})
+    click(form, "Undo")
+    assert form.value() == {"s": "mine"}
