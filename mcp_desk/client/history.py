@@ -32,6 +32,7 @@ MOST_BYTES = 200_000_000
 _VERSION = 1
 _BLOCK = 4096  # what the smallest file takes on disk; counting it bounds the number of files too
 _AFTER_THE_PAINT = 0.1
+_SHORTEST_ECHO = 8  # a shorter password is masked only in its own field, since it turns up anywhere by chance
 
 
 @dataclass(eq=False, kw_only=True)
@@ -141,8 +142,7 @@ class History:
             private_folder(folder)
         if not self._format.path.exists():
             write_whole(self._format.path, _encoded({"version": _VERSION}))
-        run = _describe(call, redactor)
-        result = b"" if call.result is None else redactor.bytes(_within(call.result, LARGEST_RESULT))
+        run, result = _describe(call, redactor)
         if result:
             write_whole(place / f"{call.id}.result", result)
         write_whole(place / f"{call.id}.run", run)
@@ -179,11 +179,21 @@ def _within(value: JsonObject, limit: int) -> bytes:
     return b""
 
 
-def _describe(call: Call, redactor: Redactor) -> bytes:
+def _describe(call: Call, redactor: Redactor) -> tuple[bytes, bytes]:
+    """The run and its result, as they are stored."""
+    from mcp_desk.client.repeating import without_passwords
+
     sent = _within(call.arguments, LARGEST_ARGUMENTS)
-    kept = redactor.bytes(sent)
-    error = call.error and [redactor.text(text)[:20_000] for text in (call.error.message, call.error.detail)]
-    return _encoded(
+    arguments, passwords = without_passwords(call.offer, call.arguments)
+    echoes = Redactor(each for each in passwords if len(each) >= _SHORTEST_ECHO)
+
+    def masked(text: str, most: int) -> str:
+        return echoes.text(redactor.text(text))[:most]
+
+    kept = sent and echoes.bytes(redactor.bytes(_encoded(arguments)))
+    result = b"" if call.result is None else echoes.bytes(redactor.bytes(_within(call.result, LARGEST_RESULT)))
+    error = call.error and [masked(text, 20_000) for text in (call.error.message, call.error.detail)]
+    run = _encoded(
         {
             "started": call.started,
             "seconds": call.seconds,
@@ -191,9 +201,10 @@ def _describe(call: Call, redactor: Redactor) -> bytes:
             "arguments": exact_json.loads(kept) if kept else None,
             "masked": kept != sent,
             "error": error,
-            "warnings": [redactor.text(warning)[:2000] for warning in call.warnings[:10]],
+            "warnings": [masked(warning, 2000) for warning in call.warnings[:10]],
         }
     )
+    return run, result
 
 
 def _read_run(file: Path, server: str, offer: Offer) -> PastCall | None:

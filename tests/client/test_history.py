@@ -10,6 +10,7 @@ from mcp_desk.client.history import History
 from mcp_desk.client.offers import Offer
 from mcp_desk.client.repeating import as_command, masked_fields
 from mcp_desk.traffic.redact import Redactor
+from tests.forms.samples import STRING, list_of, of
 from tests.support import fixture_server, posix_only
 
 ECHO, OTHER = Offer.unlisted("tool", "echo"), Offer.unlisted("prompt", "echo")
@@ -110,3 +111,15 @@ def test_commands_for_a_template_and_for_invalid_arguments():
     assert as_command("a", template, {"title": "x y"}, "linux") == "mcp-desk read note://x%20y --server a"
     tool = Offer("tool", {"name": "t", "inputSchema": {"type": "object", "required": ["n"]}})
     assert as_command("a b", tool, {}, "windows") == 'mcp-desk call t --anyway --server "a b"'
+
+
+def test_a_field_that_the_schema_calls_a_password_is_not_kept(history, tmp_path):
+    password = {"anyOf": [{"type": "string", "format": "password"}, {"type": "null"}]}
+    schema = of(user=STRING, pin=password, logins=list_of(of(key=STRING | {"writeOnly": True})))
+    offer = Offer("tool", {"name": "login", "inputSchema": schema})
+    arguments = {"user": "u1", "pin": "1", "logins": [{"key": "hunter2hunter2"}]}
+    record(history, arguments, offer=offer, result={"said": "hunter2hunter2"}, warnings=["hunter2hunter2"])
+    (run,) = history.runs("a", offer).result()
+    assert (run.masked, run.arguments["user"]) == (True, "u1")
+    assert list(masked_fields(run.arguments)) == ["pin", "logins.0.key"]
+    assert not any(b"hunter2" in file.read_bytes() for file in tmp_path.glob("history/*/*/*"))
