@@ -36,7 +36,8 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
     if server.remote:
         return server, []
     dirs, folder = place.dirs, _folder(server, place.dirs)
-    kept = relative_paths(server, dirs) if found else []
+    own_path = _own_path(server)
+    kept = _relative_paths(server, dirs) if found else []
     args = tuple(
         _absolute(arg, folder, dirs) if arg not in kept and _is_path(arg, folder) else at_home(arg, dirs)
         for arg in server.args
@@ -50,11 +51,14 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
         )
     ignored = place.host.dialect.ignored_env
     if ignored and "PATH" in server.env and re.fullmatch(ignored, "PATH"):
+        if not own_path:
+            needed = server.env["PATH"].split(";" if dirs.system == "windows" else ":")[0]
+            said.append(f"{place.host.name} does not let an entry set PATH, so its own search path must have {needed}.")
         server = replace(server, env={key: value for key, value in server.env.items() if key != "PATH"})
     return server, said
 
 
-def relative_paths(server: Server, dirs: Dirs) -> list[str]:
+def _relative_paths(server: Server, dirs: Dirs) -> list[str]:
     """Those that depend on the folder that the host happens to start the server in."""
     if server.cwd and not _is_relative(server.cwd):
         return []

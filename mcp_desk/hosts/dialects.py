@@ -9,6 +9,7 @@ _LOCAL = {"command": "command", "args": "args", "env": "env"}
 _BOTH = _LOCAL | {"url": "url", "headers": "headers"}
 _ALL = _BOTH | {"cwd": "cwd"}
 _DISABLED, _NOT_ENABLED = ("disabled", True), ("enabled", False)
+_FILE = r"\{file:[^}]*\}"
 
 CLAUDE_DESKTOP = Dialect(_LOCAL, {"stdio": ""})
 LM_STUDIO = Dialect(_BOTH, {"stdio": "", "http": "", "sse": ""})
@@ -57,12 +58,13 @@ GEMINI = Dialect(
     shape=shapes.Gemini(),
 )
 ANTIGRAVITY = replace(
-    LM_STUDIO, keys=_BOTH | {"url": "serverUrl"}, off=_DISABLED, shape=shapes.OtherUrlKey("serverUrl", "url")
+    LM_STUDIO, keys=_ALL | {"url": "serverUrl"}, off=_DISABLED, shape=shapes.OtherUrlKey("serverUrl", "url")
 )
 DEVIN = Dialect(
     _BOTH,
     {"stdio": "", "http": "http", "sse": "sse"},
     type_key="transport",
+    private=_FILE,
     variable="${env:NAME}",
     off=_DISABLED,
     shape=shapes.OtherUrlKey("url", "serverUrl"),
@@ -84,7 +86,7 @@ OPENCODE = Dialect(
     other_types=(),
     needs_type=True,
     variable="{env:NAME}",
-    private=r"\{file:[^}]*\}",
+    private=_FILE,
     off=_NOT_ENABLED,
     shape=shapes.OpenCode(),
 )
@@ -94,7 +96,7 @@ GOOSE = Dialect(
     needs_type=True,
     untyped="http",
     variable="${NAME}",
-    variable_keys=("uri", "headers", "cwd"),
+    variable_keys=("uri", "headers"),
     ignored_env=r"(?i)PATH|PATHEXT|SystemRoot|windir|ComSpec|TE?MP|(LD|DYLD)_\w+|PYTHON(PATH|HOME)|NODE_OPTIONS",
     off=_NOT_ENABLED,
     shape=shapes.Goose(),

@@ -68,7 +68,7 @@ def _literals(server: Server, config: Config) -> Iterator[str]:
         if not (found in dialect.builtins or (dialect.private and re.fullmatch(dialect.private, found))):
             yield f"{found} is another host’s placeholder, which {host} will not fill in. Put a value in its place."
         elif found.startswith("{file:") and found not in already:
-            yield f"{host} will put a file’s content in the place of {found}, and rejects its config if there is none."
+            yield f"{host} will put a file’s content in the place of {found}, so that file must exist."
         elif found.startswith("${input:") and exact_json.dumps(found[8:-1]) not in config.text:
             yield f'{host} needs an item in "inputs" of {config.place.shown} to ask for {found}. Add it there.'
     plain = PLACEHOLDER.sub(" ", text)

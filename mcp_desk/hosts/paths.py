@@ -47,7 +47,7 @@ def antigravity(dirs: Dirs) -> list[Path]:
 
 
 def devin(dirs: Dirs) -> list[Path]:
-    folder = app_folder(dirs) if dirs.system == "windows" else dirs.home / ".config"
+    folder = app_folder(dirs) if dirs.system == "windows" else _xdg(dirs)
     return [folder / "devin/mcp_config.json", dirs.home / ".codeium/windsurf/mcp_config.json"]
 
 

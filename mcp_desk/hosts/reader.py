@@ -1,6 +1,5 @@
 """Finds hosts' files, and parses each again only when it has changed. Any thread may read."""
 
-import os
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,7 @@ from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.editor import Flaw
 from mcp_desk.hosts.json_editor import JsonEditor
-from mcp_desk.hosts.settings import Settings
+from mcp_desk.hosts.settings import Settings, project_folder
 from mcp_desk.hosts.switches import Off, Switches
 from mcp_desk.hosts.table import Host, likeliest
 from mcp_desk.servers.server import Server
@@ -38,9 +37,7 @@ class Reader:
         host = self.host(host_id)
         if project and not host.project_files:
             raise UsageError(f"{host.name} has no project files. Register the server for the user instead.")
-        if project and not os.path.isdir(project):
-            raise UsageError(f"The project folder {project} does not exist. Check the path.")
-        return self._place(host, project)
+        return self._place(host, project and project_folder(project, self.dirs))
 
     def places(self, project: Path | None = None) -> list[Place]:
         """Each host's file for the user or, of those that have one, for a project."""

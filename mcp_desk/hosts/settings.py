@@ -103,12 +103,12 @@ class Settings:
         return [project for project in self._now().projects if os.path.isdir(project)]
 
     def remember_project(self, path: Path) -> None:
-        folder = str(typed_path(path, self._dirs))
+        folder = str(project_folder(path, self._dirs))
         with self._edit() as content:
             content["projects"] = list(dict.fromkeys([folder, *content["projects"]]))[:MAX_PROJECTS]
 
     def _file(self, path: Path, host: Host) -> str:
-        file = typed_path(path, self._dirs)
+        file = _typed(path, self._dirs)
         if os.path.isdir(file):
             raise UsageError(
                 f"{file} is a folder. Give the file itself, such as {file / host.user_file(self._dirs).name}."
@@ -162,5 +162,11 @@ class Settings:
         return self._made.setdefault(key, host)
 
 
-def typed_path(path: Path | str, dirs: Dirs) -> Path:
+def project_folder(path: Path | str, dirs: Dirs) -> Path:
+    if not os.path.isdir(folder := _typed(path, dirs)):
+        raise UsageError(f"The project folder {folder} does not exist. Check the path.")
+    return folder
+
+
+def _typed(path: Path | str, dirs: Dirs) -> Path:
     return Path(os.path.normpath(Path(at_home(str(path), dirs)).absolute()))

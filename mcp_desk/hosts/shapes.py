@@ -145,10 +145,11 @@ class Goose(Shape):
         if not old:
             entry |= {"description": "", "timeout": 300}
         if "cmd" in entry:
+            entry = _without(entry, "env_keys") if "uri" in old else entry
             entry = _placeholders_as_passed(entry, "env_keys", "envs")
         elif "uri" in old and "envs" in old:  # the values for its headers
             entry["envs"] = old["envs"]
-        texts = (entry.get("uri") or "", entry.get("cwd") or "", *(entry.get("headers") or {}).values())
+        texts = (entry.get("uri") or "", *(entry.get("headers") or {}).values())
         used = [found["name"] for text in texts for found in PLACEHOLDER.finditer(text)]
         keys = entry.get("env_keys") or []
         new = [key for key in dict.fromkeys(used) if key not in keys and key not in (entry.get("envs") or {})]

@@ -58,6 +58,34 @@ def test_a_broken_file_gives_its_place_and_exit_4(cli, file):
     assert done.returncode == 4 and "line 2, column 8" in done.stderr
 
 
+def test_many_servers_go_to_many_hosts_in_one_step_past_a_broken_one(cli, desk, file):
+    desk.library.save(Server("web", transport="http", url="http://127.0.0.1:9001/mcp"))
+    file.write_text("{")
+    hosts = [word for host in ("cursor", "claude-desktop", "codex", "goose") for word in ("--host", host)]
+    done = cli("register", "notes", "web", *hosts)
+    assert done.returncode == 4 and "line 1, column 2" in done.stderr and "cannot hold a URL" in done.stderr
+    listed = {server["name"]: server["hosts"] for server in json.loads(cli("list", "--json").stdout)}
+    assert listed == {"notes": ["claude-desktop", "codex", "goose"], "web": ["codex", "goose"]}
+    assert cli("unregister", "notes", "web", *hosts[4:]).returncode == 0
+    assert [host.id for host in desk.hosts.registered_in("notes")] == ["claude-desktop"]
+    assert not desk.hosts.registered_in("web")
+
+
+def test_one_hosts_servers_are_copied_except_those_that_are_off(cli, desk):
+    path = desk.hosts.files.place("kiro").path
+    path.parent.mkdir(parents=True)
+    entries = {"a": {"command": sys.executable}, "b": {"command": sys.executable, "disabled": True}, "c": {}}
+    path.write_text(json.dumps({"mcpServers": entries}))
+    done = cli("register", "--from", "kiro", "--host", "zed")
+    assert done.returncode == 0 and "“b” is switched off" in done.stderr and "cannot use “c”" in done.stderr
+    assert list(desk.hosts.files.read(desk.hosts.files.place("zed")).entries) == ["a"]
+
+
+def test_list_shows_an_entry_that_differs(cli, file):
+    file.write_text('{"mcpServers": {"notes": {"command": "theirs"}}}')
+    assert "cursor (differs)" in cli("list").stdout
+
+
 @pytest.mark.parametrize(
     ("args", "said"),
     [
@@ -65,6 +93,9 @@ def test_a_broken_file_gives_its_place_and_exit_4(cli, file):
         (("unregister", "note", "--host", "cursor"), "Did you mean “notes”"),
         (("register", "notes", "--host", "claude-desktop", "--project", "."), "no project files"),
         (("register", "notes", "--host", "cursor", "--project", "missing"), "does not exist"),
+        (("register", "--host", "cursor"), "Name the servers"),
+        (("register", "--from", "zed", "--host", "cursor"), "no servers to copy"),
+        (("register", "x", "--from", "zed", "--host", "cursor"), "no server named “x”"),
         (("undo",), "no change to undo"),
     ],
 )

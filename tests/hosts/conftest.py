@@ -18,6 +18,16 @@ class HostFile:
         self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return self.path.read_bytes()
 
+    def holding(self, entries):
+        """Write entries in the host's own format."""
+        if entries:
+            self.write(self.place.host.editor.put("", self.place.host.servers_at, entries))
+        return self
+
+    @property
+    def config(self):
+        return self.hosts.files.read(self.place)
+
     def entries(self):
         return json.loads(self.path.read_bytes())["mcpServers"]
 
@@ -31,7 +41,7 @@ class HostFile:
         return self.hosts.apply(self.hosts.plan.unregister(name, [self.place]))
 
     def state(self, server):
-        return Cell.of(server, self.hosts.files.read(self.place)).state
+        return Cell.of(server, self.config).state
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ COMMANDS = {
     "read": "Read a resource",
     "prompts": "List a server's prompts",
     "prompt": "Get a prompt's messages",
+    "hosts": "List the hosts, their files and their servers",
     "register": "Register a server in a host",
     "unregister": "Take a server out of a host",
     "undo": "Undo the last change to a host's file",

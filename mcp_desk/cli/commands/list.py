@@ -6,6 +6,8 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import one_line
 from mcp_desk.cli.output import say, show_json, show_table
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.cell import Cell
+from mcp_desk.hosts.config import Config
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
@@ -18,7 +20,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(desk: Desk, options: Namespace) -> int:
     inherited = secrets_of(Server(""), desk.dirs.env)  # a shell may have put one of these in an argument
-    servers = [_described(server, desk, inherited) for server in desk.servers().values()]
+    configs = desk.hosts.files.configs()
+    servers = [_described(server, desk, configs, inherited) for server in desk.servers().values()]
     if options.json:
         show_json(servers)
     elif servers:
@@ -30,12 +33,14 @@ def run(desk: Desk, options: Namespace) -> int:
     return 0
 
 
-def _described(server: Server, desk: Desk, inherited: frozenset[str]) -> JsonObject:
+def _described(server: Server, desk: Desk, configs: list[Config], inherited: frozenset[str]) -> JsonObject:
     masked = Redactor(secrets_of(server, {}) | inherited).text
+    states = {each.place.host.id: Cell.of(server, each).state for each in configs if server.name in each.entries}
     return {
         "name": server.name,
         "source": "library" if server.name in desk.library.servers() else "host",
-        "hosts": [host.id for host in desk.hosts.registered_in(server.name)],
+        "hosts": list(states),
+        "states": states,
         "transport": server.transport,
         "command": masked(server.command),
         "args": [masked(arg) for arg in server.args],
@@ -48,5 +53,6 @@ def _described(server: Server, desk: Desk, inherited: frozenset[str]) -> JsonObj
 
 def _row(server: JsonObject, desk: Desk) -> list[str]:
     target = server["url"] or join([server["command"], *server["args"]], desk.dirs.system)
-    cells = (server["name"], server["source"], ", ".join(server["hosts"]) or "-", target)
+    hosts = [host if state == "registered" else f"{host} ({state})" for host, state in server["states"].items()]
+    cells = (server["name"], server["source"], ", ".join(hosts) or "-", target)
     return [one_line(cell, most=1000) for cell in cells]

@@ -1,31 +1,62 @@
 """`mcp-desk register`, and what the commands that change hosts' files share."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import FileError
+from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.cell import invalid_entry
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.hosts.table import HOSTS
-from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.server import Server
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="a server that `list` shows")
-    parser.add_argument("--host", metavar="ID", required=True, help=", ".join(host.id for host in HOSTS))
-    parser.add_argument("--project", metavar="DIR", help="use this project's file, not the user's")
-    plan_arguments(parser)
+    parser.add_argument("names", metavar="NAME", nargs="*", help="a server that `list` shows")
+    parser.add_argument("--from", dest="source", metavar="ID", help="copy this host's servers: all, or those named")
+    place_arguments(parser)
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    place = chosen_place(desk, options)
-    # A broken file is the likelier reason for a name that is not found, and the one to report.
-    if fault := desk.hosts.files.read(place).fault:
-        raise fault
-    return carry_out(desk, desk.hosts.plan.register([desk.server(options.name)], [place]), options)
+    if not options.names and options.source is None:
+        raise UsageError("Name the servers to register, or give --from ID to copy all of a host’s.")
+    places, names = chosen_places(desk, options), list(dict.fromkeys(options.names))
+    try:
+        servers = list(map(desk.server, names)) if options.source is None else _copied(desk, options.source, names)
+    except UsageError:
+        # A broken file is the likelier reason for a name that is not found, and the one to report.
+        if fault := next(filter(None, (desk.hosts.files.read(place).fault for place in places)), None):
+            raise fault from None
+        raise
+    return carry_out(desk, desk.hosts.plan.register(servers, places), options)
+
+
+def _copied(desk: Desk, host_id: str, names: list[str]) -> list[Server]:
+    config, servers = desk.hosts.files.read(desk.hosts.files.place(host_id)), []
+    if config.fault:
+        raise config.fault
+    where = f"{config.place.host.name} ({config.place.shown})"
+    for name in names or config.entries:
+        if not (entry := config.entries.get(name)):
+            raise UsageError(f"{where} has no server named “{name}”. `mcp-desk hosts` shows the names.")
+        if not entry.server:
+            say(f"Warning: {invalid_entry(config.place, name, entry)} It is not copied.")
+        elif entry.off and not names:
+            say(f"Warning: “{name}” is switched off in {where}, so it is copied only if you name it.")
+        else:
+            servers.append(entry.server)
+    if not servers:
+        raise UsageError(f"{where} has no servers to copy.")
+    return servers
+
+
+def place_arguments(parser: ArgumentParser) -> None:
+    ids = ", ".join(host.id for host in HOSTS)
+    parser.add_argument("--host", metavar="ID", action="append", required=True, help=f"once for each host: {ids}")
+    parser.add_argument("--project", metavar="DIR", help="use this project's file, not the user's")
+    plan_arguments(parser)
 
 
 def plan_arguments(parser: ArgumentParser) -> None:
@@ -34,11 +65,9 @@ def plan_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--repair", action="store_true", help="remove comments that the host cannot read")
 
 
-def chosen_place(desk: Desk, options: Namespace) -> Place:
-    project = None
-    if options.project is not None:
-        project = Path(os.path.normpath(Path(at_home(options.project, desk.dirs)).absolute()))
-    return desk.hosts.files.place(options.host, project)
+def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
+    project = None if options.project is None else Path(options.project)
+    return [desk.hosts.files.place(host_id, project) for host_id in dict.fromkeys(options.host)]
 
 
 def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
@@ -51,7 +80,9 @@ def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
             say(f"Warning: {ask.message}")
     if not options.dry_run:
         say(desk.hosts.apply(plan).message)
-        return 0
+        return FileError.exit_code if plan.refusals else 0
+    for error in plan.refusals:
+        say(f"Warning: {error.message}")
     if diff := plan.diff:
         show(diff)
     say(f"{refusal if plan.edits else plan.summary} This was a dry run: nothing was written.".strip())

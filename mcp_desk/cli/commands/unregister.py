@@ -7,11 +7,13 @@ from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:
-    register.arguments(parser)
+    parser.add_argument("names", metavar="NAME", nargs="+", help="a server that `list` shows")
+    register.place_arguments(parser)
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    plan = desk.hosts.plan.unregister(options.name, [register.chosen_place(desk, options)])
-    if not plan.edits and options.project is None:
-        desk.server(options.name)  # unregistering twice is harmless, but a misspelt name is a mistake
-    return register.carry_out(desk, plan, options)
+    places, names = register.chosen_places(desk, options), dict.fromkeys(options.names)
+    for name in names:
+        if not desk.hosts.plan.unregister(name, places).edits and options.project is None:
+            desk.server(name)  # unregistering twice is harmless, but a misspelt name is a mistake
+    return max([register.carry_out(desk, desk.hosts.plan.unregister(name, places), options) for name in names])
