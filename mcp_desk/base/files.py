@@ -12,6 +12,9 @@ from mcp_desk.base.errors import FileError
 
 Stamp = tuple[int, int, int] | None
 
+_DRAFT = ".mcp-desk.tmp"
+_ABANDONED_AFTER_S = 600
+
 
 def stamp(path: Path) -> Stamp:
     """A cheap value that changes when the file does. None if there is no such file."""
@@ -42,7 +45,7 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
     `last_check` runs just before the replacement, and stops it by raising.
     """
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}{_DRAFT}")
     try:
         old = None
         with suppress(FileNotFoundError):
@@ -51,6 +54,7 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
         if old and not (old.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
             raise PermissionError(0, "it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
+        _sweep(target.parent)
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)
             file.flush()
@@ -66,6 +70,15 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _sweep(folder: Path) -> None:
+    """Delete the drafts that killed writers left. A young one may belong to a writer that is still at work."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.endswith(_DRAFT) and time.time() - entry.stat().st_mtime > _ABANDONED_AFTER_S:
+                    Path(entry).unlink()
 
 
 def _replace(draft: Path, target: Path, last_check: Callable[[], object]) -> None:

@@ -13,12 +13,14 @@ from mcp_desk.base.exact_json import Json
 from mcp_desk.hosts.editor import Span
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
-# Each match steps over a whole run of ordinary JSON, which keeps a large file out of Python's own loop.
-_COMMENT = re.compile(rf'(?:[^"/]++|{_STRING})*+(//[^\r\n]*+|/\*.*?\*/)', re.DOTALL)
+# Each match steps over a long run of ordinary JSON, which keeps a large file out of Python's own loop.
+# The run has a bound because no other thread, such as the window's, gets a turn during a match.
+_COMMENT = re.compile(rf'(?:[^"/]++|{_STRING}){{0,2000}}+(//[^\r\n]*+|/\*.*?\*/)?', re.DOTALL)
 _COMMA_AT_END = re.compile(r",(?=\s*+[\]}])")
 _WHOLE_STRINGS = re.compile(rf'(?:[^"]++|{_STRING})*+')
 _SPACE = re.compile(r"[ \t\r\n]*")
 # Dropping each object at once spares the memory and the garbage collection of a tree that nobody reads.
+# The hook is Python code, so other threads get their turns too.
 _SKIPPER = json.JSONDecoder(object_pairs_hook=lambda _: None)
 
 
@@ -99,8 +101,9 @@ class JsonText:
 
 def _comments(text: str) -> Iterator[Span]:
     done, last = 0, max(text.rfind("//"), text.rfind("/*"))
-    while done <= last and (found := _COMMENT.match(text, done)):
-        yield found.span(1)
+    while done <= last and (found := _COMMENT.match(text, done)) and found.end() > done:
+        if found[1]:
+            yield found.span(1)
         done = found.end()
 
 

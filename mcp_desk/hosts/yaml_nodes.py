@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from mcp_desk.base.exact_json import Json
-from mcp_desk.hosts.editor import Flaw
+from mcp_desk.hosts.editor import Flaw, Span
 from mcp_desk.hosts.lines import line_end, next_token, past
 from mcp_desk.hosts.splicing import MAX_DEPTH, MAX_LENGTH
 
@@ -30,6 +30,7 @@ _CAUSES = {
     "did not find expected '-'": "the indentation does not match the lines above",
     "did not find expected hex": _BACKSLASH,
     "did not find expected key": "the indentation does not match the lines above, or text follows a closing quote",
+    "exceeded maximum nesting": "it is nested too deeply",
     "found a tab": "YAML is indented with spaces, and this is a tab",
     "found character that cannot": "a tab cannot indent, and a text that starts with @, % or ` needs quotes",
     "found unexpected end of stream": "a closing quote is missing",
@@ -61,6 +62,10 @@ class Node:
     depth: int = 0
 
 
+def _span(event: Any) -> Span:
+    return event.start_mark.index, event.end_mark.index
+
+
 class Tree:
     def __init__(self, text: str) -> None:
         self.root: Node | None = None
@@ -90,7 +95,7 @@ class Tree:
         return Flaw(cause, self._text, event.start_mark.index)
 
     def _node(self, event: Any, level: int) -> Node:
-        node = Node(event.start_mark.index, event.end_mark.index, None)
+        node = Node(*_span(event), None)
         if isinstance(event, yaml.AliasEvent):
             if not (target := self._anchors.get(event.anchor or "")):
                 raise self._flaw(f"*{event.anchor} has no complete &{event.anchor} above it", event)
@@ -145,8 +150,9 @@ class Tree:
             node.size += value.size + (key.size if key else 0)
             if node.size > 2 * MAX_LENGTH:
                 raise self._flaw("its aliases (*name) repeat each other so often that it is too large to read", event)
-        if node.style == "flow" and event.end_mark.index > event.start_mark.index:
-            node.end = event.end_mark.index
+        start, end = _span(event)
+        if node.style == "flow" and end > start:
+            node.end = end
         node.data = self._map(node) if is_map else [member.value.data for member in node.members.values()]
 
     def _map(self, node: Node) -> Json:

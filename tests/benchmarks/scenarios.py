@@ -194,7 +194,21 @@ async def forms(user, _):
     return figures | {"freeze": await user.longest_freeze()}
 
 
-SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms)}
+async def register(user, host):
+    def click(said):
+        user.forget_freezes()
+        menu = user.find("Other hosts").menu()
+        menu.aboutToShow.emit()
+        action = next(action for action in menu.actions() if action.text().startswith(host))
+        return user.timed(action.trigger, lambda: (notice := user.find("Notice")) and said in notice.text())
+
+    await user.paint_with(user.tool_count)
+    await asyncio.sleep(0.7)
+    figures = {"ms": await click("Registered"), "freeze": await user.longest_freeze()}
+    return figures | {"remove_ms": await click("Removed"), "remove_freeze": await user.longest_freeze()}
+
+
+SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register)}
 
 
 async def play(name, value):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from host_files import edit_large_file, read_hosts
 from samples import command, import_sdk, inspector, inspector_command, window, window_flood, window_forms
 
 
@@ -95,6 +96,12 @@ WORKLOADS = {
         *_connecting(*_CALL),
         Row("`list`", command("list", expect="stress")),
         Row("`--help`", command("--help", expect="usage")),
+    ],
+    "hosts": [
+        Row("Reading all hosts, with 200 servers among them", read_hosts(200, each=False), under=100),
+        Row("The same, with all 200 in every host", read_hosts(200, each=True)),
+        Row("Click to notice, registering in a 10 MB `.claude.json`", edit_large_file, under=1000),
+        Row("The same, unregistering", edit_large_file, under=1000, figure="remove_ms", freeze="remove_freeze"),
     ],
     "forms": [
         Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),

@@ -6,16 +6,12 @@ from hypothesis import strategies as st
 
 from mcp_desk.hosts.editor import Flaw
 from mcp_desk.hosts.json_editor import JsonEditor
+from tests.hosts.editing import texts, values_of
 
 EDITOR, MAP = JsonEditor(), ("mcpServers",)
 ENTRY = {"command": "x", "args": ["a"]}
 
-texts = st.text(st.sampled_from('ab/*"\\,{}[]: é😀\n'), max_size=5)
-values = st.recursive(
-    st.none() | st.booleans() | st.integers(2, 10**20) | texts,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
-    max_leaves=6,
-)
+values = values_of(st.none() | st.booleans() | st.integers(2, 10**20) | texts)
 
 
 @st.composite
