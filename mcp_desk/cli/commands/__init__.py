@@ -18,5 +18,6 @@ COMMANDS = {
     "register": "Register a server in a host",
     "unregister": "Take a server out of a host",
     "undo": "Undo the last change to a host's file",
+    "restore": "Put back the servers that have vanished from a host's file",
     "logs": "Show recorded traffic",
 }
