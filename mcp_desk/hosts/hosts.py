@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 from threading import Lock, Thread
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
 from mcp_desk.hosts.cell import Cell, invalid_entry
-from mcp_desk.hosts.config import Config, Place
+from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.servers.library import Library
@@ -44,16 +45,19 @@ class Hosts:
         """As of the last `refresh`."""
         self.snapshot_fault: FileError | None = None
         self._library = library
-        self._configs: list[Config] = []
+        self._configs: dict[Path | None, list[Config]] = {}
         self._stamps: object = None
         self._watcher: Thread | None = None
         self._reading = Lock()
 
-    def configs(self) -> list[Config]:
-        """Each host's file for the user."""
-        if not (self._watcher and self._configs):
-            self._configs = self.files.configs()
-        return self._configs
+    def configs(self, project: Path | None = None) -> list[Config]:
+        """Each host's file for the user, or for a project. The window asks here, where `files` might keep it waiting."""
+        if self._watcher and project in (held := self._configs):
+            return held[project]
+        configs = self.files.configs(project)
+        if not project:
+            self._configs = {None: configs}
+        return configs
 
     def found(self) -> dict[str, Server]:
         """The servers of the user's files, by name. Of two with one name, that of the first host."""
@@ -127,12 +131,10 @@ class Hosts:
         with self._snapshots.lock():
             return self._snapshots.check(self.files.configs(), patience)
 
-    def dismiss(self, place: Place) -> None:
+    def dismiss(self, loss: "Loss") -> None:
         """Forget for good what has vanished from a file."""
         with self._snapshots.lock():
-            for loss in self.losses if self._watcher else self.check():
-                if loss.place == place:
-                    self._snapshots.dismiss(loss)
+            self._snapshots.dismiss(loss)
         self._guard()
         self.changed.emit()
 
@@ -146,7 +148,7 @@ class Hosts:
         news = False
         if (stamps := self.files.stamps()) != self._stamps:
             self._stamps = stamps
-            whole = {config.place for config in self._configs if config.raw}
+            whole = {config.place for config in self._configs.get(None, ()) if config.raw}
             if any(config.place in whole and not config.raw for config in self.files.configs()):
                 time.sleep(_SECOND_LOOK)
             if news := self._read():
@@ -156,10 +158,10 @@ class Hosts:
 
     def _read(self) -> bool:
         with self._reading:
-            configs = self.files.configs()
-            now = list(map(_gist, configs))  # which also reads the entries, here and not on the window's thread
+            configs = {project: self.files.configs(project) for project in (None, *self.files.settings.projects())}
+            now = _gist(configs)  # which also reads the entries, here and not on the window's thread
             before, self._configs = self._configs, configs
-            return now != list(map(_gist, before))
+            return now != _gist(before)
 
     def _guard(self) -> bool:
         before = (self.losses, str(self.snapshot_fault))
@@ -177,5 +179,6 @@ def faults_of(config: Config) -> list[FileError]:
     return [*faults, *map(FileError, invalid)]
 
 
-def _gist(config: Config) -> object:
-    return config.place, config.content is None, config.entries, str(config.fault), config.hazard
+def _gist(configs: dict[Path | None, list[Config]]) -> object:
+    every = (config for scope in configs.values() for config in scope)
+    return [(each.place, each.content is None, each.entries, str(each.fault), each.hazard) for each in every]

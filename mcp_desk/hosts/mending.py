@@ -9,6 +9,7 @@ from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.plan import Draft, Edit, Plan
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.snapshots import Loss
+from mcp_desk.hosts.table import Host
 from mcp_desk.hosts.typed_text import merged, with_line_ends
 
 
@@ -29,7 +30,7 @@ class Mending:
                 if name not in loss.wanted:
                     if name in config.raw:
                         draft.remove(name)
-                elif place.host.strict and (problem := _problem(place, name, loss)):  # it may be what caused the loss
+                elif _chokes(place.host) and (problem := _problem(place, name, loss)):  # it may be what caused the loss
                     left_out.append(f"“{name}” was left out, as {place.host.name} cannot use it: {problem}.")
                 else:
                     draft.put(name, loss.wanted[name])
@@ -62,7 +63,7 @@ class Mending:
                 f"Another program has changed the same lines of {place.shown}, so nothing was saved. "
                 "Your text is still here."
             )
-        bom = codecs.BOM_UTF8 if now.has_bom and not place.host.strict else b""
+        bom = codecs.BOM_UTF8 if now.has_bom and "bom" not in place.host.refuses else b""
         after = Config.of(place, bom + text.encode(errors="surrogatepass"))
         if objection := objection_to(after, now):
             raise FileError(f"Not saved. {objection}")
@@ -93,14 +94,20 @@ def objection_to(after: Config, before: Config) -> str:
     if host.strict and not after.text.strip():
         return f"{host.name} cannot read an empty file. Leave {{}} in it."
     # An entry that was there already is the user's own affair, and must not stand in the way of another mend.
-    for name in Edit(before, after).names if host.strict or not before.fault else ():
+    for name in Edit(before, after).names if _chokes(host) or not before.fault else ():
         if (entry := after.entry(name)) and entry.problem:
             return f"{host.name} cannot use “{name}”: {entry.problem}."
     return ""
 
 
 def _problem(place: Place, name: str, loss: Loss) -> str:
-    return Config(place, None, raw=loss.wanted).entries[name].problem
+    entry = Config(place, None, raw=loss.wanted).entry(name)
+    return entry.problem if entry else ""
+
+
+def _chokes(host: Host) -> bool:
+    """Whether one bad entry can cost it the others."""
+    return host.wipes or host.fragile
 
 
 def _where(place: Place) -> str:

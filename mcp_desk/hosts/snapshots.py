@@ -59,6 +59,7 @@ class Loss:
 @dataclass
 class _Snapshot:
     host: str
+    path: str
     servers: JsonObject = field(default_factory=dict)
     endangered: bool = False
     """The host could not read the file, and may wipe it."""
@@ -70,7 +71,7 @@ class _Snapshot:
 
     def news(self, config: Config) -> list[str]:
         """The entries that differ in a way that the user cannot plainly have meant."""
-        now, path = config.raw, config.place.path
+        now, path = _servers(config), config.place.path
         arrived = [raw for name, raw in now.items() if name not in self.servers]
         gone = [name for name, raw in self.servers.items() if name not in now and raw not in arrived]  # not renamed
         # By the file's own time, since MCP Desk may have been closed for days.
@@ -97,8 +98,8 @@ class _Snapshot:
         self.keep(config)
 
     def keep(self, config: Config) -> None:
-        fits = len(exact_json.dumps(config.raw)) <= MAX_CHARACTERS
-        self.servers, self.endangered = dict(config.raw) if fits else {}, bool(config.hazard)
+        fits = len(exact_json.dumps(servers := _servers(config))) <= MAX_CHARACTERS
+        self.servers, self.endangered = servers if fits else {}, bool(config.hazard) and config.place.host.wipes
         self.ours = self.ours if fits else {}
 
     def forget(self, names: Iterable[str]) -> None:
@@ -171,27 +172,34 @@ class Snapshots:
             snapshot.ours = {name: mark for name, mark in snapshot.ours.items() if name not in loss.names}
 
     @contextmanager
-    def _edit(self) -> Iterator[dict[str, _Snapshot]]:
+    def _edit(self) -> Iterator[list[_Snapshot]]:
         """Saves only if something has changed, which is seldom."""
-        stored = self._document.read().get("files", {})
+        stored = self._document.read().get("files", [])
         before = exact_json.dumps(stored)
         try:
-            snapshots = {path: _Snapshot(**each) for path, each in stored.items()}
+            snapshots = [_Snapshot(**each) for each in stored]
             yield snapshots
         except (TypeError, KeyError, AttributeError) as error:
             raise self._document.damaged("a snapshot in it is not as MCP Desk saves them") from error
-        held = [(path, asdict(each)) for path, each in snapshots.items() if each.servers or each.lost or each.ours]
-        if exact_json.dumps(files := dict(held[-MAX_FILES:])) != before:
+        held = [asdict(each) for each in snapshots if each.servers or each.lost or each.ours]
+        if exact_json.dumps(files := held[-MAX_FILES:]) != before:
             with self._document.edit() as content:
                 content["files"] = files
 
 
-def _of(place: Place, snapshots: dict[str, _Snapshot]) -> _Snapshot:
-    if (key := str(place.path)) not in snapshots:
-        # When a file is deleted, its host may turn to another, which then lacks the servers.
-        deleted = (path for path, each in snapshots.items() if each.host == place.host.id and not stamp(Path(path)))
-        snapshots[key] = snapshots.pop(next(deleted, ""), None) or _Snapshot(place.host.id)
-    return snapshots[key]
+def _of(place: Place, snapshots: list[_Snapshot]) -> _Snapshot:
+    path, known = str(place.path), [each for each in snapshots if each.host == place.host.id]
+    # When a file is deleted, its host may turn to another, which then lacks the servers.
+    fitting = [each for each in known if each.path == path] or [each for each in known if not stamp(Path(each.path))]
+    if not fitting:
+        snapshots.append(_Snapshot(place.host.id, path))
+    snapshot = (fitting or snapshots)[-1]
+    snapshot.path = path
+    return snapshot
+
+
+def _servers(config: Config) -> JsonObject:
+    return {name: raw for name, raw in config.raw.items() if config.place.host.dialect.is_server(raw)}
 
 
 def _some(names: list[str]) -> str:

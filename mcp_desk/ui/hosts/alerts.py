@@ -94,7 +94,12 @@ class HostAlerts(QWidget):
     def _say(self, banner: Banner, notice: _Notice, *, with_diff: bool = False) -> None:
         def staying(do: Callable[[], object]) -> Callable[[], object]:
             """A choice hides its banner, and this one has to stay until the file is right."""
-            return lambda: (banner.show(), do())
+
+            def chosen() -> None:
+                banner.show()
+                do()
+
+            return chosen
 
         hosts, place, message = self._hosts, notice.place, notice.message
         choices: list[Choice] = []
@@ -103,7 +108,7 @@ class HostAlerts(QWidget):
             choices.append((diff_toggle(with_diff), partial(self._say, banner, notice, with_diff=not with_diff)))
         elif notice.config and place:
             if notice.config.hazard and not notice.config.fault:
-                if notice.config.extra:
+                if notice.config.extra and place.host.strict:
                     message += " Repairing it removes its comments and trailing commas; Undo brings them back."
                 choices.append(("Repair", staying(lambda: self._make(lambda: hosts.mend.repair(place)))))
             choices.append(("Open file", staying(partial(self._open_file, place))))
@@ -119,7 +124,7 @@ class HostAlerts(QWidget):
     def _dismiss(self, notice: _Notice) -> None:
         self._dismissed.add(notice.key)
         if notice.loss:
-            attempt(asyncio.to_thread(self._hosts.dismiss, notice.loss.place), lambda error: self._result.fail(error))
+            attempt(asyncio.to_thread(self._hosts.dismiss, notice.loss), lambda error: self._result.fail(error))
         self._show_notices()
 
     @cached_property

@@ -188,8 +188,8 @@ class RawFile(QWidget):
             text, (line, column) = self._viewer.text(), self._spot
             offset = min(len(text) - len(text.split("\n", line - 1)[-1]) + column - 1, len(text) - 1)
             self._viewer.select(offset, offset + 1)
-        if focus:
-            self._stack.currentWidget().setFocus()
+        if focus and (page := self._stack.currentWidget()):
+            page.setFocus()
 
     def _save_text(self) -> None:
         if not (sheet := self._shown) or not sheet.unsaved or self._changes.busy:
