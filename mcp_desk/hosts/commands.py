@@ -74,8 +74,8 @@ def _is_relative(text: str) -> bool:
 def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server, list[str]]:
     dirs, folder = place.dirs, _folder(server, place.dirs)
     if PLACEHOLDER.search(server.command) or server.command in kept:
-        return _portable(server, place) if place.project else (server, [])
-    if place.project:
+        return _portable(server, place) if place.shared else (server, [])
+    if place.shared:
         command = _absolute(server.command, folder, dirs) if _has_folder(server.command) else server.command
         return _portable(replace(server, command=command), place)
     try:
@@ -190,7 +190,7 @@ def _portable(server: Server, place: Place) -> tuple[Server, list[str]]:
 
     written = replace(with_texts(server, portable), env=server.env)
     paths = (text.removeprefix(_option(text)) for text in texts(replace(written, env={})))
-    own = [path for path in paths if any(map(Path(path).is_relative_to, (project, place.dirs.home)))]
+    own = [path for path in paths if Path(path).is_relative_to(project) or Path(path).is_relative_to(place.dirs.home)]
     said = f"{host.name} has no placeholder for {listing(own)}, so {place.shown} will work only on this machine."
     return written, [said] if own else []
 

@@ -11,7 +11,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.editor import Flaw
+from mcp_desk.hosts.editor import Flaw, Keys
 from mcp_desk.hosts.json_text import JsonText
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
@@ -32,6 +32,17 @@ class Place:
     def shown(self) -> str:
         return self.dirs.short(self.path)
 
+    @cached_property
+    def shared(self) -> bool:
+        """It is in a project, and not that project's part of the user's file."""
+        project = self.project
+        return project is not None and any(self.path == project / file for file in self.host.project_files)
+
+    @property
+    def servers_at(self) -> Keys:
+        private = (self.host.private_at, self.project.as_posix()) if self.project and not self.shared else ()
+        return (*private, *self.host.servers_at)
+
     @property
     def installed(self) -> bool:
         return exists(self.path) or self.host.installed(self.dirs)
@@ -44,7 +55,7 @@ class Place:
     @property
     def others(self) -> list[Path]:
         """Other files of this host that exist, such as an older one, or the one that an MSIX install hides."""
-        host, project = self.host, self.project
+        host, project = self.host, self.project if self.shared else None
         files = [project / file for file in host.project_files] if project else host.user_files(self.dirs)
         return [file for file in files if exists(file) and replace(self, path=file).file != self.file]
 
@@ -100,7 +111,7 @@ class Config:
 
         try:
             text = (content or b"").decode("utf-8-sig")
-            parsed = host.editor.parse(text, host.servers_at)
+            parsed = host.editor.parse(text, place.servers_at)
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))

@@ -81,19 +81,19 @@ class Draft:
         self._expected = dict(config.raw)
 
     def put(self, name: str, entry: JsonObject) -> None:
-        self._text = self._editor.put(self._text, (*self._host.servers_at, name), entry)
+        self._text = self._editor.put(self._text, (*self._config.place.servers_at, name), entry)
         self._expected[name] = entry
 
     def remove(self, name: str) -> None:
-        self._text = self._editor.remove(self._text, (*self._host.servers_at, name))
+        self._text = self._editor.remove(self._text, (*self._config.place.servers_at, name))
         del self._expected[name]
 
     def rename(self, name: str, new_name: str) -> None:
-        self._text = self._editor.rename(self._text, (*self._host.servers_at, name), new_name)
+        self._text = self._editor.rename(self._text, (*self._config.place.servers_at, name), new_name)
         self._expected[new_name] = self._expected.pop(name)
 
     def restore(self, name: str, earlier: Config) -> None:
-        self._text = self._editor.restore(self._text, (*self._host.servers_at, name), earlier.repaired)
+        self._text = self._editor.restore(self._text, (*self._config.place.servers_at, name), earlier.repaired)
         self._expected[name] = earlier.raw[name]
 
     def finish(self, plan: Plan) -> None:

@@ -170,7 +170,7 @@ class Planner:
                 place.path.stat().st_mode & 0o200 and os.access(place.path, os.W_OK)
             ):
                 raise place.fault("is read-only", "Check its permissions.")
-            plan.notes += [*self._shared(place), *([host.project_step] if place.project and host.project_step else [])]
+            plan.notes += [*self._shared(place), *([host.project_step] if place.shared and host.project_step else [])]
             bad = [(name, entry) for name, entry in edit.after.entries.items() if entry.problem] if host.fragile else []
             plan.notes += [invalid_entry(place, name, entry) for name, entry in bad]
 
@@ -182,7 +182,7 @@ class Planner:
         entry = dialect.write(written, config.entry(old_name), place.meanings)
         for twin in self._reader.twins(place):
             problem = twin.host.dialect.read(server.name, entry, twin.meanings).problem
-            if problem and twin.host.servers_at == place.host.servers_at:
+            if problem and twin.servers_at == place.servers_at:
                 raise UsageError(
                     f"{twin.host.name} reads {place.shown} too, and cannot use “{server.name}” as {place.host.name} "
                     f"spells it: {problem}. It was not written there. Give each host a file of its own."
@@ -193,7 +193,7 @@ class Planner:
                 f"That “envFile” is not copied to {place.host.name}."
             )
         secrets = secrets_in(entry)
-        if place.project and secrets:
+        if place.shared and secrets:
             doubts.append(
                 f"“{server.name}” seems to hold a secret, and {place.shown} is often shared through version control. "
                 "A placeholder such as ${API_KEY} keeps it out."
@@ -212,7 +212,7 @@ class Planner:
 
     def _shared(self, place: Place) -> Iterator[str]:
         for twin in self._reader.twins(place):
-            if twin.host.servers_at == place.host.servers_at:
+            if twin.servers_at == place.servers_at:
                 yield f"{twin.host.name} reads the same file."
 
     def _adopt(self, plan: Plan, config: Config, name: str, leaving: Sequence[Place]) -> None:

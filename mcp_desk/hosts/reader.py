@@ -39,6 +39,13 @@ class Reader:
             raise UsageError(f"{host.name} has no project files. Register the server for the user instead.")
         return self._place(host, project and project_folder(project, self.dirs))
 
+    def private_place(self, host_id: str, project: Path) -> Place:
+        """The part of the user's file that holds servers for one project only."""
+        place = self.place(host_id)
+        if not place.host.private_at:
+            raise UsageError(f"{place.host.name} keeps no private servers for a project. Use the project’s file.")
+        return replace(place, project=project_folder(project, self.dirs))
+
     def places(self, project: Path | None = None) -> list[Place]:
         """Each host's file for the user or, of those that have one, for a project."""
         return [self._place(host, project) for host in self.table if host.project_files or not project]
@@ -91,7 +98,8 @@ class Reader:
         return Place(host, self.settings.path_of(host.id) or host.user_file(self.dirs), None, self.dirs)
 
     def _off_elsewhere(self, config: Config) -> dict[str, Path]:
-        place, found = config.place, {}
+        place = config.place
+        found: dict[str, Path] = {}
         for switches in place.switches if config.raw else ():
             off = self._off(switches, place)
             folders = ("", str(place.project), place.project.as_posix()) if place.project else ("",)

@@ -155,6 +155,7 @@ class Settings:
             user_files=lambda dirs: [file],
             next_step=f"Restart {name} if it does not notice by itself.",
             project_files=(),
+            private_at="",
             switches=Host.switches,
             overwriter="",
             custom=True,

@@ -31,6 +31,8 @@ class Host:
     project_files: tuple[str, ...] = ()
     project_step: str = ""
     """What it needs before it uses a project's file."""
+    private_at: str = ""
+    """The key under which the user's file has, for each project, servers that are not shared."""
     starts_in_project: bool = False
     """A relative path in a project's file is one in that project."""
     servers_at: Keys = ("mcpServers",)
@@ -136,6 +138,7 @@ HOSTS = (
         "Claude Code reads the file when it next starts.",
         (".mcp.json",),
         "Claude Code asks before it first uses a project’s server.",
+        private_at="projects",
         starts_in_project=True,
         refuses=("comment", "comma"),
         reserved=("workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"),

@@ -1,6 +1,9 @@
 import json
+import sys
 
 import pytest
+
+from mcp_desk.servers.server import Server
 
 
 def hosts(cli, *args):
@@ -25,6 +28,16 @@ def test_a_projects_files(cli, home):
     (home / "app").mkdir()
     listed = hosts(cli, "--project", "app")
     assert listed["vscode"]["file"] == str(home / "app/.vscode/mcp.json") and "goose" not in listed
+
+
+def test_claude_codes_private_servers_of_a_project(cli, desk, home):
+    (project := home / "app").mkdir()
+    desk.library.save(Server("notes", sys.executable, (str(project / "srv.py"),)))
+    assert cli("register", "notes", "--host", "claude-code", "--project", "app", "--private").returncode == 0
+    [(folder, state)] = json.loads((home / ".claude.json").read_text())["projects"].items()
+    assert (folder, state["mcpServers"]["notes"]["args"]) == (project.as_posix(), [str(project / "srv.py")])
+    assert "notes" in cli("hosts", "--project", "app").stdout and "notes" not in cli("hosts").stdout
+    assert cli("undo").returncode == 0 and not (home / ".claude.json").exists()
 
 
 def test_a_path_and_a_custom_host_are_remembered(cli, home):

@@ -30,8 +30,9 @@ def start(desk, home):
     local = Server("example", example.command, ("-c", GUARD, *example.args), {"DEMO_KEY": "${DEMO_KEY}"})
     env = {"HOME": str(home), "PATH": os.environ["PATH"], "GEMINI_CLI_TRUST_WORKSPACE": "true", "DEMO_KEY": "a b"}
 
-    def start(host_id, program, *args):
-        desk.hosts.apply(desk.hosts.plan.register([local, REMOTE], [desk.hosts.files.place(host_id)]))
+    def start(host_id, program, *args, private=False):
+        place = desk.hosts.files.private_place(host_id, project) if private else desk.hosts.files.place(host_id)
+        desk.hosts.apply(desk.hosts.plan.register([local, REMOTE], [place]))
         command = ["unshare", "-n", "timeout", "60", str(Path(CLIENTS, program)), *args]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.Popen(command, cwd=project, env=env, encoding="utf-8", **pipes)
@@ -54,6 +55,12 @@ def test_a_client_connects_to_or_lists_our_server(start, host_id, command, succe
     output = client.communicate("")[0]
     assert client.returncode == 0 and re.search(success, output) and re.search(r"web\b", output), output
     assert "Invalid" not in output
+
+
+def test_claude_code_connects_to_a_projects_private_server(start):
+    assert re.search(
+        "example: .* Connected", start("claude-code", "claude", "mcp", "list", private=True).communicate("")[0]
+    )
 
 
 def test_codex_connects_to_our_server(start):

@@ -43,7 +43,11 @@ def run(desk: Desk, options: Namespace) -> int:
         _confirm(desk, host_id)
     else:
         project = None if options.project is None else project_folder(options.project, desk.dirs)
-        _show(sorted(files.configs(project), key=lambda config: not config.place.installed), as_json=options.json)
+        configs = files.configs(project)
+        if project:
+            private = (files.read(files.private_place(host.id, project)) for host in files.table if host.private_at)
+            configs += [config for config in private if config.raw]
+        _show(sorted(configs, key=lambda config: not config.place.installed), as_json=options.json)
     return 0
 
 
@@ -94,6 +98,7 @@ def _described(config: Config) -> JsonObject:
         "name": place.host.name,
         "installed": place.installed,
         "custom": place.host.custom,
+        "scope": "project" if place.shared else "private" if place.project else "user",
         "file": str(place.path),
         "exists": config.content is not None or config.fault is not None,
         "other_files": [str(path) for path in place.others],

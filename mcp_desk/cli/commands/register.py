@@ -56,6 +56,7 @@ def place_arguments(parser: ArgumentParser) -> None:
     ids = ", ".join(host.id for host in HOSTS)
     parser.add_argument("--host", metavar="ID", action="append", required=True, help=f"once for each host: {ids}")
     parser.add_argument("--project", metavar="DIR", help="use this project's file, not the user's")
+    parser.add_argument("--private", action="store_true", help="for that project, but in the user's file (Claude Code)")
     plan_arguments(parser)
 
 
@@ -67,7 +68,12 @@ def plan_arguments(parser: ArgumentParser) -> None:
 
 def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
     project = None if options.project is None else Path(options.project)
-    return [desk.hosts.files.place(host_id, project) for host_id in dict.fromkeys(options.host)]
+    files, ids = desk.hosts.files, dict.fromkeys(options.host)
+    if not options.private:
+        return [files.place(host_id, project) for host_id in ids]
+    if not project:
+        raise UsageError("--private needs --project DIR.")
+    return [files.private_place(host_id, project) for host_id in ids]
 
 
 def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
