@@ -51,7 +51,7 @@ class Hosts:
         self._reading = Lock()
 
     def configs(self, project: Path | None = None) -> list[Config]:
-        """Each host's file for the user, or for a project. The window asks here, where `files` might keep it waiting."""
+        """Each host's file for the user, or for a project. The window asks here: `files` may keep it waiting."""
         if self._watcher and project in (held := self._configs):
             return held[project]
         configs = self.files.configs(project)
