@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from mcp_desk.servers.commandline import join
@@ -315,3 +316,13 @@ def test_the_focus_returns_to_the_form_after_a_banners_choice(person):
     person.clicks("Call")
     person.clicks("History")
     has_runs(person, 2)
+
+
+def test_runs_are_told_apart_by_their_nested_values(person, cli):
+    person.starts(QUIRKY)
+    cli("call", "echo", "text=a", ':={"pet":{"name":"Tom","tricks":[]}}', "--anyway", "--server", "quirky")
+    calls(person, "echo", text="b")
+    person.clicks("History")
+    has_runs(person, 2)
+    runs = person.finds("Runs").model()
+    assert 'pet.name: "Tom", pet.tricks: []' in runs.index(1, 0).data(Qt.ItemDataRole.AccessibleDescriptionRole)

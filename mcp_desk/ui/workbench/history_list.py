@@ -1,13 +1,17 @@
 """The runs of one tool, resource or prompt, the newest first, and what can be done with them."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from mcp_desk.base.errors import DeskError
+from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import duration, one_line
 from mcp_desk.client.calls import Call, Outcome
 from mcp_desk.client.history import PastCall
-from mcp_desk.forms.values import brief
+from mcp_desk.forms.values import MAX_NESTING, Path, brief, dotted
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.ui.kit.controls import button, icon_button, label, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
@@ -111,8 +115,8 @@ class HistoryList(QWidget):
         glyph, tone = OUTCOME_LOOKS[run.outcome]
         # Masked before it is cut short, or the start of a secret would show.
         values = (
-            f"{key}: {brief(self._redactor.text(value[:5000])) if isinstance(value, str) else _outline(value)}"
-            for key, value in list(run.arguments.items())[:8]
+            f"{name}: {brief(self._redactor.text(value[:5000]) if isinstance(value, str) else value)}"
+            for name, value in islice(_leaves(run.arguments), 8)
         )
         lost = isinstance(run, PastCall) and not run.has_arguments
         about = "arguments too large to keep" if lost else self._redactor.text(one_line(", ".join(values), 400))
@@ -122,5 +126,12 @@ class HistoryList(QWidget):
         return Row(moment(run.started), about, note, "muted", glyph, tone)
 
 
-def _outline(value: object) -> str:
-    return "{…}" if isinstance(value, dict) else "[…]" if isinstance(value, list) else brief(value)
+def _leaves(value: Json, path: Path = ()) -> Iterator[tuple[str, Json]]:
+    """The plain values by their paths, which tell one run from the next better than its outer keys."""
+    if not isinstance(value, dict | list) or (path and not value):
+        yield dotted(path), value
+    elif len(path) == MAX_NESTING:
+        yield dotted(path), "…"
+    else:
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(part, (*path, key))
