@@ -106,6 +106,9 @@ class _Search:
         optional = [key for key in field.keys if key not in field.required]
         if not field.required and len(inside) == 1 and optional:
             yield with_keys(optional[0])  # an empty example would show nothing
+        if not field.keys and field.schema.get("additionalProperties") and inside.count(inside[-1]) == 1:
+            name = Field(field.schema.get("propertyNames", True), field.root, field.depth + 1)
+            yield with_keys(str(self.best(name, inside)))
         yield with_keys()
         for key in optional[:20]:
             yield with_keys(key)

@@ -154,3 +154,9 @@ JUNK = st.recursive(
 def test_no_schema_raises(schema, value):
     assert all(problem.message for problem in problems(schema, value))
     assert isinstance(example(of("x", x=schema)), dict)
+
+
+def test_the_example_of_a_map_has_a_key():
+    counts = {"type": "object", "additionalProperties": INTEGER}
+    schema = of("any", "named", any=counts, named=counts | {"propertyNames": {"enum": ["red"]}})
+    assert example(schema) == {"any": {"example": 1}, "named": {"red": 1}}
