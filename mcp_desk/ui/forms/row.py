@@ -118,7 +118,8 @@ class Row(QWidget):
             inline = self._removable and not (entry.extra and self._picker)
             paths = self._path_commands()
             suggestions = self._board.suggestions if self.place and not self.place.name else None
-            short = bool(paths or self._removable or entry.shape.schema.keys() & {"format", "pattern"})
+            in_list = self.place and self.place.entry.shape.kind == "array"
+            short = bool(paths or self._removable or in_list or entry.shape.schema.keys() & {"format", "pattern"})
             self._control = editor(entry, self.name, self.edited, one_line=short and entry.shape.kind == "string")
             self._control.setAccessibleDescription(entry.field.description)
             self._put(self._beside if inline else self._below, self._control, stretch=1)
@@ -195,7 +196,8 @@ class Row(QWidget):
     def show_problem(self, message: str) -> None:
         """With no message, show a doubt about its format, if there is one."""
         entry, tone = self.entry, "error"
-        known = FORMATS.get(entry.shape.schema.get("format", ""))
+        schema = entry.shape.schema
+        known = None if "pattern" in schema else FORMATS.get(schema.get("format", ""))  # a pattern has the last word
         if not message and known and entry.shape.kind == "string" and entry.text:
             message, tone = known.warning(entry.text).replace("does", "Does", 1), "warning"
         if message and not self._note:

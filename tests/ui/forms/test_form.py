@@ -512,3 +512,17 @@ def test_loading_a_past_run_over_what_was_typed_can_be_undone(show):
     form.set_value({"s": "old"})
     click(form, "Undo")
     assert form.value() == {"s": "mine"}
+
+
+def test_a_format_does_not_doubt_what_the_pattern_takes(show):
+    form = show(of(at=STRING | {"format": "time", "pattern": r"^\d\d:\d\d$"}))
+    enter(form, "at", "09:30")
+    assert form.check() == []
+    assert not any("look like" in word for word in words(form))
+
+
+def test_enter_adds_no_line_to_a_position_of_a_tuple(show):
+    form = show(of(t={"type": "array", "prefixItems": [STRING]}))
+    enter(form, "t.0", "a")
+    QTest.keyClick(find(form, "t.0"), Key.Key_Return)
+    assert form.value() == {"t": ["a"]}
