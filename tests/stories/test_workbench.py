@@ -326,3 +326,26 @@ def test_runs_are_told_apart_by_their_nested_values(person, cli):
     has_runs(person, 2)
     runs = person.finds("Runs").model()
     assert 'pet.name: "Tom", pet.tricks: []' in runs.index(1, 0).data(Qt.ItemDataRole.AccessibleDescriptionRole)
+
+
+def test_a_secret_in_what_a_server_lists_is_not_stored_and_its_mask_is_not_sent(person, dirs):
+    code = """import os
+from mcp.server.mcpserver import MCPServer
+server, token = MCPServer("s"), os.environ["API_TOKEN"]
+@server.tool()
+def login(key: str = token): return key
+@server.resource(f"db://me:{token}@here/rows")
+def rows(): return "x"
+server.run()"""
+    person.starts(replace(QUIRKY, args=("-c", code), env={"API_TOKEN": SECRET}))
+    person.turns_to("Resources")
+    person.picks("Resources", "rows")
+    person.turns_to("Tools")
+    person.waits(lambda: list(dirs.data.glob("remembered/*-tools.json")))
+    person.quits()
+    assert SECRET not in (dirs.data / "window.json").read_text()
+
+    person.opens()
+    person.clicks("Fill example")
+    person.clicks("Call")
+    person.reads("Form notice", "Type “key” again")

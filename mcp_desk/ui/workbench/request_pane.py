@@ -12,6 +12,7 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
+from mcp_desk.traffic.redact import MASK
 from mcp_desk.ui.forms.form import Draft, SchemaForm
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, keys
 from mcp_desk.ui.kit.layout import column, hairline, row
@@ -39,7 +40,7 @@ class RequestPane(QWidget):
         self._drafts: dict[_Key, Draft] = {}
         self._confirmed: set[_Key] = set()
         self._masked: set[_Key] = set()
-        """Forms that were filled from a run in which a secret is masked."""
+        """Forms that a mask can have got into, from a past run or a remembered schema. Undo can bring one back."""
         self.banner.installEventFilter(self)
         action(self.banner, "Dismiss", self.banner.hide, "Escape", local=True)
         self._send = button(verb, self.send, "accent", "play")
@@ -62,6 +63,8 @@ class RequestPane(QWidget):
             return
         self._put_away()
         self._key = key
+        if not connection.catalog.listing("tools").live and MASK in repr(offer.schema):
+            self._masked.add(key)
         complete = None if offer.kind == "tool" else self._complete
         self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete)
         self._form.changed.connect(self.banner.hide)
@@ -95,7 +98,8 @@ class RequestPane(QWidget):
         if self._form:
             self._form.set_value(arguments)
             self.focus_form()
-            (self._masked.add if masked else self._masked.discard)(self._key)
+            if masked:
+                self._masked.add(self._key)
             self._holds_mask(arguments)
 
     def arguments(self) -> JsonObject | None:
@@ -139,7 +143,7 @@ class RequestPane(QWidget):
         from mcp_desk.client.repeating import masked_fields
 
         if fields := [f"“{one_line(name, 60)}”" for name in masked_fields(arguments)]:
-            self.banner.say("warning", f"The history keeps no secrets. Type {listing(fields[:5])} again.")
+            self.banner.say("warning", f"A secret was masked before it was stored. Type {listing(fields[:5])} again.")
         return bool(fields)
 
     async def _complete(self, argument: str, typed: str) -> list[str]:

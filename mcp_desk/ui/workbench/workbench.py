@@ -1,6 +1,7 @@
 """List, form and result, for one server's tools, resources or prompts."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable
 from functools import partial
 
@@ -82,7 +83,7 @@ class Workbench(QWidget):
             self._listing = listing
             self._list.show_listing(listing)
         wanted = self._memory.recall(self._place())
-        self._show_offer(next((offer for offer in listing.offers if offer.key == wanted), listing.offers[0]))
+        self._show_offer(next((offer for offer in listing.offers if _digest(offer) == wanted), listing.offers[0]))
         if listing.live:
             self._warming.start()
 
@@ -96,7 +97,7 @@ class Workbench(QWidget):
 
     def _show_offer(self, offer: Offer) -> None:
         self._offer = offer
-        self._memory.keep(self._place(), offer.key)
+        self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer)
         self._result.show_offer(self._connection, offer)
@@ -140,12 +141,12 @@ class Workbench(QWidget):
             self._copy(arguments)
 
     def _copy(self, arguments: JsonObject) -> None:
-        from mcp_desk.client.repeating import as_command
+        from mcp_desk.client.repeating import as_command, without_passwords
 
         connection, system = self._connection, self._desk.dirs.system
         QApplication.clipboard().setText(as_command(connection.server.name, self._offer, arguments, system))
         sent = exact_json.dumps([self._offer.key, arguments])
-        if connection.redactor.text(sent) != sent:
+        if connection.redactor.text(sent) != sent or any(without_passwords(self._offer, arguments)[1]):
             self._request.banner.say("warning", "Copied the command. It holds a secret, so mind where you paste it.")
         else:
             self._request.banner.say("ok", f"Copied the command{' for PowerShell' if system == 'windows' else ''}.")
@@ -172,3 +173,8 @@ class Workbench(QWidget):
             empty.set("error", f"Its {shelf} could not be listed", listing.problem, ("Try again", self._refresh))
         else:
             empty.set(self._words.glyph, f"No {shelf}", f"{name} does not offer any.", ("Refresh", self._refresh))
+
+
+def _digest(offer: Offer) -> str:
+    """What is stored of the chosen one. A resource's address can hold a password."""
+    return hashlib.sha256(offer.key.encode(errors="surrogatepass")).hexdigest()[:20]
