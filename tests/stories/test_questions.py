@@ -2,10 +2,11 @@ import json
 
 import pytest
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from mcp_desk.client.calls import Outcome, start_call
 from mcp_desk.client.offers import Offer
+from mcp_desk.ui.kit.controls import keys
 from tests.support import fixture_server
 
 both_eras = pytest.mark.parametrize("era", ["handshake", "stateless"])
@@ -236,3 +237,13 @@ def test_roots_reach_a_running_server_and_are_no_business_of_hosts(person, era, 
     roots = answer_of(person, asks(person, {}, "roots/list"))["roots"]
     assert roots == [{"uri": (home / "my notes").as_uri(), "name": "my notes"}]
     assert person.desk.connections.known("quirky").pid == pid
+
+
+def test_the_shortcut_is_shown_beside_the_button_that_it_presses(person):
+    person.starts(fixture_server("quirky"))
+    made = asks(person, FORM)
+    accept, decline = person.finds("Accept"), person.finds("Decline")
+    (hint,) = (each for each in accept.parent().findChildren(QLabel) if each.text() == keys("Ctrl+Return"))
+    person.waits(lambda: accept.x() < hint.x() < decline.x())
+    person.clicks("Decline")
+    assert answer_of(person, made) == {"action": "decline"}

@@ -36,7 +36,7 @@ class Card(QWidget):
         if question.kind != "sampling":
             refusals.append(self._refusal("Cancel", lambda: question.decline("cancel"), "Leave without choosing"))
         asked, answer = self._build()
-        footer = row(self._main, *refusals, (self._hint, 1), margins=(M, S))
+        footer = row(self._main, (self._hint, 1), *refusals, margins=(M, S))
         right = frame(column((answer, 1), self._problem, hairline(), footer, spacing=0))
         row((asked, 2), (right, 3), on=self, spacing=0)
         # A key that is still held from making the call must not answer its question.
