@@ -19,6 +19,15 @@ class Flaw(FileError):
         super().__init__(f"line {line}, column {column}: {cause}")
 
 
+def pasted(part: str) -> str | None:
+    """The cause of a flaw in this part of a text, if it came with copying from a web page."""
+    if part.startswith("`"):
+        return "a Markdown code fence (```) was pasted along with the settings"
+    if found := next((letter for letter in part if not letter.isascii() and not letter.isprintable()), None):
+        return f"there is an invisible character (U+{ord(found):04X}), perhaps pasted from a web page"
+    return None
+
+
 @dataclass(frozen=True)
 class Parsed:
     entries: JsonObject

@@ -5,7 +5,7 @@ import re
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.hosts.editor import Flaw, Keys, Parsed
+from mcp_desk.hosts.editor import Flaw, Keys, Parsed, pasted
 from mcp_desk.hosts.json_text import JsonText, Member
 from mcp_desk.hosts.lines import LINE_END, indent_at, newline_of
 
@@ -27,14 +27,18 @@ class JsonEditor:
     """See `Editor`."""
 
     def parse(self, text: str, keys: Keys) -> Parsed:
-        source = JsonText.of(text)
+        try:  # the largest files are strict JSON, and looking for comments takes longer than parsing them
+            source = JsonText(text, text, text)
+            loaded = _load(source)
+        except Flaw:
+            source, loaded = JsonText.of(text), None
         extra = None
         if source.extras:
             first = source.extras[0][0]
             extra = Flaw("a trailing comma" if text[first] == "," else "a comment", text, first)
         if source.skip(0) == len(text):
             return Parsed({}, extra=extra)
-        content, repeats = _load(source)
+        content, repeats = loaded or _load(source)
         for depth in range(len(keys) + 1):
             if not isinstance(content, dict):
                 trail = source.trail(keys[:depth])
@@ -115,11 +119,7 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "the file ends before its last closing bracket"
     if found in "“”„‘’'":
         return f'JSON needs straight double quotes ("), and this is {found}'
-    if found == "`":
-        return "a Markdown code fence (```) was pasted along with the JSON"
-    if not found.isascii() and not found.isprintable():
-        return f"there is an invisible character (U+{ord(found):04X}), perhaps pasted from a web page"
-    return next((cause for start, cause in _CAUSES.items() if error.msg.startswith(start)), error.msg)
+    return pasted(found) or next((cause for start, cause in _CAUSES.items() if error.msg.startswith(start)), error.msg)
 
 
 def _update(source: JsonText, member: Member, value: Json) -> str:
@@ -134,12 +134,13 @@ def _update(source: JsonText, member: Member, value: Json) -> str:
     had, wanted = (each if isinstance(each, dict) else dict(enumerate(each)) for each in (old, value))
     for key, item in wanted.items():
         if key not in had:
-            source = JsonText.of(_append(source, opening, key, item))
+            source, member = source.edited(_append(source, opening, key, item), member)
         elif had[key] != item:
-            source = JsonText.of(_update(source, next(m for m in source.members(opening) if m.key == key), item))
+            inner = next(each for each in source.members(opening) if each.key == key)
+            source, member = source.edited(_update(source, inner, item), member)
     for key in reversed(had):
         if key not in wanted:
-            source = JsonText.of(_remove(source, opening, key))
+            source, member = source.edited(_remove(source, opening, key), member)
     return source.text
 
 

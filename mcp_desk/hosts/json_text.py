@@ -5,7 +5,7 @@ Those are overwritten with spaces, so that the json module does all the parsing 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class JsonText:
     """With comments blanked."""
     plain: str
     """With trailing commas blanked too."""
-    extras: list[Span]
+    extras: Sequence[Span] = ()
+    """The comments and trailing commas. Only `of` lists them."""
 
     @classmethod
     def of(cls, text: str) -> "JsonText":
@@ -50,6 +51,15 @@ class JsonText:
         code = _blanked(text, comments)
         commas = list(_trailing_commas(code))
         return cls(text, code, _blanked(code, commas), sorted(comments + commas))
+
+    def edited(self, text: str, member: Member) -> tuple["JsonText", Member]:
+        """For a text that differs only inside one member's value, which spares a large file another scan."""
+        end = member.end + len(text) - len(self.text)
+        inner, moved = JsonText.of(text[member.value : end]), member._replace(end=end)
+        if self.plain == self.text:
+            return JsonText(text, text, text), moved
+        code = self.code[: member.value] + inner.code + self.code[member.end :]
+        return JsonText(text, code, self.plain[: member.value] + inner.plain + self.plain[member.end :]), moved
 
     def skip(self, offset: int) -> int:
         """The offset of the next token."""

@@ -8,7 +8,7 @@ from datetime import date, time
 import tomli
 
 from mcp_desk.base.exact_json import Json
-from mcp_desk.hosts.editor import Flaw, Span
+from mcp_desk.hosts.editor import Flaw, Span, pasted
 from mcp_desk.hosts.lines import line_start, next_token, past
 from mcp_desk.hosts.splicing import MAX_DEPTH, Route
 
@@ -27,6 +27,7 @@ _CAUSES = {
     "Expected '='": "an equals sign is missing",
     "Expected ']": "a closing bracket is missing, or a name needs quotes",
     "Expected newline": "there is more text after the value",
+    "Found invalid character '\\r'": "a line ends in a lone CR; save the file with LF or CRLF line ends",
     "Illegal character '\\n'": "a closing quote is missing",
     "Illegal character '\\r'": "a closing quote is missing",
     "Invalid hex": _BACKSLASH,
@@ -70,7 +71,9 @@ def load(text: str) -> Json:
         offset = sum(len(line) + 1 for line in text.split("\n")[: error.lineno - 1]) + error.colno - 1
         if error.msg.startswith("Cannot"):  # it points behind the statement
             offset = next_token(text, line_start(text, offset))
-        raise Flaw(cause or error.msg[0].lower() + error.msg[1:], text, offset) from None
+        raise Flaw(
+            pasted(text[offset : offset + 1]) or cause or error.msg[0].lower() + error.msg[1:], text, offset
+        ) from None
     except RecursionError:
         raise Flaw("it is nested too deeply", text, 0) from None
     except ValueError:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import yaml
 
 from mcp_desk.base.exact_json import Json
-from mcp_desk.hosts.editor import Flaw, Span
-from mcp_desk.hosts.lines import line_end, next_token, past
+from mcp_desk.hosts.editor import Flaw, Span, pasted
+from mcp_desk.hosts.lines import line_end, line_start, next_token, past
 from mcp_desk.hosts.splicing import MAX_DEPTH, MAX_LENGTH
 
 _WORDS = {"": None, "~": None} | {
@@ -86,7 +86,12 @@ class Tree:
             cause = next((cause for start, cause in _CAUSES.items() if problem.startswith(start)), problem)
             is_noticed_late = problem.startswith(("could not find", "found unexpected end"))
             mark = error.context_mark if is_noticed_late else error.problem_mark
-            raise Flaw(cause, text, mark.index if mark else 0) from None
+            offset = mark.index if mark else 0
+            # A no-break space behind a colon is noticed only at the next colon, on the line below.
+            above = line_start(text, max(line_start(text, offset) - 1, 0))
+            if unseen := re.compile(r"(?<=:)\xa0|^ *\xa0", re.MULTILINE).search(text, above, line_end(text, offset)):
+                offset = unseen.end() - 1
+            raise Flaw(pasted(text[offset : offset + 1]) or cause, text, offset) from None
         except yaml.reader.ReaderError as error:
             offset = len(text.encode()[: error.position].decode(errors="ignore"))
             raise Flaw("there is a control character", text, offset) from None

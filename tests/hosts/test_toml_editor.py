@@ -73,6 +73,7 @@ def test_a_value_that_toml_lacks_is_refused():
         ("[mcp_servers.a]\nx = 1\n  x = 2\n", "line 3, column 3: this key is there twice"),
         ('a = 1\r\nb = "C:\\Users"', r"line 2, column \d+: a backslash must be doubled"),
         ('a = "open\nb = 1', "line 1, column 10: a closing quote"),
+        ("a =\xa01", "column 4: there is an invisible character"),
         ("a = “x”", "line 1, column 5: a value is missing, or is not in straight quotes"),
         ("a = 1\nmcp_servers = []", 'line 2, column 15: "mcp_servers" must be a table'),
         ("\n[[mcp_servers]]\n", 'line 2, column 1: "mcp_servers" must be a table'),

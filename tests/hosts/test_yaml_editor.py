@@ -110,6 +110,8 @@ def test_a_restored_entry_has_its_comments_again():
         ("a: 1\n---\nb: 2\n", "line 2, column 1: a second document"),
         ("a: &a [*a]", r"column 8: \*a has no complete &a"),
         ("é: \x00", "column 4: there is a control character"),
+        ("a:\xa0b\nc: d", r"line 1, column 3: there is an invisible character \(U\+00A0\)"),
+        ("```yaml\na: b\n```", "code fence"),
         ("text", "the file must be a map"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         pytest.param(
