@@ -161,7 +161,7 @@ class Hosts:
             configs = {project: self.files.configs(project) for project in (None, *self.files.settings.projects())}
             now = _gist(configs)  # which also reads the entries, here and not on the window's thread
             before, self._configs = self._configs, configs
-            return now != _gist(before)
+            return bool(before) and now != _gist(before)
 
     def _guard(self) -> bool:
         before = (self.losses, str(self.snapshot_fault))

@@ -73,20 +73,20 @@ class HostAlerts(QWidget):
     def _show_notices(self, *, settled: bool = True) -> None:
         notices: dict[object, _Notice] = {notice.key: notice for notice in self._notices()}
         self._dismissed &= notices.keys()
-        for key in [key for key in self._banners if key not in notices or key in self._dismissed]:
+        wanted = [key for key in notices if key not in self._dismissed][:_MOST]
+        for key in self._banners.keys() - wanted:
             banner = self._banners.pop(key)
             banner.hide()
             banner.deleteLater()
-        for key, notice in notices.items():
-            new = key not in self._banners and key not in self._dismissed
-            if new and len(self._banners) < _MOST and (settled or notice.loss):
-                self._banners[key] = banner = self._add_banner("Host alert", partial(self._dismiss, notice))
+        for notice in map(notices.__getitem__, wanted):
+            if notice.key not in self._banners and (settled or notice.loss):
+                self._banners[notice.key] = banner = self._add_banner(partial(self._dismiss, notice))
                 self._column.insertWidget(len(self._banners) - 1, banner)
                 self._say(banner, notice)
         self._fit()
 
-    def _add_banner(self, name: str, dismissed: Callable[[], object]) -> Banner:
-        banner = Banner(name)
+    def _add_banner(self, dismissed: Callable[[], object]) -> Banner:
+        banner = Banner("Host alert")
         for close in banner.findChildren(QToolButton):
             close.clicked.connect(lambda: dismissed())
         return banner

@@ -7,7 +7,7 @@ from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.viewer.text_view import TextView
 
-_MOST_ROWS = 14
+_MOST_ROWS = 11
 
 
 class BannerDiff(TextView):
