@@ -42,6 +42,8 @@ class Dialect:
     needs_type: bool = False
     untyped: Literal["http", "sse", "either", ""] = "either"
     """What it takes a URL for when the type does not say. Empty if it refuses that."""
+    shared_cwd: bool = True
+    """If it honours a folder, it does so in a project's file too."""
     variable: str = ""
     """How it spells the environment variable NAME. Empty if it fills in none."""
     bare_variable: str = ""

@@ -40,7 +40,7 @@ CLAUDE_CODE = Dialect(
     variable="${NAME}",
     defaults=True,
 )
-COPILOT = replace(CLAUDE_CODE, keys=_ALL, other_types=("local", "streamable-http"), untyped="http")
+COPILOT = replace(CLAUDE_CODE, keys=_ALL, shared_cwd=False, other_types=("local", "streamable-http"), untyped="http")
 CODEX = Dialect(
     _ALL | {"headers": "http_headers"},
     {"stdio": "", "http": ""},
@@ -93,6 +93,7 @@ OPENCODE = Dialect(
 GOOSE = Dialect(
     _ALL | {"command": "cmd", "env": "envs", "url": "uri"},
     {"stdio": "stdio", "http": "streamable_http"},
+    other_types=(),
     needs_type=True,
     untyped="http",
     variable="${NAME}",

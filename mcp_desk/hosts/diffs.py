@@ -3,6 +3,7 @@
 A diff holds the entry alone. The lines around it in the file may have tokens that nothing marks as such.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 
@@ -11,6 +12,9 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
+
+_NAMES_OF_VARIABLES = ("env_vars", "env_http_headers", "bearer_token_env_var", "env_keys")
+_REFERENCE = re.compile(r"\A(?:Bearer )?\$?\{(?:env|file|input):[^}]*\}\Z")
 
 
 def diff(title: str, before: JsonObject, after: JsonObject) -> str:
@@ -28,17 +32,19 @@ def secrets_in(value: Json) -> set[str]:
 
 
 def _as_servers(value: Json, key: str) -> Iterator[Server]:
+    if key in _NAMES_OF_VARIABLES:
+        return
     if isinstance(value, Mapping):
         for inner, item in value.items():
-            if key == "headers" and isinstance(item, str):
-                yield Server("", headers={inner: item})
+            if key in ("headers", "http_headers") and isinstance(item, str):
+                yield Server("", headers={inner: _REFERENCE.sub("${X}", item)})
             yield from _as_servers(item, inner)
     elif isinstance(value, list):
-        yield Server("", args=tuple(map(str, value)))
+        yield Server("", args=tuple(_REFERENCE.sub("${X}", str(item)) for item in value))
         for item in value:
             yield from _as_servers(item, key)
     else:
-        text = str(value)  # it may be a whole command line, or a URL
+        text = _REFERENCE.sub("${X}", str(value))  # it may be a whole command line, or a URL
         yield Server("", args=tuple(text.split()), env={key: text}, url=text if "://" in text else "")
 
 

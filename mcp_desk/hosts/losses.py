@@ -38,7 +38,8 @@ def refuse_impossible(server: Server, config: Config) -> None:
 def losses(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
     """In sentences. `entry` is the server as it would be written."""
     host, dialect = config.place.host.name, config.place.host.dialect
-    if server.cwd and not server.remote and "cwd" not in dialect.keys:
+    has_cwd = "cwd" in dialect.keys and (dialect.shared_cwd or not config.place.shared)
+    if server.cwd and not server.remote and not has_cwd:
         yield f"{host} cannot start a server in a chosen folder, so it will not run in {server.cwd}."
     if server.name not in config.raw and (rule := config.place.host.names) and not re.fullmatch(rule[0], server.name):
         yield f"{host} may not take the name “{server.name}”. A safe one has only {rule[1]}."

@@ -133,7 +133,7 @@ class Goose(Shape):
     """A variable is there for an entry only if "env_keys" names it."""
 
     def is_server(self, raw: JsonObject) -> bool:
-        return raw.get("type") in (None, "stdio", "streamable_http", "sse")
+        return "cmd" in raw or "uri" in raw or raw.get("type") in (None, "stdio", "streamable_http", "sse")
 
     def plain(self, raw: JsonObject) -> JsonObject:
         raw = {key: value for key, value in raw.items() if value is not None}

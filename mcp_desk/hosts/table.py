@@ -47,6 +47,8 @@ class Host:
     names: tuple[str, str] | None = None
     """A pattern for the names that are safe in it, and the same in words."""
     switches: Callable[[Dirs, Path | None], list[Switches]] = lambda dirs, project: []
+    locks: bool = False
+    """While it writes, it holds a folder named as the file plus ".lock"."""
     splits_command: bool = False
     """On Windows it cuts a command's path at the first space."""
     overwriter: str = ""
@@ -229,6 +231,7 @@ HOSTS = (
         "Cline notices by itself.",
         refuses=("bom", "comment", "comma"),
         fragile=True,
+        locks=True,
     ),
     Host(
         "kiro",

@@ -9,6 +9,7 @@ import pytest
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.hosts.cell import Cell
+from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.server import Server
 
@@ -167,6 +168,7 @@ def test_other_spellings_are_read_and_can_be_updated(of, host_id, entry, server)
         ("opencode", {"command": ["x"]}, '"type" must be "local"'),
         ("codex", {"url": URL, "env": {"A": "1"}}, "cannot stand beside"),
         ("codex", {"command": "x", "env": {"A": 1}}, "text in quotes"),
+        ("goose", {"type": "STDIO", "cmd": "x"}, '"type" must be "stdio"'),
         ("goose", {"type": "sse", "uri": URL}, "no URL of this kind"),
     ],
 )
@@ -208,6 +210,20 @@ def test_what_would_go_wrong_is_said_first(of, host_id, fields, warning):
     assert warning in said(file, server)
     file.register(server)
     assert file.state(server) == "registered"
+
+
+@each_host
+def test_secrets_are_masked_and_the_names_of_variables_are_none(of, host_id):
+    local = Server("s", PY, ("--token", "fake-111111"), {"API_KEY": "fake-222222", "MY_TOKEN": "${MY_TOKEN}"})
+    remote = replace(REMOTE, headers={"Cookie": "fake-333333", "Authorization": "Bearer ${MY_TOKEN}"})
+    for server in (local, remote) if WRITTEN[host_id][1] else (local,):
+        plan = of(host_id).plan(server)
+        assert "fake-" not in plan.diff
+        assert all(secret.startswith("fake-") for secret in secrets_in(plan.edits[0].after.raw))
+
+
+def test_copilot_takes_no_folder_from_a_project(of, home):
+    assert "chosen folder" in said(of("copilot", project=home), Server("s", "x", cwd="/srv"))
 
 
 def test_a_reserved_name_is_refused(of):

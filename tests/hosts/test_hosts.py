@@ -107,12 +107,12 @@ def test_an_empty_or_missing_file_is_fine(desk, cursor, content):
 
 def test_outside_and_own_changes_are_announced_once(desk, cursor):
     seen = []
+    desk.hosts.refresh().join()
     desk.hosts.changed.listen(lambda: seen.append(list(desk.hosts.found())))
-    desk.hosts.refresh()
     cursor.write({"a": {"command": "x"}})
-    desk.hosts.refresh()
+    desk.hosts.refresh().join()
     cursor.register(NOTES)
-    desk.hosts.refresh()
+    desk.hosts.refresh().join()
     assert seen == [["a"], ["a", "notes"]]
 
 
