@@ -8,6 +8,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
+from mcp_desk.ui.hosts.buttons import HostButtons
+from mcp_desk.ui.hosts.looks import LOOKS
 from mcp_desk.ui.kit.controls import Do, action, keys
 from mcp_desk.ui.server.page import TABS, ServerPage
 from mcp_desk.ui.sidebar import PAGES
@@ -16,6 +18,14 @@ from mcp_desk.ui.workbench.words import WORDS
 if TYPE_CHECKING:
     from mcp_desk.ui.jump import Place
     from mcp_desk.ui.window import Window
+
+_VERBS = {
+    "absent": "Register in",
+    "registered": "Unregister from",
+    "off": "Switch on in",
+    "differs": "Compare, register or unregister in",
+    "invalid": "See what is invalid in",
+}
 
 
 class Menus:
@@ -41,7 +51,7 @@ class Menus:
         on_page(self.server, "Remove", ServerPage.remove)
 
         self._add(view, "Go to…", self.jump, "Ctrl+K")
-        on_page(view, "Filter the list", ServerPage.focus_filter, "Ctrl+L")
+        self._add(view, "Filter the list", window.focus_filter, "Ctrl+L")
         view.addSeparator()
         for number, tab in enumerate(TABS, 1):
             on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
@@ -70,11 +80,24 @@ class Menus:
         for command in self._commands:
             if command.isEnabled() and command.shortcut() != QKeySequence("Ctrl+K"):
                 yield Place(command.text(), "", "chevron-right", command.trigger, keys(command.shortcut().toString()))
+        yield from self._host_places()
         for name, server in window.servers.items():
             catalog = window.desk.connections.of(server).catalog
             for shelf in SHELVES:
                 for offer in catalog.listing(shelf).offers:
                     yield Place(offer.name, name, WORDS[shelf].glyph, partial(self._show_offer, name, shelf, offer))
+
+    def _host_places(self) -> Iterator["Place"]:
+        from mcp_desk.ui.jump import Place
+
+        window = self._window
+        if (page := window.server_page) and (buttons := page.findChild(HostButtons)):
+            for host_id, cell in buttons.cells().items():
+                look, title = LOOKS[cell.state], f"{_VERBS[cell.state]} {cell.place.host.name}"
+                yield Place(title, page.server.name, look.glyph, partial(buttons.click, host_id))
+        for place in window.desk.hosts.files.places():
+            yield Place(f"Open {place.host.name}’s file", "Hosts", "file", partial(window.show_file, place))
+        yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))
 
     def _show_offer(self, server: str, shelf: Shelf, offer: Offer) -> None:
         self._window.show_server(server).show_offer(shelf, offer)

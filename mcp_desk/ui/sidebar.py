@@ -3,9 +3,10 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from mcp_desk.base.wording import count, listing
+from mcp_desk.base.wording import count
 from mcp_desk.client.connection import State
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import Do, button, icon_button, keys, label, tip
@@ -14,7 +15,7 @@ from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server.states import LOOKS
 
-PAGES = {"Traffic": "traffic"}
+PAGES = {"Hosts": "hosts", "Traffic": "traffic"}
 """Each page's title and icon."""
 
 
@@ -25,6 +26,7 @@ class Sidebar(QFrame):
     def __init__(self, desk: Desk, *, jump: Do, add: Do) -> None:
         super().__init__()
         self._desk = desk
+        self._standings: dict[str, tuple[str, str]] = {}
         self.setProperty("role", "panel")
         self.setMinimumWidth(170)
         search = button("Search", jump, glyph="search")
@@ -51,6 +53,10 @@ class Sidebar(QFrame):
         )
         watch(desk.connections.changed, self, lambda _: self.servers.repaint_rows())
 
+    def show_servers(self, servers: list[Server]) -> None:
+        self._standings.clear()
+        self.servers.set_items(servers)
+
     def mark(self, *, server: str = "", page: str = "") -> None:
         """Show where the user is."""
         self.servers.select(lambda each: each.name == server)
@@ -60,10 +66,26 @@ class Sidebar(QFrame):
         connection = self._desk.connections.known(server.name)
         state = connection.state if connection else State.STOPPED
         glyph, tone = LOOKS[state]
-        hosts = listing([host.name for host in self._desk.hosts.registered_in(server.name)])
+        if server.name not in self._standings:
+            self._standings[server.name] = self._standing(server)
+        hosts, differs = self._standings[server.name]
         note = "" if state is State.STOPPED else state.value
         if connection and connection.questions.open:
             note, tone = "Asks you", "warning"
         elif connection and state is State.RUNNING and (tools := connection.catalog.listing("tools")).live:
             note = count(len(tools.offers), "tool")
-        return Row(server.name, hosts or "In no host", note, "muted" if tone == "ok" else tone, glyph, tone)
+        if differs and not note:
+            return Row(server.name, hosts, "Differs", "warning", glyph, tone)
+        return Row(server.name, differs or hosts, note, "muted" if tone == "ok" else tone, glyph, tone)
+
+    def _standing(self, server: Server) -> tuple[str, str]:
+        """In a few words each: its hosts, and those whose entry differs."""
+        configs = [config for config in self._desk.hosts.configs() if server.name in config.entries]
+        names = [config.place.host.name for config in configs]
+        differing = [config.place.host.name for config in configs if Cell.of(server, config).state == "differs"]
+        return _few(names) or "In no host", f"Differs in {_few(differing)}" if differing else ""
+
+
+def _few(names: list[str]) -> str:
+    whole = ", ".join(names)
+    return f"{names[0]} +{len(names) - 1}" if len(names) > 1 and len(whole) > 22 else whole

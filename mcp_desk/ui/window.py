@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QMainWindow
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
+from mcp_desk.ui.hosts.alerts import HostAlerts
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
@@ -21,6 +23,7 @@ from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.sidebar import Sidebar
 
 if TYPE_CHECKING:
+    from mcp_desk.ui.hosts.page import HostsPage
     from mcp_desk.ui.server.removal import Removal
 
 
@@ -45,7 +48,7 @@ class Window(QMainWindow):
         self._sidebar.page_chosen.connect(self.show_page)
         self._sidebar.servers.entered.connect(lambda server: self.open_server(server.name))
         self._sidebar.servers.customContextMenuRequested.connect(self._show_server_menu)
-        right = frame(column((self._pages, 1), self.banner, spacing=0))
+        right = frame(column((self._pages, 1), HostAlerts(desk, self.show_file), self.banner, spacing=0))
         self.setCentralWidget(splitter("sidebar", (self._sidebar, 210), (right, 1030), fixed_first=True))
         self._memory.arrange(self)
         for event in (desk.library.changed, desk.hosts.changed):
@@ -81,8 +84,27 @@ class Window(QMainWindow):
     def show_page(self, title: str) -> None:
         from mcp_desk.ui.traffic.panel import TrafficPanel
 
+        if title == "Hosts":
+            self.show_hosts()
+            return
         self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
         self._arrived(page=title)
+
+    def show_hosts(self) -> "HostsPage":
+        from mcp_desk.ui.hosts.page import HostsPage
+
+        page = self._pages.turn_to("Hosts", lambda: HostsPage(self.desk, self._memory, self._show_listed))
+        self._arrived(page="Hosts")
+        return page
+
+    def show_file(self, place: Place) -> None:
+        self.show_hosts().show_file(place)
+
+    def focus_filter(self) -> None:
+        if self._pages.showing == "Hosts":
+            self.show_hosts().show_tab("Grid")
+        elif self.server_page:
+            self.server_page.focus_filter()
 
     def add_server(self) -> None:
         from mcp_desk.ui.server.add_page import AddPage
@@ -131,6 +153,12 @@ class Window(QMainWindow):
         page.changed.connect(self.menus.update)
         return self._memory.arrange(page)
 
+    def _show_listed(self, name: str) -> None:
+        if name in self.servers:
+            self.show_server(name)
+        else:
+            self.banner.say("muted", f"“{name}” has no page: only servers in your library or your own files do.")
+
     def _arrived(self, *, server: str = "", page: str = "") -> None:
         self._sidebar.mark(server=server, page=page)
         self.menus.update()
@@ -170,7 +198,7 @@ class Window(QMainWindow):
 
     def _relist(self) -> None:
         self._relisting.stop()
-        faults, before = self.desk.hosts.faults(), list(self.servers)
+        faults, before = [self.desk.hosts.files.settings.fault], list(self.servers)
         try:
             self.servers = self.desk.servers()
         except FileError as error:
@@ -180,8 +208,8 @@ class Window(QMainWindow):
         self.servers = self.servers | {name: server for name, server in running.items() if name not in self.servers}
         if self.servers and self._current in before and self._current not in self.servers:  # go to its neighbour
             self._current = list(self.servers)[min(before.index(self._current), len(self.servers) - 1)]
-        self._sidebar.servers.set_items(list(self.servers.values()))
-        self._report([fault.message for fault in faults])
+        self._sidebar.show_servers(list(self.servers.values()))
+        self._report([fault.message for fault in faults if fault])
         if self._pages.showing in ("", "welcome", "server"):
             self._go_back()
 

@@ -124,7 +124,7 @@ def test_the_example_starts_with_one_click_and_is_used_by_keyboard_alone(person)
 def test_bad_input_is_explained_in_place(person, dirs):
     broken = write(dirs.home / ".cursor/mcp.json", '{"mcpServers":\n {"a": {"command": "x"}')
     person.opens(QUIRKY, Server("missing", "no-such-program"))
-    person.reads("Window notice", "line 2")
+    person.reads("Host notice", "line 2")
 
     person.clicks("Cursor")
     person.reads("Notice", "line 2")

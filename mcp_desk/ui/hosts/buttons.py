@@ -1,27 +1,20 @@
-"""A button for each host, which shows how a server stands there and registers or unregisters it."""
+"""On a server's page: how it stands in each host, and a click to register or unregister it."""
 
 from functools import partial
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from mcp_desk.base.wording import listing
+from mcp_desk.base.wording import listing, one_line
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.cell import Cell, State
+from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes, Then
+from mcp_desk.ui.hosts.looks import LOOKS, MAIN_HOSTS
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import button, tip
+from mcp_desk.ui.kit.controls import action, button, tip
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import row
 from mcp_desk.ui.kit.notices import Banner, Choice
-
-_LOOKS: dict[State, tuple[str, str, str]] = {
-    "absent": ("plus", "muted", "Not registered. Click to register it."),
-    "registered": ("check-circle", "ok", "Registered. Click to unregister it."),
-    "off": ("ring", "muted", "Registered, but switched off. Click to switch it on."),
-    "differs": ("half", "warning", "Differs: this host has other settings under the same name. Click to compare."),
-    "invalid": ("warning", "error", "Invalid."),
-}
 
 
 class HostButtons(QWidget):
@@ -31,8 +24,13 @@ class HostButtons(QWidget):
         self._changes = Changes(desk.hosts, banner)
         self._server: Server | None = None
         self._clicked = ("", "")
-        self._buttons = {host.id: button(host.name, partial(self._click, host.id)) for host in desk.hosts.files.table}
-        row(*self._buttons.values(), on=self, spacing=6)
+        main = (host for host in desk.hosts.files.table if host.id in MAIN_HOSTS)
+        self._buttons = {host.id: button(host.name, partial(self.click, host.id)) for host in main}
+        self._more = button("Other hosts", lambda: None, glyph="hosts")
+        self._menu = QMenu(self._more)
+        self._menu.aboutToShow.connect(self._list_others)
+        self._more.setMenu(self._menu)
+        row(*self._buttons.values(), self._more, on=self, spacing=6)
         watch(desk.hosts.changed, self, self._show_cells)
 
     def show_server(self, server: Server) -> None:
@@ -51,30 +49,60 @@ class HostButtons(QWidget):
 
     def unregister_everywhere(self, name: str, then: Then) -> None:
         """Take a server out of every host in one step, without saving it to the library."""
-        places = [config.place for config in self._hosts.files.configs() if name in config.raw]
+        places = [config.place for config in self._hosts.configs() if name in config.entries]
         self._changes.make(lambda: self._hosts.plan.unregister(name, places, adopt=False), then=then)
 
-    def _cells(self) -> dict[str, Cell]:
-        return {cell.place.host.id: cell for cell in self._hosts.cells(self._server)} if self._server else {}
+    def cells(self) -> dict[str, Cell]:
+        """By host, installed ones first."""
+        cells = self._hosts.cells(self._server) if self._server else []
+        cells.sort(key=lambda cell: not self._installed(cell))
+        return {cell.place.host.id: cell for cell in cells}
+
+    def _installed(self, cell: Cell) -> bool:
+        return cell.state != "absent" or cell.place.host.installed(cell.place.dirs)
 
     def _show_cells(self) -> None:
-        for host_id, cell in self._cells().items():
-            glyph, tone, words = _LOOKS[cell.state]
-            widget = self._buttons[host_id]
-            widget.setIcon(icon(glyph, tone))
-            widget.setAccessibleDescription(f"{words} {cell.problem}".strip())
-            widget.setToolTip(tip(f"{words}\n{cell.problem or cell.place.shown}"))
+        cells = {cell.place.host.id: cell for cell in self._hosts.cells(self._server)} if self._server else {}
+        for host_id in self._buttons.keys() & cells.keys():
+            cell, widget = cells.pop(host_id), self._buttons[host_id]
+            look = LOOKS[cell.state]
+            widget.setIcon(icon(look.glyph, look.tone))
+            widget.setAccessibleDescription(f"{look.word}. {cell.problem or look.click}")
+            widget.setToolTip(tip(f"{look.word}. {look.click}\n{cell.problem or cell.place.shown}"))
+        held = [cell for cell in cells.values() if cell.state != "absent"]
+        tones = {LOOKS[cell.state].tone for cell in held}
+        self._more.setIcon(icon("hosts", next((tone for tone in ("error", "warning", "ok") if tone in tones), "muted")))
+        self._more.setText(str(len(held)) if held else "")
+        states = "\n".join(f"{cell.place.host.name}: {LOOKS[cell.state].word}" for cell in held)
+        self._more.setAccessibleDescription(states)
+        self._more.setToolTip(tip(f"Other hosts\n{states}".strip()))
 
-    def _click(self, host_id: str) -> None:
+    def _list_others(self) -> None:
+        self._menu.clear()
+        above = False
+        for host_id, cell in self.cells().items():
+            if host_id in self._buttons:
+                continue
+            look, installed = LOOKS[cell.state], self._installed(cell)
+            if above and not installed:
+                self._menu.addSeparator()
+            above = installed
+            text = f"{one_line(cell.place.host.name, 60)}\t{look.word if installed else 'Not installed'}"
+            action(self._menu, text, partial(self.click, host_id)).setIcon(icon(look.glyph, look.tone))
+
+    def click(self, host_id: str) -> None:
         if not (server := self._server) or (self._changes.busy and self._clicked == (server.name, host_id)):
             return  # a double click is one click
         self._clicked = (server.name, host_id)
-        cell, hosts = self._cells()[host_id], self._hosts
+        hosts = self._hosts
+        config = next(each for each in hosts.configs() if each.place.host.id == host_id)
+        cell = Cell.of(server, config)
         unregister = partial(self._changes.make, lambda: hosts.plan.unregister(server.name, [cell.place]))
         if cell.state == "registered":
             unregister()
+        elif cell.state == "off":
+            self._changes.make(lambda: hosts.plan.switch(server.name, cell.place, True))
         else:
-            config = hosts.files.read(cell.place)
             held = server.name in config.raw and not config.fault
             others: list[Choice] = [("Unregister", unregister)] if held else []
             self._changes.make(lambda: hosts.plan.register([server], [cell.place]), *others)

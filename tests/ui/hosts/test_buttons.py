@@ -49,7 +49,8 @@ def test_one_click_registers_shows_the_diff_and_can_be_undone(page):
     assert page.state("Cursor").startswith("Not registered")
     page.click("Cursor", until="Registered “notes” in Cursor")
     assert "mcp.json" in page.banner.text() and page.state("Cursor").startswith("Registered")
-    page.click("Show diff", until='+"notes": {')
+    page.click("Show diff", until="Registered")
+    assert '+"notes": {' in find(page, "Diff").text()
     page.click("Undo", until="Undid")
     assert not page.file.exists() and page.state("Cursor").startswith("Not registered")
 
@@ -62,9 +63,9 @@ def test_a_second_click_unregisters(page):
 def test_an_outside_namesake_shows_and_is_replaced_only_when_asked(desk, page):
     page.file.write_text('{"mcpServers": {"notes": {"command": "theirs"}}}')
     desk.hosts.refresh()
-    assert page.state("Cursor").startswith("Differs")
+    page.bot.waitUntil(lambda: page.state("Cursor").startswith("Differs"))
     page.click("Cursor", until="already has a different server")
-    assert '-  "command": "theirs"' in page.banner.text() and "theirs" in page.file.read_text()
+    assert '-  "command": "theirs"' in find(page, "Diff").text() and "theirs" in page.file.read_text()
     page.click("Replace", until="Registered")
     assert "theirs" not in page.file.read_text()
 
@@ -100,4 +101,4 @@ def test_unregistering_everywhere_is_one_step_and_adopts_nothing(desk, page):
     hosts.apply(hosts.plan.register([NOTES], hosts.files.places()))  # a later change, which is not the one to undo
     done[1]()
     page.sees("Undid")
-    assert len(hosts.registered_in("only")) == 2
+    assert len(hosts.registered_in("only")) == len(hosts.files.table)

@@ -1,0 +1,64 @@
+"""The form that adds a host that MCP Desk does not know."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.hosts.table import HOSTS
+from mcp_desk.ui.forms.commands import path_commands
+from mcp_desk.ui.kit.controls import Do, action, button, icon_button, label, line_field
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.theme import XL, XS, L, S
+
+
+class CustomHost(QWidget):
+    def __init__(self, add: Callable[[str, Path, str], object], cancel: Do) -> None:
+        super().__init__()
+        self._add = add
+        self._name = line_field("Host name", "Claude Desktop in WSL")
+        self._path = line_field("Host file", "~/.my-app/mcp.json", "mono")
+        self._like = QComboBox()
+        self._like.setAccessibleName("Written like")
+        for host in HOSTS:
+            self._like.addItem(host.name, host.id)
+        self._problem = label(tone="error", wrap=True)
+        self._problem.setAccessibleName("Host problem")
+        [(_, browse)] = path_commands("file", self, self._path.setText)
+        path = row((self._path, 1), icon_button("folder", "Choose the file", browse), spacing=XS)
+        column(
+            label("Add a host", font="title"),
+            label("Any app that keeps its servers in a file like that of a known host.", "muted", wrap=True),
+            column(label("Name", font="strong"), self._name, spacing=XS, margins=(0, S, 0, 0)),
+            column(label("File", font="strong"), path, spacing=XS),
+            column(label("Written like", font="strong"), self._like, spacing=XS),
+            row(button("Add host", self._submit, "accent"), button("Cancel", cancel), None, margins=(0, S, 0, 0)),
+            self._problem,
+            None,
+            on=self,
+            margins=(XL, L),
+        )
+        self.setFocusProxy(self._name)
+        action(self, "Cancel", cancel, "Esc", local=True)
+        for field in (self._name, self._path):
+            field.returnPressed.connect(self._submit)
+
+    def begin(self) -> None:
+        for part in (self._name, self._path, self._problem):
+            part.clear()
+        self.setFocus()
+
+    def _submit(self) -> None:
+        try:
+            self._add(self._name.text().strip(), _path_of(self._path.text()), self._like.currentData())
+        except DeskError as error:
+            self._problem.setText(error.message)
+
+
+def _path_of(typed: str) -> Path:
+    """Windows' "Copy as path" adds the quotes."""
+    path = Path(typed.strip().strip('"'))
+    if not path.is_absolute() and path.parts[:1] != ("~",):
+        raise UsageError("Give the full path of the host’s file, such as ~/.my-app/mcp.json.")
+    return path

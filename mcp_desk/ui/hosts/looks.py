@@ -1,0 +1,26 @@
+"""How each state of a server in a host is shown: by a shape, a colour and a word."""
+
+from typing import NamedTuple
+
+from mcp_desk.hosts.cell import State
+from mcp_desk.ui.kit.theme import Tone
+
+
+class Look(NamedTuple):
+    glyph: str
+    tone: Tone
+    word: str
+    click: str
+    """What a click does."""
+
+
+LOOKS: dict[State, Look] = {
+    "absent": Look("plus", "muted", "Not registered", "Click to register it."),
+    "registered": Look("check-circle", "ok", "Registered", "Click to unregister it."),
+    "off": Look("pause", "muted", "Off", "Click to switch it on."),
+    "differs": Look("differs", "warning", "Differs", "The host has other settings by this name. Click to compare."),
+    "invalid": Look("warning", "error", "Invalid", ""),
+}
+
+MAIN_HOSTS = ("claude-desktop", "cursor")
+"""These are always in sight, installed or not."""

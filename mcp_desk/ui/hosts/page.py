@@ -1,0 +1,102 @@
+"""The Hosts page: the grid, each host's file, and the history of changes."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from mcp_desk.base.files import stamp
+from mcp_desk.desk import Desk
+from mcp_desk.hosts.config import Place
+from mcp_desk.ui.hosts.grid import Grid
+from mcp_desk.ui.hosts.scope import Scope
+from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.controls import ElidedLabel, label, tabs
+from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.kit.pages import Pages
+from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.layout_memory import LayoutMemory
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.hosts.files_tab import FilesTab
+
+_TABS = ("Grid", "Files", "History")
+
+
+class HostsPage(QWidget):
+    def __init__(self, desk: Desk, memory: LayoutMemory, open_server: Callable[[str], object]) -> None:
+        super().__init__()
+        self._desk, self._memory = desk, memory
+        self._banner = Banner()
+        self._scope = Scope(desk.hosts.files, memory, self._banner)
+        self._grid = Grid(desk, memory, self._banner, open_file=self.show_file, open_server=open_server)
+        self._about = ElidedLabel(tone="muted")
+        self._tabs = tabs("Hosts tabs", *_TABS)
+        self._panes = Pages()
+        self._stamps: object = None
+        words = column(label("Hosts", font="title"), self._about, spacing=2)
+        top = row((words, 1), self._scope, margins=(L, M, M, 0))
+        bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
+        # The banner is at the foot, since above the grid it would move another cell under the pointer.
+        column(top, bar, hairline(), (self._panes, 1), self._banner, on=self, spacing=0)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._update)
+        for event in (desk.library.changed, desk.hosts.changed):
+            watch(event, self, lambda: self._soon.start() if self.isVisible() else None)
+        self._polling = QTimer(self, interval=400)
+        self._polling.timeout.connect(self._poll_project)
+        self._polling.start()
+        self._tabs.currentChanged.connect(self._update)
+        self._scope.changed.connect(self._update)
+
+    def show_tab(self, title: str) -> None:
+        self._tabs.setCurrentIndex(_TABS.index(title))
+        self._panes.focus_page()
+
+    def show_file(self, place: Place) -> None:
+        if place.project != self._scope.project:
+            self._scope.choose(place.project)
+        self.show_tab("Files")
+        self._files().choose(place.host.id)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._update()
+
+    def _update(self) -> None:
+        title, project = _TABS[self._tabs.currentIndex()], self._scope.project
+        if project and not os.path.isdir(project):
+            self._scope.choose(project)
+            return
+        self._about.setText(
+            f"The servers that AI apps start in {self._desk.dirs.short(project)}"
+            if project
+            else "The servers that each of your AI apps starts"
+        )
+        self._scope.setEnabled(title != "History")
+        if title == "Grid":
+            self._panes.turn_to(title, lambda: self._grid).show_scope(project)
+        elif title == "Files":
+            self._files().show_scope(project)
+        else:
+            from mcp_desk.ui.hosts.history_view import HistoryView
+
+            self._panes.turn_to(title, lambda: self._memory.arrange(HistoryView(self._desk)))
+
+    def _files(self) -> "FilesTab":
+        from mcp_desk.ui.hosts.files_tab import FilesTab
+
+        return self._panes.turn_to("Files", lambda: self._memory.arrange(FilesTab(self._desk, self._banner)))
+
+    def _poll_project(self) -> None:
+        """`changed` tells only of the user's files."""
+        if (project := self._scope.project) and self.isVisible():
+            places = self._desk.hosts.files.places(project)
+            paths = [project, *(place.path for place in places), *(each.path for p in places for each in p.switches)]
+            now = list(map(stamp, paths))
+            if now != self._stamps:
+                self._stamps = now
+                self._update()
