@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
 
 Keys = tuple[str, ...]
@@ -11,7 +10,7 @@ Keys = tuple[str, ...]
 Span = tuple[int, int]
 
 
-class Flaw(FileError):
+class Flaw(Exception):
     """Something wrong at a place in a text."""
 
     def __init__(self, cause: str, text: str, offset: int) -> None:
@@ -41,7 +40,7 @@ class Editor(Protocol):
     def parse(self, text: str, keys: Keys) -> Parsed:
         """The map at `keys`; empty if there is none. Raises `Flaw`.
 
-        The other methods take only text that parses, and raise `Flaw` where the change would be ambiguous.
+        The other methods take only text that parses, and raise `FileError` where the change would be ambiguous.
         """
 
     def put(self, text: str, keys: Keys, value: Json) -> str:

@@ -168,29 +168,37 @@ def _append(source: JsonText, opening: int, key: str | int, value: Json) -> str:
         spelled = _spell(source, value, outer, spread=False)
     added = lead + (exact_json.dumps(key) + colon if isinstance(key, str) else "") + spelled
     if last and last.comma is None:
-        return f"{text[: last.end]},{text[last.end : at]}{added}{text[at:]}"
-    return f"{text[:at]}{added}{',' if last else tail}{text[at:]}"
+        return _splice(text, last.end, at, f",{text[last.end : at]}{added}")
+    return _splice(text, at, at, added + ("," if last else tail))
 
 
 def _remove(source: JsonText, opening: int, key: str | int) -> str:
     text, members = source.text, list(source.members(opening))
     index = next(index for index, member in enumerate(members) if member.key == key)
     member = members[index]
-    head, tail = text[: member.start], text[member.end :]
+    # Only what is between the brackets is cut up: each copy of a large file would hold up the window.
+    end = source.skip(members[-1].end if members[-1].comma is None else members[-1].comma + 1) + 1
+    head, tail = text[opening : member.start], text[member.end : end]
     if member.comma is not None:
-        tail = text[member.end : member.comma].strip(" ") + text[member.comma + 1 :]
+        tail = text[member.end : member.comma].strip(" ") + text[member.comma + 1 : end]
     elif index and (comma := members[index - 1].comma):
-        head = head[:comma] + head[comma + 1 :]
+        head = head[: comma - opening] + head[comma - opening + 1 :]
     bare = head.rstrip(" \t")
     if not bare.endswith(("\n", "\r")):
         head, tail = (bare, tail) if index or len(members) == 1 else (head, tail.lstrip(" "))
     elif _REST_OF_LINE.match(tail):
         head = bare[: -2 if bare.endswith("\r\n") else -1]
         newline, inside = newline_of(text), tail[: len(tail) - len(tail.lstrip(_BLANK))]
-        if len(head) == opening + 1 and tail[len(inside)] in "]}" and inside.lstrip("\r\n") == indent_at(text, opening):
+        if len(head) == 1 and tail[len(inside)] in "]}" and inside.lstrip("\r\n") == indent_at(text, opening):
             closed_up = inside == newline + indent_at(text, opening)
             tail = tail[len(inside) :] if closed_up else tail.removeprefix(newline)
-    return head + tail
+    return _splice(text, opening, end, head + tail)
+
+
+def _splice(text: str, start: int, end: int, middle: str) -> str:
+    """In separate steps, between which other threads get a turn: copying a large text takes a while."""
+    head, tail = (text[part] for part in (slice(start), slice(end, None)))
+    return "".join((head, middle, tail))
 
 
 def _spell(source: JsonText, value: Json, indent: str, *, spread: bool | None = None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Protocol, Self
 
+from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.hosts.editor import Flaw, Keys, Parsed
 
@@ -45,8 +46,9 @@ class Source(Protocol):
 
 
 class SplicingEditor(ABC):
-    """See `Editor`. An edit whose result is not exactly the old data plus the change raises `Flaw`."""
+    """See `Editor`. An edit whose result is not exactly the old data plus the change is refused."""
 
+    format: str
     map_word: str
     """What the format calls a map."""
 
@@ -118,7 +120,7 @@ class SplicingEditor(ABC):
 
     def _checked(self, text: str, edited: str, keys: Keys, entries: JsonObject) -> str:
         if len(edited) > MAX_LENGTH:
-            raise Flaw("the change would take it over 1 MiB, the most that MCP Desk reads in this format", text, 0)
+            raise FileError("The change would take the file over 1 MiB, so it was left untouched. Make it smaller.")
         before = _without(self._source(text).data, keys[:-1])
         with suppress(Flaw):
             is_changed = self.parse(edited, keys[:-1]).entries == entries
@@ -126,10 +128,14 @@ class SplicingEditor(ABC):
                 return edited
         raise self._refusal(text, keys)
 
-    def _refusal(self, text: str, keys: Keys) -> Flaw:
+    def _refusal(self, text: str, keys: Keys) -> FileError:
         source = self._source(text)
-        cause = f'"{keys[-1]}" cannot be written here without changing its meaning or that of other settings'
-        return source.obstacle(keys) or Flaw(cause, text, source.offset(keys))
+        cause = "the result would not mean exactly what it should"
+        flaw = source.obstacle(keys) or Flaw(cause, text, source.offset(keys))
+        return FileError(
+            f"“{keys[-1]}” cannot be changed safely in the {self.format} file, at {flaw}. It was left untouched. "
+            "Make the change in a text editor."
+        )
 
 
 _NOTHING = object()

@@ -4,6 +4,7 @@ from mcp_desk.hosts.splicing import Source, SplicingEditor
 
 
 class TomlEditor(SplicingEditor):
+    format = "TOML"
     map_word = "a table"
 
     def _source(self, text: str) -> Source:

@@ -4,6 +4,7 @@ from mcp_desk.hosts.splicing import Source, SplicingEditor
 
 
 class YamlEditor(SplicingEditor):
+    format = "YAML"
     map_word = "a map of names to settings"
 
     def _source(self, text: str) -> Source:

@@ -87,6 +87,12 @@ def test_a_file_with_nothing_in_it_gets_the_usual_layout(text):
     assert EDITOR.put(text, (*MAP, "a"), ENTRY) == json.dumps({"mcpServers": {"a": ENTRY}}, indent=2) + "\n"
 
 
+def test_comments_and_trailing_commas_are_found_all_through_a_long_file():
+    row = '["https://a.test/*", "a, ]", ' + '"x", ' * 2100 + "], // c\n"
+    text = f'{{"other": [{row * 30}], "mcpServers": {{"a": 1,}}}}'
+    assert json.loads(EDITOR.strict(text))["other"] == [["https://a.test/*", "a, ]", *"x" * 2100]] * 30
+
+
 def test_an_update_keeps_the_comments_inside_the_entry():
     text = '{"mcpServers": {"a": {\n  "command": "x", // why\n  "args": [\n    "-v", // loud\n    "1"\n  ]\n}}}'
     changed = EDITOR.put(text, (*MAP, "a"), {"command": "y", "args": ["-v", "2", "3"]})

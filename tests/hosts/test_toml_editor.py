@@ -1,5 +1,6 @@
 import pytest
 
+from mcp_desk.base.errors import FileError
 from mcp_desk.hosts.editor import Flaw
 from mcp_desk.hosts.toml_editor import TomlEditor
 
@@ -62,7 +63,7 @@ def test_an_inline_table_of_several_lines_is_edited_in_its_own_layout():
 
 
 def test_a_value_that_toml_lacks_is_refused():
-    with pytest.raises(Flaw, match='line 3, column 1: "a" cannot be written'):
+    with pytest.raises(FileError, match="“a” cannot be changed safely in the TOML file, at line 3, column 1"):
         EDITOR.put(FILE, A, {"command": None})
 
 

@@ -1,7 +1,11 @@
+import sys
+
 import pytest
 
+from mcp_desk.base.errors import FileError
 from mcp_desk.hosts.editor import Flaw
 from mcp_desk.hosts.yaml_editor import YamlEditor
+from mcp_desk.servers.server import Server
 
 EDITOR, MAP, A = YamlEditor(), ("extensions",), ("extensions", "a")
 FILE = """---
@@ -90,8 +94,16 @@ def test_what_is_merged_or_aliased_is_overridden_in_the_entry_alone():
     ],
 )
 def test_an_edit_that_would_reach_other_settings_is_refused(edit, said):
-    with pytest.raises(Flaw, match=said):
+    with pytest.raises(FileError, match=said):
         edit()
+
+
+def test_the_command_line_reports_a_refusal_and_leaves_the_file(desk, cli, host_file):
+    goose = host_file(desk.hosts, "goose")
+    before = goose.write("b: &b {}\nextensions: *b\n")
+    desk.library.save(Server("a", sys.executable))
+    done = cli("register", "a", "--host", "goose")
+    assert done.returncode == 4 and "line 2, column 13" in done.stderr and goose.path.read_bytes() == before
 
 
 def test_a_restored_entry_has_its_comments_again():
