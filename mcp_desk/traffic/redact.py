@@ -51,7 +51,7 @@ def _spellings(secret: str) -> set[str]:
     raw = secret.encode(errors="surrogatepass")
     percent = {quote(raw), quote(raw, safe=""), quote(raw, safe="!*'()"), quote_plus(raw)}
     percent |= {re.sub("%..", lambda found: found[0].lower(), each) for each in percent}
-    escaped = _in_json(secret)
+    escaped = _in_json(secret) | {repr(secret)[1:-1], repr(f'{secret}"')[1:-2]}  # and in a Python traceback
     # Tools often return JSON as the text of a result, which escapes it a second time.
     twice = {again for each in escaped for again in _in_json(each)}
     return {secret, *percent, *escaped, *twice}

@@ -64,3 +64,8 @@ def test_masked_json_stays_json(before, secret, after, in_ascii):
     line = json.dumps({"a": f"<{before}{secret}{after}>", "b": f"<{before}{after}>"}, ensure_ascii=in_ascii)
     masked = json.loads(Redactor([secret]).text(line))
     assert MASK in masked["a"] and secret not in masked["a"]
+
+
+def test_a_secret_printed_with_repr_is_masked():
+    secret = "pa\"ss\\word'1"
+    assert Redactor([secret]).text(json.dumps({"text": repr({"key": secret})})).count(MASK) == 1
