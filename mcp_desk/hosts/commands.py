@@ -24,6 +24,7 @@ _NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
 _RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
 """Programs of which any installed copy starts the same server. That is not so for Python."""
 _BARE_PATH = ("/usr/bin", "/bin")
+_ENDS_OF_OUR_PATHS = (":/usr/bin:/bin:/usr/sbin:/sbin", r"\System32\WindowsPowerShell\v1.0")
 _SCRIPT = re.compile(r"[\w.][\w./\\-]*\.(py|[cm]?[jt]s|sh|jar)")
 _OPTION = re.compile(r"--?[\w-]+=")
 
@@ -87,9 +88,13 @@ def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server
 
 def same(server: Server, held: Server, place: Place) -> bool:
     """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
+    # A server that only hosts have may itself be what we wrote, and the held one its original.
+    written = _own_path(server).endswith(_ENDS_OF_OUR_PATHS)
+    return server == held or _is_written_as(server, held, place) or (written and _is_written_as(held, server, place))
+
+
+def _is_written_as(server: Server, held: Server, place: Place) -> bool:
     dialect, dirs = place.host.dialect, place.dirs
-    if server == held:
-        return True
     folder = _folder(server, dirs)
     server, held = dialect.expressible(server), dialect.expressible(held)
     if server.remote or held.remote:

@@ -12,6 +12,7 @@ from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.server import Server
+from tests.support import posix_only
 
 PY, URL = sys.executable, "http://127.0.0.1:9001/mcp"
 LOCAL = Server("s", PY, ("-V",), {"A": "1", "KEY": "${KEY}"})
@@ -224,6 +225,16 @@ def test_secrets_are_masked_and_the_names_of_variables_are_none(of, host_id):
 
 def test_copilot_takes_no_folder_from_a_project(of, home):
     assert "chosen folder" in said(of("copilot", project=home), Server("s", "x", cwd="/srv"))
+
+
+@posix_only
+def test_a_copy_with_a_full_path_does_not_make_its_original_differ(desk, of, home, monkeypatch):
+    (home / "npx").touch(0o700)
+    monkeypatch.setenv("PATH", str(home))
+    cursor = of("cursor", {"s": {"command": "npx", "args": ["pkg"]}})
+    assert "its own search path must have" in said(of("goose"), desk.server("s"))
+    of("claude-desktop").register(desk.server("s"))
+    assert "PATH" in desk.server("s").env and cursor.state(desk.server("s")) == "registered"
 
 
 def test_a_reserved_name_is_refused(of):
