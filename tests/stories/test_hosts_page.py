@@ -86,12 +86,9 @@ def kiro(dirs):
 
 
 def chooses(menu, start):
-    """Returns the submenu, if that is what was chosen."""
     chosen = next(each for each in menu.actions() if each.text().startswith(start))
-    if chosen.menu():
-        return chosen.menu()
     QApplication.activePopupWidget().close()
-    return chosen.trigger()
+    chosen.trigger()
 
 
 def menu_of(person, name):
@@ -235,7 +232,9 @@ def test_a_right_click_offers_choices_and_changes_nothing(person, grid, cursor):
 def test_a_host_is_copied_as_it_has_its_servers(person, grid, cursor, kiro):
     write(kiro, holding(notes=entry("theirs"), asleep=entry("asleep", disabled=True), only=entry("only")))
     grid.opens(NOTES)
-    chooses(chooses(menu_of(person, "Copy servers"), "From Kiro"), "To Cursor")
+    [from_kiro] = menu_of(person, "Copy servers").findChildren(QMenu)
+    assert from_kiro.title() == "From Kiro"
+    chooses(from_kiro, "To Cursor")
     person.reads("Notice", "Left out as off or invalid in Kiro: “asleep”")
     assert {name: each["args"][1] for name, each in entries(cursor).items()} == {"notes": "theirs", "only": "only"}
 
