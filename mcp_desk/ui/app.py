@@ -78,6 +78,10 @@ async def _until_closed(window: "Window") -> None:
     loop.call_later(2, _collect_from_now_on)
     await closed.wait()
     await window.desk.connections.stop_all()
+    if rest := asyncio.all_tasks() - {asyncio.current_task()}:  # while the loop and their widgets are still there
+        for task in rest:
+            task.cancel()
+        await asyncio.wait(rest, timeout=5)
 
 
 def _collect_from_now_on() -> None:

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QTimer, Signal
+from PySide6.QtCore import QPoint, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -34,7 +34,7 @@ class Window(QMainWindow):
         super().__init__()
         self.desk = desk
         self.setWindowTitle("MCP Desk")
-        self.resize(1240, 780)
+        self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(0, 32)))  # less a title bar
         self._memory = LayoutMemory(desk.dirs.data)
         self.servers: dict[str, Server] = {}
         self._current = self._memory.recall("server")

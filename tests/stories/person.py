@@ -25,6 +25,7 @@ class Person:
         for server in servers:
             self.desk.save(server)
         self.window = Window(self.desk)
+        self.window.resize(1240, 780)  # the offscreen display is smaller
         self.window.show()
         self.window.activateWindow()
         self.waits(self.window.isActiveWindow)
