@@ -42,10 +42,11 @@ if sys.platform == "win32":
         win32con.WM_QUERYENDSESSION: lambda *_: 1,
         win32con.WM_ENDSESSION: leave,
     }
-    win32gui.CreateWindow(win32gui.RegisterClass(kind), "Stand-in", 0, 0, 0, 10, 10, 0, 0, 0, None)
+    reachable = win32gui.CreateWindow(win32gui.RegisterClass(kind), "Stand-in", 0, 0, 0, 10, 10, 0, 0, 0, None)
 else:
     signal.signal(signal.SIGTERM, leave)
-record(servers=list(memory.get("mcpServers", {})))
+    reachable = True
+record(servers=list(memory.get("mcpServers", {})), reachable=bool(reachable))
 for _ in range(6000):  # it never outlives a test by much
     time.sleep(0.01)
     if sys.platform == "win32":

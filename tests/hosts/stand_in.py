@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import psutil
+import pytest
 
 from mcp_desk.hosts.table import CLAUDE_DESKTOP
 from tests.support import ROOT
@@ -19,8 +20,13 @@ from tests.support import ROOT
 
 class StandIn:
     def __init__(self, dirs, folder):
-        python = Path(psutil.Process().exe())
-        self.program = folder / f"stand-in-{os.urandom(4).hex()}{python.suffix if os.name == 'nt' else ''}"
+        self._patch = pytest.MonkeyPatch()
+        try:
+            psutil.Process().exe()
+        except OSError:  # Wine does not tell which program a process runs, only how it was started
+            self._patch.setattr(psutil.Process, "exe", lambda process: next(iter(process.cmdline()), ""))
+        python = Path(sys._base_executable)
+        self.program = folder / f"stand-in-{os.urandom(4).hex()}{'.exe' if os.name == 'nt' else ''}"
         shutil.copy(python, self.program)
         for beside in ("*.dll", "*.zip"):
             for file in python.parent.glob(beside):
@@ -36,6 +42,8 @@ class StandIn:
         command = [self.program, ROOT / "tests/fixture_servers/desktop_app.py", self.config, self._log, *flags]
         self._started.append(subprocess.Popen(command, env=env))
         self.launch(seen + 1)
+        if not self.launches()[-1]["reachable"]:
+            pytest.skip("without a desktop the stand-in has no window, and cannot be asked to quit")
         return self._started[-1]
 
     def launches(self):
@@ -59,3 +67,4 @@ class StandIn:
                     process.kill()
         for process in self._started:
             process.wait()
+        self._patch.undo()
