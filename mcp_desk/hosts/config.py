@@ -107,7 +107,7 @@ class Config:
         host = place.host
 
         def flawed(flaw: Flaw) -> FileError:
-            return place.fault(f"has an error at {flaw}", "Mend it in a text editor.")
+            return place.fault(f"has an error at {flaw}", "Mend the file, then try again.")
 
         try:
             text = (content or b"").decode("utf-8-sig")

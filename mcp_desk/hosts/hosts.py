@@ -70,7 +70,7 @@ class Hosts:
 
     def registered_in(self, name: str) -> list[Host]:
         """The hosts whose file for the user has an entry of this name."""
-        return [config.place.host for config in self.configs() if name in config.raw]
+        return [config.place.host for config in self.configs() if name in config.entries]
 
     def cells(self, server: Server) -> list[Cell]:
         return [Cell.of(server, config) for config in self.configs()]

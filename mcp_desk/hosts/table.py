@@ -1,8 +1,6 @@
 """The hosts, one row of data each."""
 
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -73,17 +71,6 @@ class Host:
 
     def user_file(self, dirs: Dirs) -> Path:
         return likeliest(self.user_files(dirs))
-
-    def would_overwrite(self) -> bool:
-        if not self.overwriter:
-            return False
-        import psutil
-
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):  # not every process lets itself be asked
-                if re.search(self.overwriter, process.exe().replace("\\", "/"), re.IGNORECASE):
-                    return True
-        return False
 
 
 def likeliest(files: list[Path]) -> Path:

@@ -1,13 +1,14 @@
 """Applies a plan: all of its files or none, backed up first, and never over an edit that it has not seen."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from mcp_desk.base.errors import DeskError, FileError
-from mcp_desk.base.files import unwritable, write_whole
-from mcp_desk.hosts.config import Config
+from mcp_desk.base.files import stamp, unwritable, write_whole
+from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.history import Change, History, file_digest
 from mcp_desk.hosts.plan import Edit, Plan
 from mcp_desk.hosts.reader import Reader
@@ -17,6 +18,8 @@ from mcp_desk.hosts.table import Host
 from mcp_desk.servers.library import Library
 
 _ATTEMPTS = 5
+_LOCK_LASTS = 10
+"""Seconds after which a host's lock counts as left behind, by its own rule."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,8 @@ class Writer:
     def _replace(self, old: Config, new: Config) -> None:
         path = old.place.path
         if new.content is not None:
-            write_whole(path, new.content, last_check=partial(_check, old))
+            with _hosts_lock(old.place) if old.place.host.locks and old.content is not None else nullcontext():
+                write_whole(path, new.content, last_check=partial(_check, old))
         else:
             _check(old)
             try:
@@ -132,6 +136,30 @@ class Writer:
             except OSError as error:
                 raise unwritable(path, error) from error
         self._reader.expect(new)
+
+
+@contextmanager
+def _hosts_lock(place: Place) -> Iterator[None]:
+    """Take the lock that a host takes around its own writes: a folder beside the file."""
+    folder, deadline = place.path.with_name(f"{place.path.name}.lock"), time.monotonic() + _LOCK_LASTS + 1
+    try:
+        while True:
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+            if time.monotonic() > deadline:
+                raise place.fault(f"is locked by {place.host.name}", "Try again.")
+            if (held := stamp(folder)) and time.time() - held[0] / 1e9 > _LOCK_LASTS:
+                with suppress(FileNotFoundError):
+                    folder.rmdir()
+            time.sleep(0.02)
+    except OSError as error:
+        raise unwritable(place.path, error) from error
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _check(config: Config) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from mcp_desk.base.errors import FileError
 from mcp_desk.hosts import hosts as hosts_module
 from mcp_desk.hosts import snapshots
 from mcp_desk.hosts.config import Config
@@ -168,3 +169,16 @@ def test_a_writer_between_plan_and_write_loses_nothing(known):
     known.write({"b": A})
     known.hosts.apply(plan)
     assert known.entries() == {"b": A, "a": A, "c": C}
+
+
+def test_a_hosts_own_lock_is_waited_for_and_one_left_behind_is_taken(desk, host_file, monkeypatch):
+    cline = host_file(desk.hosts, "cline")
+    before = cline.write({"a": A})
+    (lock := cline.path.with_name(f"{cline.path.name}.lock")).mkdir()
+    monkeypatch.setattr("mcp_desk.hosts.writer._LOCK_LASTS", 0)
+    os.utime(lock, (time.time() + 60,) * 2)
+    with pytest.raises(FileError, match="is locked by Cline"):
+        cline.register(NOTES)
+    assert cline.path.read_bytes() == before
+    os.utime(lock, (1, 1))
+    assert cline.register(NOTES).change and not lock.exists()

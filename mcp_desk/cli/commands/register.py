@@ -64,6 +64,7 @@ def plan_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
     parser.add_argument("--replace", action="store_true", help="overwrite a different entry of the same name")
     parser.add_argument("--repair", action="store_true", help="remove comments that the host cannot read")
+    parser.add_argument("--restart-host", action="store_true", help="quit Claude Desktop, write, and open it again")
 
 
 def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
@@ -85,7 +86,7 @@ def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
         if ask.kind == "caveat":
             say(f"Warning: {ask.message}")
     if not options.dry_run:
-        say(desk.hosts.apply(plan).message)
+        say(desk.hosts.apply(plan, restart=options.restart_host).message)
         return FileError.exit_code if plan.refusals else 0
     for error in plan.refusals:
         say(f"Warning: {error.message}")

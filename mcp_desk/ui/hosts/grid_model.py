@@ -43,7 +43,7 @@ class Column:
 
 def columns_of(hosts: Hosts, project: Path | None) -> list[Column]:
     """Installed hosts first."""
-    configs, dirs = hosts.files.configs(project) if project else hosts.configs(), hosts.files.dirs
+    configs, dirs = hosts.configs(project), hosts.files.dirs
     columns = (Column(each, each.content is not None or each.place.host.installed(dirs)) for each in configs)
     return sorted(columns, key=lambda each: not each.installed)
 
