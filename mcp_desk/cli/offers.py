@@ -76,10 +76,10 @@ async def use(
     put_out: Callable[[JsonObject], None] | None = None,
 ) -> int:
     """`put_out` takes the result, which is otherwise printed."""
-    from mcp_desk.client.calls import SILENCE_LIMIT, Outcome, start_call
+    from mcp_desk.client.calls import Outcome, start_call
     from mcp_desk.client.content import as_text
 
-    call = start_call(connection, offer, arguments, options.timeout or SILENCE_LIMIT)
+    call = start_call(connection, offer, arguments)
     if sys.stderr.isatty():
         call.changed.listen(lambda: say(one_line(call.status)) if call.outcome is Outcome.RUNNING else None)
     assert call.task

@@ -5,15 +5,16 @@ import signal
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
+from mcp_desk.servers.server import LONGEST_LIMIT, Server
 
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection
     from mcp_desk.desk import Desk
-    from mcp_desk.servers.server import Server
 
 
 def server_arguments(parser: ArgumentParser) -> None:
@@ -25,8 +26,10 @@ def server_arguments(parser: ArgumentParser) -> None:
 
 
 def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"], Awaitable[int]]) -> int:
-    connection = desk.connect(_chosen(desk, options))
-    connection.start_limit = options.timeout or connection.start_limit
+    server = _chosen(desk, options)
+    if limit := options.timeout:
+        server = replace(server, options=replace(server.options, start_limit=limit, call_limit=limit))
+    connection = desk.connect(server)
     # Some servers ask for the roots a moment after connecting, and would wait for the answer instead of exiting.
     connection.declares_roots = bool(connection.server.options.roots)
     try:
@@ -53,9 +56,8 @@ async def _run(connection: "Connection", work: Callable[["Connection"], Awaitabl
         await connection.stop()
 
 
-def _chosen(desk: "Desk", options: Namespace) -> "Server":
+def _chosen(desk: "Desk", options: Namespace) -> Server:
     from mcp_desk.servers.commandline import suggest_name
-    from mcp_desk.servers.server import Server
 
     if bool(options.server) == bool(options.command):
         raise UsageError("Name one server: give --server NAME, or end with -- COMMAND ARG...")
@@ -67,7 +69,7 @@ def _chosen(desk: "Desk", options: Namespace) -> "Server":
 
 def _seconds(text: str) -> float:
     try:
-        if 0 < (seconds := float(text)) <= 30 * 86400:
+        if 0 < (seconds := float(text)) <= LONGEST_LIMIT:
             return seconds
     except ValueError:
         pass

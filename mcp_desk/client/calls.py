@@ -21,8 +21,6 @@ from mcp_desk.client.rounds import Rounds, TaskCancelled
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection
 
-SILENCE_LIMIT = 120.0
-"""Seconds that a call may go without an answer, progress or news of its task."""
 _OVERALL_FACTOR = 60
 """However much progress it reports, a call ends after this many times its silence limit."""
 
@@ -82,11 +80,11 @@ class Call:
             self.task.get_loop().call_soon(self.task.cancel)
 
 
-def start_call(connection: "Connection", offer: Offer, arguments: JsonObject, limit: float = SILENCE_LIMIT) -> Call:
+def start_call(connection: "Connection", offer: Offer, arguments: JsonObject) -> Call:
     """Starts the server too, if it is not running. A call is sent once, and never again by itself."""
     call = Call(connection.server.name, offer, arguments)
     connection.start()
-    call.task = spawn(_Caller(connection, call, limit).run(), f"Calling {offer.name}")
+    call.task = spawn(_Caller(connection, call, connection.server.options.call_limit).run(), f"Calling {offer.name}")
     return call
 
 

@@ -13,10 +13,11 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client import sdk
 from mcp_desk.client.catalog import Catalog
 from mcp_desk.client.errors import Disconnected, ProtocolError
+from mcp_desk.client.launching import prepare
 from mcp_desk.client.link import StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.questions import Questions
-from mcp_desk.servers.launch import at_home, plan_launch
+from mcp_desk.servers.launch import Launch, at_home
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Options, Server
 from mcp_desk.traffic.redact import Redactor
@@ -25,9 +26,6 @@ from mcp_desk.traffic.store import TrafficStore
 if TYPE_CHECKING:
     from mcp_desk.client.calls import Call
     from mcp_desk.client.session import Session
-
-START_LIMIT = 180.0
-"""Seconds. A first `npx` or `uvx` downloads the server."""
 
 
 class State(Enum):
@@ -46,7 +44,8 @@ class Connection:
         self.changed: Event[()] = Event()
         self.called: Event[Call] = Event()
         """A call has ended."""
-        self.start_limit = START_LIMIT
+        self.launch: Launch | None = None
+        """How it was last started."""
         self.declares_roots = True
         self.redactor = Redactor(secrets_of(server, dirs.env))
         self._memory = Memory(dirs.data, server)
@@ -143,7 +142,7 @@ class Connection:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
         if self.server.remote:
             raise ServerError(f"{self.server.name} is a remote server. MCP Desk starts only local (stdio) servers.")
-        launch = plan_launch(self.server, self._dirs)
+        self.launch = launch = await prepare(self.server, self._dirs, self.redactor)
         probe_first = self._memory.recall("era").get("probe") is not False
         for probe in (probe_first, not probe_first):
             self._link = link = StdioLink(launch, self._run, self.redactor)
@@ -151,7 +150,7 @@ class Connection:
             try:
                 await self._talk(link, probe, probe_first)
             except TimeoutError:
-                waited = f"did not answer within {self.start_limit:g} seconds of starting"
+                waited = f"did not answer within {self.server.options.start_limit:g} seconds of starting"
                 raise link.failure(
                     self.server.name, f"{waited}. Check that the command starts an MCP server on stdio"
                 ) from None
@@ -178,7 +177,7 @@ class Connection:
         session = Session(
             link, probe=probe, roots=self.declares_roots, ask=self.questions.ask, notify=self.catalog.notified
         )
-        async with asyncio.timeout(self.start_limit) as limit, session.opened():
+        async with asyncio.timeout(self.server.options.start_limit) as limit, session.opened():
             limit.reschedule(None)
             if (can_probe := probe and session.probe_answered) != probed_last_time:
                 self._memory.keep("era", {"probe": can_probe})

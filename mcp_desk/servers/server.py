@@ -9,6 +9,9 @@ from mcp_desk.base.exact_json import JsonObject
 
 Transport = Literal["stdio", "http", "sse"]
 
+REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+LONGEST_LIMIT = 30 * 86400
+
 
 @dataclass(frozen=True)
 class Options:
@@ -16,6 +19,36 @@ class Options:
 
     roots: tuple[str, ...] = ()
     """The folders that the server is given when it asks where it may work."""
+    autostart: bool = False
+    """Start it when the window opens."""
+    restart_on_crash: bool = False
+    restart_on_change: bool = False
+    """Restart it when its source files change."""
+    env_file: str = ""
+    """NAME=value lines, read at each start. The server's own `env` wins over them."""
+    start_limit: float = 180.0
+    """Seconds. A first `npx` or `uvx` downloads the server."""
+    call_limit: float = 120.0
+    """Seconds that a call may go without an answer, progress or news of its task."""
+    protocol: str = ""
+    """One of `REVISIONS`; empty to find out."""
+    client_id: str = ""
+    """Of an OAuth client that was registered by hand. Its secret is in the keychain."""
+    scopes: str = ""
+    callback_port: int = 0
+    """Of the loopback address that the browser returns to; 0 takes any."""
+    client_credentials: bool = False
+    """Sign in as the client itself, with no browser."""
+
+    def check(self) -> None:
+        if not all(0 < limit <= LONGEST_LIMIT for limit in (self.start_limit, self.call_limit)):
+            raise UsageError("A time limit is a number of seconds above 0 and up to 30 days, such as 30 or 2.5.")
+        if self.protocol not in ("", *REVISIONS):
+            raise UsageError(f"“{self.protocol}” is no revision of MCP. Choose from {', '.join(REVISIONS)}.")
+        if not 0 <= self.callback_port <= 65535:
+            raise UsageError("The callback port is a number up to 65535.")
+        if self.client_credentials and not self.client_id:
+            raise UsageError("Signing in with client credentials needs a client ID.")
 
     def to_json(self) -> JsonObject:
         """What differs from the defaults."""
@@ -28,7 +61,8 @@ class Options:
         options = cls(**fields)
         for key, value in fields.items():
             items = value if isinstance(value, tuple) else ()
-            if type(value) is not type(getattr(cls, key)) or not all(isinstance(item, str) for item in items):
+            kinds = (int, float) if isinstance(default := getattr(cls, key), float) else (type(default),)
+            if type(value) not in kinds or not all(isinstance(item, str) for item in items):
                 raise TypeError(f'the option "{key}" has a value of the wrong kind')
         return options
 
@@ -64,6 +98,7 @@ class Server:
                 raise UsageError(f"“{key}” cannot name an environment variable. Use a name such as API_KEY.")
         if "\0" in "".join((self.command, self.cwd, *self.args, *self.env, *self.env.values())):
             raise UsageError("A command, its folder and its environment cannot hold a NUL character. Remove it.")
+        self.options.check()
 
     def to_json(self) -> JsonObject:
         """The fields that are set."""

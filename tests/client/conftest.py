@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -29,7 +30,8 @@ def begin():
     async def begin(connection, name, shelf="tools", limit=20, **arguments):
         await connection.session()
         offer = (await connection.catalog.load(shelf)).named(name, shelf)
-        return start_call(connection, offer, arguments, limit)
+        connection.take_options(replace(connection.server.options, call_limit=limit))
+        return start_call(connection, offer, arguments)
 
     return begin
 

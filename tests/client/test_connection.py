@@ -9,7 +9,7 @@ from mcp_desk.client import process
 from mcp_desk.client.calls import Outcome
 from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
-from mcp_desk.servers.server import Server
+from mcp_desk.servers.server import Options, Server
 from tests.support import fixture_server, gone, posix_only, until
 
 
@@ -68,8 +68,7 @@ async def test_death_at_start_gives_the_code_and_stderr(connect):
 
 async def test_a_silent_server_runs_out_of_time(desk, monkeypatch):
     monkeypatch.setattr(process, "GRACE", 0.1)
-    connection = desk.connect(fixture_server("quirky", "silent"))
-    connection.start_limit = 0.3
+    connection = desk.connect(fixture_server("quirky", "silent", options=Options(start_limit=0.3)))
     connection.start()
     with pytest.raises(ServerError, match=r"did not answer within 0\.3 seconds"):
         await connection.session()
