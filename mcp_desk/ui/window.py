@@ -107,7 +107,7 @@ class Window(QMainWindow):
             self.server_page.focus_filter()
 
     def add_server(self) -> None:
-        from mcp_desk.ui.server.add_page import AddPage
+        from mcp_desk.ui.settings.add_page import AddPage
 
         self._pages.turn_to("add", lambda: AddPage(self.desk, added=self._added, cancelled=self._go_back)).begin()
         self._arrived()

@@ -1,1 +1,1 @@
-"""A server's page, and the editor of its settings."""
+"""A server's page."""

@@ -26,7 +26,7 @@ from mcp_desk.ui.traffic.panel import TrafficPanel
 from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
-    from mcp_desk.ui.server.editor import Editor
+    from mcp_desk.ui.settings.editor import Editor
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
 TABS = (*_SHELF_OF, "Settings")
@@ -167,7 +167,7 @@ class ServerPage(QWidget):
         return self._panes.turn_to(shelf, lambda: Workbench(self._desk, shelf, self._memory, self.start))
 
     def _build_editor(self) -> "Editor":
-        from mcp_desk.ui.server.editor import Editor
+        from mcp_desk.ui.settings.editor import Editor
 
         editor = Editor(self._desk.dirs, self._save)
         editor.add_button("Save", lambda: editor.submit(self._save), "accent")

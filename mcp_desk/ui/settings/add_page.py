@@ -10,7 +10,7 @@ from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import Do, action, label
 from mcp_desk.ui.kit.layout import column, hairline
 from mcp_desk.ui.kit.theme import L, M
-from mcp_desk.ui.server.editor import Editor
+from mcp_desk.ui.settings.editor import Editor
 
 
 class AddPage(QWidget):

@@ -18,8 +18,8 @@ from mcp_desk.ui.kit.controls import Do, button, label, line_field, submit_actio
 from mcp_desk.ui.kit.layout import column, frame, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import XL, XS, L, M
-from mcp_desk.ui.server.folders import Folders, browse_button, folder_in
-from mcp_desk.ui.server.pairs import Pairs
+from mcp_desk.ui.settings.folders import Folders, browse_button, folder_in
+from mcp_desk.ui.settings.pairs import Pairs
 
 _BLANK = Server("")
 
