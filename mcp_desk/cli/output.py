@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from unicodedata import east_asian_width
 
 from mcp_desk.base import exact_json
+from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import printable
 
@@ -33,3 +34,13 @@ def show_table(rows: Sequence[Sequence[str]]) -> None:
 
 def _columns(text: str) -> int:
     return len(text) + (0 if text.isascii() else sum(east_asian_width(letter) in "WF" for letter in text))
+
+
+def read_secret(name: str) -> str:
+    """From a prompt that does not echo, or else from stdin: an argument would end up in the shell's history."""
+    from getpass import getpass
+
+    secret = getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    if not secret:
+        raise UsageError(f"{name} is empty. Type it at the prompt, or pipe it in.")
+    return secret

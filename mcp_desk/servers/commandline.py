@@ -219,8 +219,16 @@ _TAKES_VALUE = re.compile(
 _NAMELESS = re.compile(r"|\.+\w*|~|\w:|main|index|app|cli|run|start|src|dist|build|lib|bin|out|scripts|target|release")
 
 
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://\S+", text, re.IGNORECASE))
+
+
 def suggest_name(command: str, args: Sequence[str]) -> str:
-    """A short name from the package, image, script or program that the command runs."""
+    """A short name from the package, image, script or program that the command runs, or from a web address."""
+    if is_address(command):
+        host = re.split("[/?#]", command)[2].rpartition("@")[2].partition(":")[0].lower()
+        labels = [each for each in host.split(".")[:-1] if each.isidentifier() or "-" in each]
+        return next((each for each in labels if each not in ("www", "api", "mcp")), "remote")
     folder = ""
     words = iter((command, *args))
     for word in words:

@@ -25,7 +25,7 @@ class AddPage(QWidget):
         editor.add_button("Add", lambda: editor.submit(partial(self._add, start=False)))
         editor.add_button("Cancel", self._cancel)
         action(self, "Cancel", cancelled, "Escape")
-        about = label("Paste the command line from the server's README. It is never run through a shell.", "muted")
+        about = label("Paste its command line, which is never run through a shell, or its web address.", "muted")
         heading = column(label("Add a server", font="title"), about, spacing=2, margins=(L, M))
         column(heading, hairline(), (editor, 1), on=self, spacing=0)
 

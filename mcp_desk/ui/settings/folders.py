@@ -1,6 +1,6 @@
 """A list of folders, each typed or picked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from PySide6.QtCore import QDir, Qt
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
@@ -15,10 +15,12 @@ def folder_in(field: QLineEdit) -> str:
     return field.text().strip().strip('"')
 
 
-def browse_button(field: QLineEdit, name: str, home: str) -> QWidget:
+def browse_button(
+    field: QLineEdit, name: str, home: str, mode: QFileDialog.FileMode = QFileDialog.FileMode.Directory
+) -> QWidget:
     def browse() -> None:
         dialog = QFileDialog(field, name, folder_in(field) or home)
-        dialog.setFileMode(QFileDialog.FileMode.Directory)
+        dialog.setFileMode(mode)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(lambda path: field.setText(QDir.toNativeSeparators(path)))
         dialog.open()
@@ -27,9 +29,9 @@ def browse_button(field: QLineEdit, name: str, home: str) -> QWidget:
 
 
 class Folders(QWidget):
-    def __init__(self, noun: str, home: str, on_enter: Callable[[], object]) -> None:
+    def __init__(self, noun: str, home: str) -> None:
         super().__init__()
-        self._noun, self._home, self._on_enter = noun, home, on_enter
+        self._noun, self._home = noun, home
         self._lines: dict[QLineEdit, QWidget] = {}
         self._rows = column(spacing=XS)
         self._more = button(f"Add {noun.lower()}", lambda: self._add("").setFocus(), "link", "plus")
@@ -49,7 +51,6 @@ class Folders(QWidget):
     def _add(self, folder: str) -> QLineEdit:
         field = line_field(self._noun, "~/projects/notes", "mono")
         field.setText(folder)
-        field.returnPressed.connect(lambda: self._on_enter())
         browse = browse_button(field, f"Choose {self._noun.lower()}", self._home)
         drop = icon_button("close", f"Remove {self._noun.lower()}", lambda: self._remove(field))
         line = self._lines[field] = frame(row(field, browse, drop, spacing=XS))

@@ -1,5 +1,6 @@
 """Rows of names and values, such as environment variables. A value that looks secret is hidden until asked for."""
 
+import re
 from collections.abc import Mapping
 
 from PySide6.QtCore import Signal
@@ -17,12 +18,12 @@ from mcp_desk.ui.kit.theme import XS
 
 
 class _NameField(QLineEdit):
-    """Lines of NAME=value that are pasted here become rows."""
+    """Lines of NAME=value or Name: value that are pasted here become rows."""
 
     pasted = Signal(str)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Paste) and "=" in (text := QApplication.clipboard().text()):
+        if event.matches(QKeySequence.StandardKey.Paste) and re.search("[=:]", text := QApplication.clipboard().text()):
             self.pasted.emit(text)
         else:
             super().keyPressEvent(event)
@@ -54,7 +55,6 @@ class _Pair(QWidget):
 
 
 class Pairs(QWidget):
-    entered = Signal()
     refused = Signal(object)
     """Pasted text could not be read; carries the `UsageError`."""
 
@@ -70,8 +70,8 @@ class Pairs(QWidget):
         values: dict[str, str] = {}
         for pair in self._pairs:
             name, value = pair.name.text().strip(), pair.value.text()
-            if "=" in name and not value:  # typed in one go
-                name, value = name.split("=", 1)
+            if not value and (whole := re.fullmatch(r"([^=:]+)(?:=|: *)(.*)", name)):  # typed in one go
+                name, value = whole.groups()
             if name in values:
                 raise UsageError(f"{name} is given twice. Remove one of them.")
             if name or value:
@@ -96,8 +96,6 @@ class Pairs(QWidget):
         pair = _Pair(self._noun, self._example, name, value)
         pair.drop.clicked.connect(lambda: self._remove(pair))
         pair.name.pasted.connect(self._paste)
-        for field in (pair.name, pair.value):
-            field.returnPressed.connect(self.entered)
         self._rows.addWidget(pair)
         self._pairs.append(pair)
         return pair
@@ -109,7 +107,8 @@ class Pairs(QWidget):
         pair.deleteLater()
 
     def _paste(self, text: str) -> None:
+        headers = [re.fullmatch(r"([\w-]+): *(.*)", line.strip()) for line in text.strip().splitlines()]
         try:
-            self.merge(parse_env(text))
+            self.merge({each[1]: each[2] for each in headers if each} if all(headers) else parse_env(text))
         except UsageError as error:
             self.refused.emit(error)

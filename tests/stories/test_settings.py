@@ -1,0 +1,41 @@
+from PySide6.QtWidgets import QComboBox
+
+from mcp_desk.servers.server import Options, Server
+from tests.support import fixture_server
+
+
+def test_options_are_saved_and_shown_again(person):
+    person.opens(fixture_server("quirky"))
+    person.turns_to("Settings")
+    person.finds("Restart after a crash").setFocus()
+    person.presses("Space")
+    person.finds("Protocol", QComboBox).setCurrentText("2025-06-18")
+    person.types("Call limit", "2,5")
+    person.presses("Return")
+    person.reads("Settings problem", "“2,5” is not a number")
+    person.types("Call limit", "0")
+    person.presses("Return")
+    person.reads("Settings problem", "above 0")
+    person.types("Call limit", "2.5")
+    person.presses("Return")
+    person.reads("Notice", "Saved")
+    person.quits()
+
+    person.opens()
+    assert person.desk.server("quirky").options == Options(restart_on_crash=True, call_limit=2.5, protocol="2025-06-18")
+    person.turns_to("Settings")
+    assert (person.finds("Call limit").text(), person.finds("Restart after a crash").isChecked()) == ("2.5", True)
+    assert person.unnamed_controls() == []
+
+
+def test_a_pasted_address_makes_a_remote_server(person):
+    person.opens()
+    person.presses("Ctrl+N")
+    person.pastes("Command", "https://mcp.notes.example/mcp")
+    person.presses("Tab")
+    person.pastes("Header name", "Authorization: Bearer ${TOKEN}")
+    person.clicks("Add")
+    headers = {"Authorization": "Bearer ${TOKEN}"}
+    assert person.desk.server("notes") == Server(
+        "notes", transport="http", url="https://mcp.notes.example/mcp", headers=headers
+    )
