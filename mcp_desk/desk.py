@@ -52,7 +52,7 @@ class Desk:
         """The window's connections, which last and keep their lists current."""
         from mcp_desk.client.connections import Connections
 
-        return Connections(self.connect)
+        return Connections(self.connect, self.library, self.dirs)
 
     def connect(self, server: Server) -> "Connection":
         """A new connection, not yet started."""

@@ -2,15 +2,17 @@
 
 import os
 import shutil
+from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import ServerError
-from mcp_desk.servers.placeholders import filled
+from mcp_desk.base.errors import ServerError, UsageError
+from mcp_desk.servers.placeholders import fill, filled
 from mcp_desk.servers.server import Server
 
+_LARGEST_ENV_FILE = 2**20
 _COMES_WITH = {"npx": "Node.js", "npm": "Node.js", "node": "Node.js", "uv": "uv", "uvx": "uv", "docker": "Docker"}
 
 
@@ -24,11 +26,43 @@ class Launch:
     cwd: Path
 
 
+def env_file_of(server: Server, dirs: Dirs) -> Path | None:
+    """A relative path counts from the server's folder."""
+    folder, file = (at_home(fill(text, dirs.env), dirs) for text in (server.cwd, server.options.env_file))
+    return dirs.home / folder / file if file else None
+
+
+def with_env_file(server: Server, dirs: Dirs) -> Dirs:
+    """The machine as this server sees it: with the variables of its env file over ours."""
+    if not (path := env_file_of(server, dirs)):
+        return dirs
+    from mcp_desk.servers.commandline import parse_env
+
+    try:
+        with path.open(encoding="utf-8") as file:
+            text = file.read(_LARGEST_ENV_FILE + 1)
+        if len(text) > _LARGEST_ENV_FILE:
+            raise UsageError("It is over the limit of 1 MiB. Choose a file of NAME=value lines.")
+        if "\0" in text:
+            raise UnicodeError
+        return replace(dirs, env=ChainMap(parse_env(text), dirs.env))  # type: ignore[arg-type]
+    except OSError as error:
+        cause = f"{error.strerror}. Choose another in the server's settings."
+    except UnicodeError:
+        cause = "It is not UTF-8 text. Save it as UTF-8."
+    except UsageError as error:
+        cause = error.message
+    raise ServerError(f"The env file of {server.name}, {path}, cannot be used. {cause}")
+
+
 def plan_launch(server: Server, dirs: Dirs) -> Launch:
     """Raises `ServerError` with the true cause where starting would fail."""
     server = filled(server, dirs.env)
-    # Windows ignores case in these names, and a block with both Path and PATH leaves it to chance which counts.
-    env = {key.upper() if dirs.system == "windows" else key: value for key, value in {**dirs.env, **server.env}.items()}
+    env = {**dirs.env, **server.env}
+    if dirs.system == "windows":
+        # Windows ignores case in these names, and a block with both Path and PATH leaves it to chance which counts.
+        env = {key.upper(): value for key, value in (*dirs.env.items(), *server.env.items())}
+        env.setdefault("PYTHONUTF8", "1")  # or Python reads and writes its pipes in the code page, and MCP is UTF-8
     cwd = dirs.home / at_home(server.cwd, dirs)
     if not os.path.isdir(cwd):
         raise ServerError(f"The folder of {server.name}, {cwd}, does not exist. Choose another in its settings.")
