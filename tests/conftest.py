@@ -35,6 +35,7 @@ def home(tmp_path, monkeypatch):
         "MCP_DESK_HOME": home / "mcp-desk",
     }.items():
         monkeypatch.setenv(name, str(path))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.null.Keyring")  # never the machine's own keychain
     return home
 
 
