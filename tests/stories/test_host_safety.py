@@ -162,3 +162,19 @@ def test_an_earlier_change_is_undone_from_the_history_after_a_restart(desk, at):
     person.waits(lambda: len(person.rows("Changes")) == 3)
     assert [host.id for host in desk.hosts.registered_in("notes")] == ["claude-desktop"]
     assert not person.finds("Undo this change").isEnabled() and not person.unnamed_controls()
+
+
+def test_closing_the_window_over_unsaved_text_asks_first(desk, person):
+    place = write(desk, "cursor", TEXT)
+    person.opens()
+    person.window.show_file(place)
+    person.reads("File text", "theme")
+    retype(person, "theme", "colour")
+    person.window.show_page("Traffic")
+    assert not person.window.close()
+    person.reads("File notice", "are not saved")
+    person.reads("File text", "colour")
+    person.clicks("Keep editing")
+    assert not person.window.close()
+    person.clicks("Close anyway")
+    assert not person.window.isVisible() and place.path.read_bytes() == TEXT.encode()

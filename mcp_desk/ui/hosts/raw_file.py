@@ -3,13 +3,14 @@
 import asyncio
 import re
 from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
-from PySide6.QtCore import QTimer, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QEvent, QObject, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QHideEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.base.wording import printable, size
+from mcp_desk.base.wording import listing, printable, size
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.mending import Collision, objection_to, text_of
@@ -41,6 +42,11 @@ class _Sheet:
         return self.typed != self.clean
 
 
+@runtime_checkable
+class _ShowsFiles(Protocol):
+    def show_file(self, place: Place) -> None: ...
+
+
 class RawFile(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -49,6 +55,8 @@ class RawFile(QWidget):
         self._sheets: dict[Place, _Sheet] = {}
         self._shown: _Sheet | None = None
         self._reading = False
+        self._warned = False
+        """That closing the window would lose the text as it is now."""
         self._banner = Banner("File notice")
         self._changes = Changes(desk.hosts, self._banner, self._failed)
         self._path = ElidedLabel(font="mono")
@@ -95,6 +103,27 @@ class RawFile(QWidget):
             self._show_status("", "muted")
         attempt(self._read(place), self._banner.fail)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Keep the window open once over unsaved text. Whoever closes it again means it."""
+        if event.type() != QEvent.Type.Close or self._warned:
+            return False
+        if not (places := [place for place, sheet in self._sheets.items() if sheet.unsaved]):
+            return False
+        if isinstance(watched, _ShowsFiles):
+            watched.show_file(places[0])
+        self._warned = True
+        message = f"Your edits to {listing([place.shown for place in places])} are not saved, and closing loses them."
+        self._banner.say("warning", message, ("Keep editing", self._stay), ("Close anyway", self.window().close))
+        event.ignore()
+        return True
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._warned = False
+
+    def _stay(self) -> None:
+        self._warned = False
+        self._box.setFocus()
+
     def _reload(self) -> None:
         if self._place and self.isVisible() and not self._reading:
             attempt(self._read(self._place), self._banner.fail)
@@ -140,7 +169,8 @@ class RawFile(QWidget):
 
     def _edited(self) -> None:
         if self._shown and self._stack.currentWidget() is self._box and self._shown.typed != (text := self._box.text()):
-            self._shown.typed = text
+            self._shown.typed, self._warned = text, False
+            self.window().installEventFilter(self)
             self._show_state()
             self._checking.start()
 
