@@ -47,6 +47,12 @@ class Cell:
         return self.entry.server if self.entry else None
 
     @property
+    def whole(self) -> bool:
+        """The entry has the server's folder and environment file, if there are any. Not every host can hold them."""
+        server, held = self.server, self.held
+        return bool(held and (held.cwd or not server.cwd) and (held.options.env_file or not server.options.env_file))
+
+    @property
     def diff(self) -> str:
         """From the host's entry to the one that registering would write, with secrets masked."""
         from mcp_desk.hosts.diffs import diff

@@ -15,7 +15,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import texts, with_texts
+from mcp_desk.hosts.dialect import texts, with_env_file, with_texts
 from mcp_desk.servers.launch import at_home, find_program
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.server import Server
@@ -34,6 +34,7 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
 
     Nothing says which folder the relative paths of a server `found` in a host are in, so those stay as they are.
     """
+    server = place.host.dialect.honoured(server)
     if server.remote:
         return server, []
     dirs, folder = place.dirs, _folder(server, place.dirs)
@@ -45,6 +46,8 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
     )
     has_cwd = server.cwd and server.cwd not in kept and not server.cwd.startswith("${")
     cwd = _absolute(server.cwd, dirs.home, dirs) if has_cwd else server.cwd
+    if (path := server.options.env_file) and path not in kept and not path.startswith("${"):
+        server = with_env_file(server, _absolute(path, folder, dirs))
     server, said = _with_program(replace(server, args=args, cwd=cwd), place, kept)
     if kept:
         said.append(
@@ -65,7 +68,8 @@ def _relative_paths(server: Server, dirs: Dirs) -> list[str]:
         return []
     command = [server.command] if _has_folder(server.command) else []
     args = [arg for arg in server.args if _is_path(arg, dirs.home) or _SCRIPT.fullmatch(arg)]
-    return [text for text in (*command, *args, server.cwd) if text and _is_relative(text.removeprefix(_option(text)))]
+    paths = (*command, *args, server.cwd, server.options.env_file)
+    return [text for text in paths if text and _is_relative(text.removeprefix(_option(text)))]
 
 
 def _is_relative(text: str) -> bool:
@@ -118,6 +122,7 @@ def _is_written_as(server: Server, held: Server, place: Place) -> bool:
         len(args) == len(server.args)
         and all(map(equal, server.args, args))
         and env == server.env
+        and equal(server.options.env_file, held.options.env_file)
         and (server.cwd == held.cwd or equal(str(folder), held.cwd))
         and (equal(server.command, command) or _same_program(server, replace(held, command=command), dirs))
     )

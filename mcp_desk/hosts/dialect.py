@@ -16,6 +16,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server, Transport
 
 _LOCAL, _REMOTE = ("command", "args", "env", "cwd"), ("url", "headers")
+_ENV_FILE = "envFile"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Dialect:
     """What it takes a URL for when the type does not say. Empty if it refuses that."""
     shared_cwd: bool = True
     """If it honours a folder, it does so in a project's file too."""
+    env_file: bool = False
+    """Whether it reads a program's variables from the file that "envFile" names."""
     variable: str = ""
     """How it spells the environment variable NAME. Empty if it fills in none."""
     bare_variable: str = ""
@@ -79,7 +82,7 @@ class Dialect:
         before = old.raw if old and isinstance(old.raw, dict) else {}
         entry = self._plain(before)
         spellings: dict[str, str] = {}
-        for key in self.keys.values():
+        for key in self._known:
             _each(entry.get(key), lambda text: spellings.setdefault(self._ours(text, meanings), text))
         if not (old and old.server and old.server.transport == server.transport and not old.problem):
             entry.pop(self.type_key, None)
@@ -96,16 +99,29 @@ class Dialect:
                 entry[key] = _each(stored[part], theirs)
             elif not wanted or (part in self.keys and entry.get(key) != {}):
                 entry.pop(key, None)
+        if path := self.honoured(server).options.env_file:
+            entry[_ENV_FILE] = theirs(path)
+        elif self.env_file and not (server.remote and old and old.server and old.server.remote):
+            entry.pop(_ENV_FILE, None)
         return self.shape.own(entry, server.name, before)
 
     def expressible(self, server: Server) -> Server:
         """As much of a server as would come back from this host's file."""
+        server = self.honoured(server)
         if any("{" in text or "$" in text for text in texts(server)):
             server = with_texts(server, lambda text: PLACEHOLDER.sub(_usual, self._ours(self._theirs(text), {})))
         return server if "cwd" in self.keys or not server.cwd else replace(server, cwd="")
 
+    def honoured(self, server: Server) -> Server:
+        """Without an environment file that this host would not read."""
+        return server if self.env_file and not server.remote else with_env_file(server, "")
+
     def unknown_keys(self, raw: JsonObject) -> list[str]:
-        return [key for key in self._plain(raw) if key not in (self.type_key, *self.keys.values())]
+        return [key for key in self._plain(raw) if key not in (self.type_key, *self._known)]
+
+    @cached_property
+    def _known(self) -> list[str]:
+        return [*self.keys.values(), *([_ENV_FILE] if self.env_file else [])]
 
     @cached_property
     def spellings(self) -> list[re.Pattern[str]]:
@@ -136,6 +152,10 @@ class Dialect:
                 fields[part] = _each(value, lambda text: self._ours(text, meanings))
         if not remote and not fields.get("command", "").strip():
             raise Misshapen(f'it has no "{self.keys["command"]}"')
+        if self.env_file and not remote and (path := plain.get(_ENV_FILE)):
+            if not isinstance(path, str):
+                raise Misshapen(f'"{_ENV_FILE}" must be {NEEDS[str]}')
+            fields["options"] = {"env_file": self._ours(path, meanings)}
         server = Server.from_json({"name": name, "transport": self._transport(plain) if remote else "stdio", **fields})
         try:
             server.check()
@@ -190,12 +210,22 @@ def _usual(found: re.Match[str]) -> str:
 
 
 def texts(server: Server) -> list[str]:
-    return [server.command, *server.args, *server.env.values(), server.cwd, server.url, *server.headers.values()]
+    local = (server.command, *server.args, *server.env.values(), server.cwd, server.options.env_file)
+    return [*local, server.url, *server.headers.values()]
 
 
 def with_texts(server: Server, change: Callable[[str], str]) -> Server:
+    """Change each of its `texts`. Its name and its other options stay as they are."""
     fields = server.to_json()
-    return Server.from_json(fields | {key: _each(fields[key], change) for key in (*_LOCAL, *_REMOTE) if key in fields})
+    fields |= {key: _each(fields[key], change) for key in (*_LOCAL, *_REMOTE) if key in fields}
+    return with_env_file(Server.from_json(fields), (path := server.options.env_file) and change(path))
+
+
+def with_env_file(server: Server, path: str) -> Server:
+    """Its other options stay as they are."""
+    if server.options.env_file == path:
+        return server
+    return replace(server, options=replace(server.options, env_file=path))
 
 
 def _each(value: Json, change: Callable[[str], str]) -> Json:

@@ -16,6 +16,7 @@ LM_STUDIO = Dialect(_BOTH, {"stdio": "", "http": "", "sse": ""})
 CURSOR = Dialect(
     _BOTH,
     {"stdio": "stdio", "http": "", "sse": ""},
+    env_file=True,
     variable="${env:NAME}",
     builtins={
         "${workspaceFolder}": "project",

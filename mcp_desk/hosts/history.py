@@ -7,7 +7,7 @@ import hashlib
 import os
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from mcp_desk.base import exact_json
@@ -43,8 +43,8 @@ class Change:
     summary: str
     diff: str
     files: list[FileChange]
-    adopted: str = ""
-    """The name of the server that it saved to the library."""
+    adopted: list[str] = field(default_factory=list)
+    """The names of the servers that it saved to the library."""
     undoes: str = ""
 
 
@@ -91,7 +91,7 @@ class History:
         with self._document.edit() as content:
             changes = self._parse(content)
             files = [self._back_up(edit, f"{key}-{index}") for index, edit in enumerate(plan.edits)]
-            adopted = plan.adopts.name if plan.adopts else ""
+            adopted = [server.name for server in plan.adopts]
             change = Change(key, time.time(), plan.summary, plan.diff, files, adopted, plan.undoes)
             content["changes"] = [asdict(each) for each in (*changes, change)]
         return change

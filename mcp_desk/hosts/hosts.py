@@ -60,12 +60,16 @@ class Hosts:
         return configs
 
     def found(self) -> dict[str, Server]:
-        """The servers of the user's files, by name. Of two with one name, that of the first host."""
+        """The servers of the user's files, by name.
+
+        Of two with one name it is that of the first host, unless that is a copy which lacks what its host cannot hold.
+        """
         servers: dict[str, Server] = {}
+        sources: dict[str, Config] = {}
         for config in self.configs():
             for name, entry in config.entries.items():
-                if entry.server:
-                    servers.setdefault(name, entry.server)
+                if (server := entry.server) and (name not in servers or _is_fuller(server, sources[name])):
+                    servers[name], sources[name] = server, config
         return servers
 
     def registered_in(self, name: str) -> list[Host]:
@@ -177,6 +181,13 @@ def faults_of(config: Config) -> list[FileError]:
     faults = [config.fault] if config.fault else [FileError(config.hazard)] if config.hazard else []
     invalid = (invalid_entry(config.place, name, entry) for name, entry in config.entries.items() if not entry.server)
     return [*faults, *map(FileError, invalid)]
+
+
+def _is_fuller(server: Server, config: Config) -> bool:
+    if not (server.cwd or server.options.env_file):
+        return False
+    cell = Cell.of(server, config)
+    return cell.state in ("registered", "off") and not cell.whole
 
 
 def _gist(configs: dict[Path | None, list[Config]]) -> object:

@@ -45,8 +45,14 @@ def losses(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
         yield f"{host} may not take the name “{server.name}”. A safe one has only {rule[1]}."
     if dialect.ignored_env and (names := [key for key in server.env if re.fullmatch(dialect.ignored_env, key)]):
         yield f"{host} does not let an entry set {listing(names)}, so the server will not get that value."
-    yield from _variables(server, entry, config)
-    yield from _literals(server, config)
+    options, honoured = server.options, dialect.honoured(server)
+    if options.env_file and not server.remote and not dialect.env_file:
+        path = options.env_file
+        yield f"{host} cannot read an environment file, so “{server.name}” will not get the variables in {path}."
+    if server.remote and (options.client_id or options.scopes or options.callback_port):
+        yield f"The OAuth settings of “{server.name}” are not written to {host}. Set up signing in there."
+    yield from _variables(honoured, entry, config)
+    yield from _literals(honoured, config)
 
 
 def _variables(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from mcp_desk.base.errors import DeskError
+from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.diffs import diff
@@ -58,10 +58,10 @@ class Plan:
     """Further things that will have been done."""
     refusals: list[DeskError] = field(default_factory=list)
     """Why a part of it is left out. They are among the notes too."""
-    adopts: Server | None = None
-    """Goes into the library, because its last entry is being removed."""
-    releases: Server | None = None
-    """Leaves the library again."""
+    adopts: list[Server] = field(default_factory=list)
+    """They go into the library, because their last entries are being removed."""
+    releases: list[Server] = field(default_factory=list)
+    """They leave the library again."""
     undoes: str = ""
 
     @property
@@ -81,19 +81,19 @@ class Draft:
         self._expected = dict(config.raw)
 
     def put(self, name: str, entry: JsonObject) -> None:
-        self._text = self._editor.put(self._text, (*self._config.place.servers_at, name), entry)
+        self._edit(self._editor.put, name, entry)
         self._expected[name] = entry
 
     def remove(self, name: str) -> None:
-        self._text = self._editor.remove(self._text, (*self._config.place.servers_at, name))
+        self._edit(self._editor.remove, name)
         del self._expected[name]
 
     def rename(self, name: str, new_name: str) -> None:
-        self._text = self._editor.rename(self._text, (*self._config.place.servers_at, name), new_name)
+        self._edit(self._editor.rename, name, new_name)
         self._expected[new_name] = self._expected.pop(name)
 
     def restore(self, name: str, earlier: Config) -> None:
-        self._text = self._editor.restore(self._text, (*self._config.place.servers_at, name), earlier.repaired)
+        self._edit(self._editor.restore, name, earlier.repaired)
         self._expected[name] = earlier.raw[name]
 
     def finish(self, plan: Plan) -> None:
@@ -113,3 +113,10 @@ class Draft:
         elif before.hazard:
             plan.notes.append(f"Removed its byte order mark, which {self._host.name} cannot read.")
         plan.edits.append(Edit(before, after))
+
+    def _edit(self, step: Callable[..., str], name: str, *more: object) -> None:
+        place = self._config.place
+        try:
+            self._text = step(self._text, (*place.servers_at, name), *more)
+        except FileError as error:  # an editor knows only the text
+            raise FileError(f"{self._host.name} ({place.shown}): {error.message}") from error

@@ -70,24 +70,33 @@ class Planner:
         plan.summary = f"{said} in {_where([place])}."
         return plan
 
-    def unregister(self, name: str, places: Sequence[Place], *, adopt: bool = True) -> Plan:
+    def unregister(self, names: list[str], places: Sequence[Place], *, adopt: bool = True) -> Plan:
         """With `adopt`, a server that would otherwise be gone is saved to the library."""
-        plan = Plan(lambda: self.unregister(name, places, adopt=adopt))
+        plan = Plan(lambda: self.unregister(names, places, adopt=adopt))
         for config in map(self._reader.read, places):
-            if config.fault:
-                plan.refusals.append(config.fault)
-            elif config.entry(name) and not _edit_of(config.place, plan.edits):
-                draft = Draft(config)
-                draft.remove(name)
-                draft.finish(plan)
-                plan.notes += self._shared(config.place)
-                if adopt and not plan.adopts:
-                    self._adopt(plan, config, name, places)
+            held = [name for name in names if config.entry(name)]
+            if config.fault or (held and not _edit_of(config.place, plan.edits)):
+                try:
+                    draft = Draft(config)
+                    for name in held:
+                        draft.remove(name)
+                    draft.finish(plan)
+                except FileError as error:
+                    plan.refusals.append(error)
+                else:
+                    plan.notes += self._shared(config.place)
+        removed = [name for name in names if any(name in edit.names for edit in plan.edits)]
+        for name in removed if adopt else ():
+            subject = "It" if len(removed) == 1 else f"“{name}”"
+            for edit in plan.edits:
+                if self._adopt(plan, edit.before, name, subject):
+                    break
         _settle_refusals(plan)
         if plan.edits:
-            plan.summary = f"Removed “{name}” from {_where([edit.place for edit in plan.edits])}."
+            plan.summary = f"Removed {_named(removed)} from {_where([edit.place for edit in plan.edits])}."
         else:
-            plan.summary = f"“{name}” is not registered in {_where(places) or 'any host'}."
+            verb = "is" if len(names) == 1 else "are"
+            plan.summary = f"{_named(names)} {verb} not registered in {_where(places) or 'any host'}."
         return plan
 
     def update(self, before: Server, after: Server) -> Plan:
@@ -187,11 +196,13 @@ class Planner:
                     f"{twin.host.name} reads {place.shown} too, and cannot use “{server.name}” as {place.host.name} "
                     f"spells it: {problem}. It was not written there. Give each host a file of its own."
                 )
-        if source and source.place != place and (env_file := source.raw[server.name].get("envFile")):
-            doubts.append(
-                f"In {source.place.host.name}, “{server.name}” also gets the variables in {env_file}. "
-                f"That “envFile” is not copied to {place.host.name}."
-            )
+        if source and source.place != place:
+            doubts += [
+                f"In {source.place.host.name}, “{server.name}” also has OAuth settings under “{key}”. "
+                f"They are not copied to {place.host.name}."
+                for key in ("auth", "oauth")
+                if source.raw[server.name].get(key) and key not in entry
+            ]
         secrets = secrets_in(entry)
         if place.shared and secrets:
             doubts.append(
@@ -215,31 +226,36 @@ class Planner:
             if twin.servers_at == place.servers_at:
                 yield f"{twin.host.name} reads the same file."
 
-    def _adopt(self, plan: Plan, config: Config, name: str, leaving: Sequence[Place]) -> None:
+    def _adopt(self, plan: Plan, config: Config, name: str, subject: str) -> bool:
         entry, place, own = config.entry(name), config.place, self._library.servers()
         if not entry or not (server := entry.server):
-            return
+            return False
         if name in own:
             if not same(own[name], server, place):
-                plan.notes.append("It differed from the library’s server of that name.")
-            return
-        files = {each.file for each in leaving}
+                plan.notes.append(f"{subject} differed from the library’s server of that name.")
+            return False
+        files = {edit.place.file for edit in plan.edits}
         others = [other for other in self._reader.configs() if other.entry(name) and other.place.file not in files]
-        if any(Cell.of(server, other).state in ("registered", "off") for other in others):
-            return
-        if others:  # under its own name it would hide that other server
+        copies = [cell for other in others if (cell := Cell.of(server, other)).state in ("registered", "off")]
+        if any(cell.whole for cell in copies):
+            return False
+        if others and not copies:  # under its own name it would hide that other server
             spare = (f"{name}-{place.host.id}{f'-{number}' if number > 1 else ''}" for number in count(1))
-            server = replace(server, name=next(each for each in spare if each not in own))
-        plan.adopts = server
-        plan.notes.append("It is kept in your library" + ("." if server.name == name else f" as “{server.name}”."))
-        if unknown := [f'"{key}"' for key in place.host.dialect.unknown_keys(entry.raw)]:
-            plan.notes.append(f"Only the backup has its {listing(unknown)}.")
+            taken = {*own, *config.raw, *(each.name for each in plan.adopts)}
+            server = replace(server, name=next(each for each in spare if each not in taken))
+        plan.adopts.append(server)
+        note = f"{subject} is kept in your library" + ("." if server.name == name else f" as “{server.name}”.")
+        unknown = [f'"{key}"' for key in place.host.dialect.unknown_keys(entry.raw)]
+        plan.notes.append(f"{note} Only the backup has its {listing(unknown)}." if unknown else note)
+        return True
 
     def _release(self, plan: Plan, change: Change, earlier: Config) -> None:
-        if change.adopted and (server := self._library.servers().get(change.adopted)):
-            held = (earlier.entry(name) for file in change.files for name in file.entries)
-            if any(entry and entry.server and replace(entry.server, name=server.name) == server for entry in held):
-                plan.releases = server
+        own = self._library.servers() if change.adopted else {}
+        entries = (earlier.entry(name) for file in change.files for name in file.entries)
+        held = [entry.server for entry in entries if entry and entry.server]
+        for server in filter(None, map(own.get, change.adopted)):
+            if server not in plan.releases and any(replace(each, name=server.name) == server for each in held):
+                plan.releases.append(server)
 
 
 def _edit_of(place: Place, edits: Sequence[Edit]) -> Edit | None:

@@ -106,9 +106,9 @@ class Writer:
         change = self._history.record(plan)
         take_back = [partial(self._history.tidy, without=change.id)]
         try:
-            if plan.adopts:
-                self._library.save(plan.adopts)
-                take_back.append(partial(self._library.remove, plan.adopts.name))
+            for server in plan.adopts:
+                self._library.save(server)
+                take_back.append(partial(self._library.remove, server.name))
             for edit in plan.edits:
                 self._replace(edit.before, edit.after)
                 take_back.append(partial(self._replace, edit.after, edit.before))
@@ -119,8 +119,8 @@ class Writer:
                     step()
             raise
         with suppress(FileError):  # the change is made; these only clear up after it
-            if plan.releases:
-                self._library.remove(plan.releases.name)
+            for server in plan.releases:
+                self._library.remove(server.name)
             self._history.tidy()
         return change
 

@@ -102,3 +102,12 @@ def test_list_shows_an_entry_that_differs(cli, file):
 def test_wrong_usage_gives_exit_2(cli, file, args, said):
     done = cli(*args)
     assert done.returncode == 2 and said in done.stderr
+
+
+def test_unregistering_several_is_one_step(cli, desk, file):
+    file.write_bytes(before := b'{"mcpServers": {"a": {"command": "x"}, "b": {"command": "y"}}}')
+    assert "Removed “a” and “b”" in cli("unregister", "a", "b", "--host", "cursor").stderr
+    assert set(desk.library.servers()) == {"notes", "a", "b"}
+    assert cli("undo").returncode == 0 and file.read_bytes() == before
+    desk.library.refresh()
+    assert set(desk.library.servers()) == {"notes"}

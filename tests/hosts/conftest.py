@@ -38,7 +38,7 @@ class HostFile:
         return self.hosts.apply(self.plan(server))
 
     def unregister(self, name):
-        return self.hosts.apply(self.hosts.plan.unregister(name, [self.place]))
+        return self.hosts.apply(self.hosts.plan.unregister([name], [self.place]))
 
     def state(self, server):
         return Cell.of(server, self.config).state

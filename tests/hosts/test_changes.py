@@ -70,10 +70,10 @@ def test_undo_asks_before_losing_a_later_edit_of_the_same_entry(desk, cursor):
 
 def test_the_last_entry_of_a_server_goes_to_the_library_until_that_is_undone(desk, claude, cursor):
     claude.write(OTHER)
-    cursor.write({"other": {"command": "x", "envFile": ".env"}})
+    cursor.write({"other": {"command": "x", "timeout": 5}})
     claude.unregister("other")
     assert desk.library.servers() == {}
-    assert 'kept in your library. Only the backup has its "envFile"' in cursor.unregister("other").message
+    assert 'kept in your library. Only the backup has its "timeout"' in cursor.unregister("other").message
     assert desk.library.servers() == {"other": Server("other", "x")}
     desk.hosts.apply(desk.hosts.plan.undo())
     assert desk.library.servers() == {} and "other" in desk.hosts.found()
@@ -135,7 +135,7 @@ def test_a_change_to_two_files_is_made_in_both_or_in_neither(desk, claude, curso
     before = [file.write(OTHER) for file in (claude, cursor)]
     cursor.path.chmod(0o444)
     with pytest.raises(FileError, match="read-only"):
-        desk.hosts.apply(desk.hosts.plan.unregister("other", [claude.place, cursor.place]))
+        desk.hosts.apply(desk.hosts.plan.unregister(["other"], [claude.place, cursor.place]))
     assert [file.path.read_bytes() for file in (claude, cursor)] == before
     assert desk.hosts.history.changes() == [] and desk.library.servers() == {}
 
@@ -198,3 +198,12 @@ def test_a_running_host_that_saves_over_edits_is_named(desk, host_file):
 )
 def test_claude_code_is_not_taken_for_claude_desktop(program, is_desktop):
     assert bool(re.search(CLAUDE_DESKTOP.overwriter, program, re.IGNORECASE)) == is_desktop
+
+
+def test_an_ambiguous_edit_names_its_file_and_spares_the_others(desk, cursor, host_file):
+    goose = host_file(desk.hosts, "goose")
+    before = goose.write("extensions:\n  other: &a\n    type: stdio\n    cmd: x\n    args: []\n  twin: *a\n")
+    cursor.write(OTHER)
+    message = desk.hosts.apply(desk.hosts.plan.unregister(["other"], [goose.place, cursor.place])).message
+    assert f"Goose ({goose.place.shown}): “other” cannot be changed safely" in message
+    assert goose.path.read_bytes() == before and cursor.entries() == {}

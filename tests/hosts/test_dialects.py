@@ -253,6 +253,6 @@ def test_gemini_keeps_its_comments_and_loses_what_stops_it(of):
 def test_a_found_relative_path_and_env_file_are_reported_not_guessed(desk, of):
     of("cursor", {"s": {"command": PY, "args": ["./srv.py"], "envFile": ".env"}})
     zed, server = of("zed"), desk.server("s")
-    assert "./srv.py" in said(zed, server) and "“envFile” is not copied" in said(zed, server)
+    assert "./srv.py" in said(zed, server) and "the variables in .env" in said(zed, server)
     zed.register(server)
     assert zed.config.raw["s"] == {"command": PY, "args": ["./srv.py"]}

@@ -140,13 +140,13 @@ def test_what_claude_desktop_cannot_express_is_said_first(home, claude, cursor):
 
 
 def test_an_update_keeps_unknown_keys_and_the_hosts_own_spelling(desk, cursor):
-    entry = {"envFile": ".env", "command": sys.executable, "args": ["${userHome}/a"], "env": {"OLD": "1"}}
+    entry = {"timeout": 5, "command": sys.executable, "args": ["${userHome}/a"], "env": {"OLD": "1"}}
     cursor.write({"a": entry})
     before = desk.server("a")
     plan = cursor.plan(replace(before, args=(*before.args, "-v"), env={}))
     assert [ask.kind for ask in plan.asks] == ["replace"]
     desk.hosts.apply(plan)
-    assert cursor.entries()["a"] == {"envFile": ".env", "command": sys.executable, "args": ["${userHome}/a", "-v"]}
+    assert cursor.entries()["a"] == {"timeout": 5, "command": sys.executable, "args": ["${userHome}/a", "-v"]}
 
 
 def test_another_host_is_only_a_row(desk, home, host_file):

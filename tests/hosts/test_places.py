@@ -129,7 +129,7 @@ def test_a_shared_project_file_is_written_once_and_stays_portable(desk, home, ho
     assert "Copilot CLI reads the same file" in outcome.message and copilot.state(server) == "registered"
     assert claude.entries()["notes"]["args"] == ["./srv.py"]
     assert "only on this machine" in host_file(desk.hosts, "zed", home / "app").plan(server).asks[0].message
-    desk.hosts.apply(desk.hosts.plan.unregister("notes", [claude.place, copilot.place]))
+    desk.hosts.apply(desk.hosts.plan.unregister(["notes"], [claude.place, copilot.place]))
     assert claude.entries() == {}
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.library import Library
-from mcp_desk.servers.server import Server
+from mcp_desk.servers.server import Options, Server
 from tests.stories.test_main_job import claude_file, entries, write
 
 NOTES, FILES, TIME = (Server(name, sys.executable, ("-m", name)) for name in ("notes", "files", "time"))
@@ -146,7 +146,7 @@ def test_rows_and_columns_stay_in_place_until_the_page_is_left(person, grid, kir
 
 
 def test_either_side_of_a_difference_can_win(person, grid, cursor):
-    write(cursor, holding(notes=entry("theirs", envFile=".env")))
+    write(cursor, holding(notes=entry("theirs", timeout=5)))
     before = cursor.read_bytes()
     grid.opens(NOTES)
     assert "Differs" in person.finds("Servers").model().index(0).data(Qt.ItemDataRole.ToolTipRole)
@@ -160,7 +160,7 @@ def test_either_side_of_a_difference_can_win(person, grid, cursor):
     assert person.desk.server("notes") == NOTES
     person.clicks("Use the library’s")
     grid.shows("notes", "Cursor", "Registered")
-    assert entries(cursor)["notes"].items() >= entry("notes", envFile=".env").items()
+    assert entries(cursor)["notes"].items() >= entry("notes", timeout=5).items()
 
 
 def test_an_invalid_entry_names_its_cause_and_leads_to_the_file(person, grid, cursor, kiro):
@@ -345,3 +345,24 @@ def test_other_hosts_are_in_a_menu_and_every_host_is_behind_ctrl_k(person, curso
         person.presses("Return")
         person.waits(lambda said=said: said in (text := person.finds("Notice").text()) and "Cursor" in text)
         assert len(entries(cursor)) == left
+
+
+def test_the_hosts_side_brings_its_env_file_and_keeps_the_other_options(person, grid, cursor):
+    write(cursor, holding(notes=entry("notes", envFile=".env")))
+    grid.opens(Server("notes", "old", options=Options(call_limit=5)))
+    grid.clicks("notes", "Cursor")
+    person.clicks("Use Cursor’s")
+    grid.shows("notes", "Cursor", "Registered")
+    assert person.desk.server("notes").options == Options(call_limit=5, env_file=".env")
+
+
+def test_several_servers_are_unregistered_with_one_undo(person, grid, cursor):
+    write(cursor, holding(a=entry("a"), b=entry("b")))
+    before = cursor.read_bytes()
+    grid.opens()
+    for keys in ("Ctrl+L", "Down", "Ctrl+A"):
+        person.presses(keys)
+    person.clicks("Unregister all")
+    person.reads("Notice", "Removed “a” and “b”")
+    person.clicks("Undo")
+    person.waits(lambda: cursor.read_bytes() == before)

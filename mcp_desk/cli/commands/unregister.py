@@ -12,8 +12,9 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    places, names = register.chosen_places(desk, options), dict.fromkeys(options.names)
+    places, names = register.chosen_places(desk, options), list(dict.fromkeys(options.names))
+    plan = desk.hosts.plan.unregister(names, places)
     for name in names:
-        if not desk.hosts.plan.unregister(name, places).edits and options.project is None:
+        if not any(name in edit.names for edit in plan.edits) and options.project is None:
             desk.server(name)  # unregistering twice is harmless, but a misspelt name is a mistake
-    return max([register.carry_out(desk, desk.hosts.plan.unregister(name, places), options) for name in names])
+    return register.carry_out(desk, plan, options)

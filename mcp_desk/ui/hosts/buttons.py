@@ -50,7 +50,7 @@ class HostButtons(QWidget):
     def unregister_everywhere(self, name: str, then: Then) -> None:
         """Take a server out of every host in one step, without saving it to the library."""
         places = [config.place for config in self._hosts.configs() if name in config.entries]
-        self._changes.make(lambda: self._hosts.plan.unregister(name, places, adopt=False), then=then)
+        self._changes.make(lambda: self._hosts.plan.unregister([name], places, adopt=False), then=then)
 
     def cells(self) -> dict[str, Cell]:
         """By host, installed ones first."""
@@ -69,7 +69,7 @@ class HostButtons(QWidget):
             widget.setIcon(icon(look.glyph, look.tone))
             widget.setAccessibleDescription(f"{look.word}. {cell.problem or look.click}")
             widget.setToolTip(tip(f"{look.word}. {look.click}\n{cell.problem or cell.place.shown}"))
-        held = [cell for cell in cells.values() if cell.state != "absent"]
+        held = [cell for cell in cells.values() if cell.entry]
         tones = {LOOKS[cell.state].tone for cell in held}
         self._more.setIcon(icon("hosts", next((tone for tone in ("error", "warning", "ok") if tone in tones), "muted")))
         self._more.setText(str(len(held)) if held else "")
@@ -97,7 +97,7 @@ class HostButtons(QWidget):
         hosts = self._hosts
         config = next(each for each in hosts.configs() if each.place.host.id == host_id)
         cell = Cell.of(server, config)
-        unregister = partial(self._changes.make, lambda: hosts.plan.unregister(server.name, [cell.place]))
+        unregister = partial(self._changes.make, lambda: hosts.plan.unregister([server.name], [cell.place]))
         if cell.state == "registered":
             unregister()
         elif cell.state == "off":

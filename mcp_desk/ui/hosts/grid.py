@@ -139,9 +139,9 @@ class Grid(QWidget):
             choices.append(
                 ("Register all", partial(self._registrar.register, usable, [each.config.place for each in columns]))
             )
-        if len(servers) == 1 and held:
-            places = [each.place for each in configs if servers[0].name in each.raw]
-            choices.append(("Unregister all", partial(self._registrar.unregister, servers[0].name, places)))
+        if held:
+            names = [server.name for server in servers]
+            choices.append(("Unregister all", partial(self._registrar.unregister, names, [c.place for c in configs])))
         faults = (f"{each.name}’s file has an error, and is left out." for each in columns if each.config.fault)
         state = f"{held:,} of {len(servers) * len(columns):,} registered"
         self._detail.describe(f"{what} in {where}", (state, "muted"), choices, " ".join(faults))

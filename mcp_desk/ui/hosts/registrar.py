@@ -23,7 +23,7 @@ class Registrar:
     def for_cell(self, server: Server, config: Config, cell: Cell) -> list[Choice]:
         """The first is what a click does, unless the cell differs or has a problem to tell of."""
         place = cell.place
-        unregister = ("Unregister", partial(self.unregister, server.name, [place]))
+        unregister = ("Unregister", partial(self.unregister, [server.name], [place]))
         show = ("Open the file", partial(self._open_file, place))
         if cell.state == "absent":
             return [("Register", partial(self.register, [server], [place]))]
@@ -47,8 +47,8 @@ class Registrar:
     def register(self, servers: Sequence[Server], places: Sequence[Place]) -> None:
         self.changes.make(lambda: self._hosts.plan.register(servers, places))
 
-    def unregister(self, name: str, places: Sequence[Place]) -> None:
-        self.changes.make(lambda: self._hosts.plan.unregister(name, places))
+    def unregister(self, names: list[str], places: Sequence[Place]) -> None:
+        self.changes.make(lambda: self._hosts.plan.unregister(names, places))
 
     def copy(self, source: Place, target: Place) -> None:
         """As the source has them, which may not be as the library does."""
@@ -82,7 +82,8 @@ class Registrar:
         library, name, host = self._desk.library, server.name, cell.place.host
         before = library.servers().get(name)
         folder = cell.held.cwd if "cwd" in host.dialect.keys else server.cwd
-        after = replace(cell.held, options=server.options, cwd=folder)
+        env_file = (cell.held if host.dialect.env_file else server).options.env_file
+        after = replace(cell.held, options=replace(server.options, env_file=env_file), cwd=folder)
 
         def undo() -> None:
             if library.servers().get(name) != after:

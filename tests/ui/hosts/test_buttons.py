@@ -102,3 +102,11 @@ def test_unregistering_everywhere_is_one_step_and_adopts_nothing(desk, page):
     done[1]()
     page.sees("Undid")
     assert len(hosts.registered_in("only")) == len(hosts.files.table)
+
+
+def test_a_broken_file_does_not_count_as_a_host_that_has_the_server(desk, page):
+    path = desk.hosts.files.place("kiro").path
+    path.parent.mkdir(parents=True)
+    path.write_text("{")
+    page.buttons.show_server(NOTES)
+    assert find(page, "Other hosts").text() == ""
