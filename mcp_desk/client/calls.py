@@ -116,6 +116,8 @@ class _Caller:
         session = await self._connection.session()
         self._begun = self._heard = time.perf_counter()
         params = offer.params(self._call.arguments)
+        if offer.kind == "tool":
+            session.learn_tool(offer.key, offer.schema)
         if offer.needs_task and not session.stateless:
             params["task"] = {}
         rounds = Rounds(session, self._connection.questions.ask, self._progressed, self._reported)
@@ -123,11 +125,13 @@ class _Caller:
             async with asyncio.timeout(None) as deadline:
                 self._guard = asyncio.get_running_loop().call_later(self._limit, self._check_time, deadline)
                 stop_listening = self._connection.questions.changed.listen(self._hear)
+                stop_watching = self._connection.changed.listen(self._hear)
                 try:
                     return await rounds.result(offer.method, params)
                 finally:
                     self._guard.cancel()
                     stop_listening()
+                    stop_watching()
         except TimeoutError:
             silent = time.perf_counter() - self._heard >= self._limit
             how = f"gave no answer or progress for {duration(self._limit)}" if silent else "was still running"
@@ -137,10 +141,10 @@ class _Caller:
             ) from None
 
     def _check_time(self, deadline: asyncio.Timeout) -> None:
-        """The time that the user takes over a question is not the server's."""
+        """The time that the user takes over a question or a sign-in is not the server's."""
         loop, now = asyncio.get_running_loop(), time.perf_counter()
         left = min(self._heard + self._limit, self._begun + self._limit * _OVERALL_FACTOR) - now
-        if self._connection.questions.open:
+        if self._connection.questions.open or ((sign_in := self._connection.sign_in) and sign_in.waiting):
             left = self._limit
         if left > 0:
             self._guard = loop.call_later(left + 0.002, self._check_time, deadline)

@@ -1,7 +1,7 @@
 """A server's lists, kept up to date, and the resources that the user follows."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
-from mcp_desk.client.errors import Disconnected, TimedOut
+from mcp_desk.client.errors import Disconnected, TimedOut, Undelivered
+from mcp_desk.client.limits import time_limit
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.offers import SHELVES, Listing, Offer, Shelf, fetch
 from mcp_desk.traffic.redact import Redactor
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.session import Session
 
 _ANSWER_LIMIT = 60.0
+_BETWEEN_STREAMS = 1.0
 _BETWEEN_LISTINGS = 0.1  # a server may announce a change each time that it is asked
 
 
@@ -49,10 +51,11 @@ class Catalog:
 
     def attach(self, session: "Session") -> None:
         self._session = session
+        for uri in self.followed:  # from before the connection was lost
+            self._begin(f"follow again {uri}", self._follow_again(uri))
 
     def detach(self) -> None:
         self._session = None
-        self.followed.clear()
         for task in self._work.values():
             task.cancel()
         self._work.clear()
@@ -64,7 +67,7 @@ class Catalog:
             self.refresh(shelf)
         changing = [shelf for shelf in SHELVES if self.can(shelf, "listChanged")]
         if changing and self._session and self._session.stateless:
-            self._begin("changes", self._session.listen(changing, (), lambda: None))
+            self._begin("changes", self._listen(self._session, changing, (), lambda: None))
 
     def refresh(self, shelf: Shelf) -> None:
         self._stale.add(shelf)
@@ -88,7 +91,7 @@ class Catalog:
     async def follow(self, uri: str) -> None:
         if self._session and self._session.stateless:
             accepted = asyncio.get_running_loop().create_future()
-            stream = asyncio.ensure_future(self._session.listen((), [uri], lambda: accepted.set_result(None)))
+            stream = asyncio.ensure_future(self._listen(self._session, (), [uri], lambda: accepted.set_result(None)))
             self._begin(f"follow {uri}", asyncio.wait_for(stream, None))
             await asyncio.wait([accepted, stream], timeout=_ANSWER_LIMIT, return_when=asyncio.FIRST_COMPLETED)
             if not accepted.done():
@@ -124,12 +127,37 @@ class Catalog:
         self._work[name] = spawn(quietly(), f"Keeping up with {name}")
         self._work[name].add_done_callback(lambda _: work.close())
 
+    async def _follow_again(self, uri: str) -> None:
+        try:
+            await self.follow(uri)
+        except Disconnected:
+            raise
+        except DeskError:
+            self.followed.discard(uri)
+
+    async def _listen(
+        self, session: "Session", shelves: Sequence[Shelf], uris: Sequence[str], accepted: Callable[[], object]
+    ) -> None:
+        """Proxies cut streams that are idle, so one that the network ends is opened again."""
+
+        def catch_up() -> None:
+            for shelf in shelves:
+                self.refresh(shelf)
+
+        opened = accepted
+        while True:
+            try:
+                return await session.listen(shelves, uris, opened)
+            except Undelivered:
+                opened = catch_up
+                await asyncio.sleep(_BETWEEN_STREAMS)
+
     async def _relist(self, shelf: Shelf) -> None:
         while shelf in self._stale:
             self._stale.discard(shelf)
             try:
                 listing = await self.load(shelf)
-            except TimedOut as error:
+            except (TimedOut, Undelivered) as error:
                 self._listings[shelf] = listing = Listing(live=True, problem=error.message)
                 self.listed.emit(shelf)
             await asyncio.sleep(_BETWEEN_LISTINGS)
@@ -145,7 +173,7 @@ class Catalog:
         if not self._session:
             raise Disconnected("The server is not running. Start it first.")
         try:
-            async with asyncio.timeout(_ANSWER_LIMIT):
+            async with time_limit(_ANSWER_LIMIT, self._session.sign_in):
                 return await self._session.request(method, params)
         except TimeoutError:
             raise TimedOut(f"The server did not answer {method} within {_ANSWER_LIMIT:.0f} seconds.") from None

@@ -1,23 +1,30 @@
 """One server's life: stopped, starting, running, or failed with the reason. One task owns each run."""
 
 import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
+from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client import sdk
 from mcp_desk.client.catalog import Catalog
-from mcp_desk.client.errors import Disconnected, ProtocolError
+from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
 from mcp_desk.client.launching import prepare
-from mcp_desk.client.link import StdioLink
+from mcp_desk.client.limits import time_limit
+from mcp_desk.client.link import Link, StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.questions import Questions
+from mcp_desk.client.sign_in import SignIn
 from mcp_desk.servers.launch import Launch, at_home
+from mcp_desk.servers.placeholders import filled
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Options, Server
 from mcp_desk.traffic.redact import Redactor
@@ -27,11 +34,20 @@ if TYPE_CHECKING:
     from mcp_desk.client.calls import Call
     from mcp_desk.client.session import Session
 
+AnyError = TypeVar("AnyError", bound=DeskError)
+
+_FIRST_STATELESS = "2026-07-28"
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
+_STEADY = 10.0
+"""A connection that lasted this long starts the pauses afresh."""
+
 
 class State(Enum):
     STOPPED = "Stopped"
     STARTING = "Starting"
     RUNNING = "Running"
+    RECONNECTING = "Reconnecting"
+    """A remote server was lost, and is being tried again. `failure` says why."""
     STOPPING = "Stopping"
     FAILED = "Failed"
 
@@ -46,16 +62,22 @@ class Connection:
         """A call has ended."""
         self.launch: Launch | None = None
         """How it was last started."""
+        self.since: float | None = None
+        """When it connected."""
         self.declares_roots = True
         self.redactor = Redactor(secrets_of(server, dirs.env))
+        self.sign_in = SignIn(server, dirs, self.redactor) if server.remote else None
+        if self.sign_in:
+            self.sign_in.changed.listen(self.changed.emit)
         self._memory = Memory(dirs.data, server)
         self.catalog = Catalog(self._memory, self.redactor)
         self.questions = Questions(self._roots)
         self._dirs, self._traffic = dirs, traffic
-        self._link: StdioLink | None = None
+        self._link: Link | None = None
         self._session: Session | None = None
         self._owner: asyncio.Task[None] | None = None
-        self._leaving = False
+        self._leaving = self._reached = False
+        self._try_now = asyncio.Event()
 
     @property
     def active(self) -> bool:
@@ -70,17 +92,25 @@ class Connection:
         """The protocol revision in use."""
         return self._session.version if self._session else ""
 
+    @property
+    def greeting(self) -> JsonObject:
+        """The result of `initialize` or `server/discover` as sent; empty unless it is running."""
+        return self._session.greeting if self._session else {}
+
     def start(self) -> None:
         if self._owner is None:
             self.failure, self._leaving = None, False
             self._owner = spawn(self._own(), f"Running {self.server.name}")
             self._owner.add_done_callback(self._finished)
             self._become(State.STARTING)
+        elif self.state is State.RECONNECTING:
+            self._try_now.set()
+            self._become(State.STARTING)
 
     async def stop(self) -> None:
         if owner := self._owner:
             if not self._leaving:
-                self._leaving = True
+                self._leaving, self.failure = True, None
                 owner.cancel()
                 self._become(State.STOPPING)
             await asyncio.wait([owner])
@@ -91,13 +121,7 @@ class Connection:
 
     async def session(self) -> "Session":
         """Wait out a start. Raises `ServerError` if the server is not running after that."""
-        while self.state is State.STARTING:
-            changed = asyncio.Event()
-            stop_listening = self.changed.listen(changed.set)
-            try:
-                await changed.wait()
-            finally:
-                stop_listening()
+        await self._until(lambda: self.state is not State.STARTING)
         if self._session is None:
             raise await self.why_lost()
         return self._session
@@ -105,45 +129,63 @@ class Connection:
     async def why_lost(self) -> ServerError:
         """Why the link has ended, once that is known."""
         if self._owner and not (self._leaving and self.failure is None):
-            await asyncio.wait([self._owner], timeout=10)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._until(lambda: not self.active or self.state is State.RECONNECTING), 10)
         return self.failure or ServerError(f"{self.server.name} was stopped.")
+
+    async def send_raw(self, text: str) -> JsonObject | None:
+        """Send one line as typed, valid or not. Gives the whole reply if it is a request, and else None at once."""
+        try:
+            return await (await self.session()).send_raw(text)
+        except Disconnected:
+            raise await self.why_lost() from None
+        except Undelivered as error:
+            raise self.masked(error) from None
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        changed = asyncio.Event()
+        stop_listening = self.changed.listen(changed.set)
+        try:
+            while not condition():
+                await changed.wait()
+                changed.clear()
+        finally:
+            stop_listening()
 
     def take_options(self, options: Options) -> None:
         """These need no restart."""
         roots_changed = options.roots != self.server.options.roots
         self.server = replace(self.server, options=options)
+        if self.sign_in:
+            self.sign_in.server = self.server
         if roots_changed and self._session:
             spawn(self._session.roots_changed(), "Announcing new roots")
 
-    def masked(self, error: DeskError) -> DeskError:
+    def masked(self, error: AnyError) -> AnyError:
         error.message, error.detail = self.redactor.text(error.message), self.redactor.text(error.detail)
         return error
 
     async def _own(self) -> None:
         self._open_run()
         try:
-            await self._serve()
+            await (self._serve_remote(self.sign_in) if self.sign_in else self._serve_local())
         except ServerError as error:
-            self.masked(error)
-            self.failure = error
+            self.failure = self.masked(error)
             if self._link is None or not self._link.ended.is_set():
                 self._run.event(error.message, failed=True)
         finally:
             self._leaving = True
-            if self._link:
-                await self._link.close()
-            self._run.close()
+            await self._close_link()
 
     def _open_run(self) -> None:
-        """One for each process, since each numbers its requests afresh."""
+        """One for each link, since each numbers its requests afresh."""
         self._run = self._traffic.open_run(self.server.name, "MCP Desk", self.redactor)
 
-    async def _serve(self) -> None:
+    async def _serve_local(self) -> None:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
-        if self.server.remote:
-            raise ServerError(f"{self.server.name} is a remote server. MCP Desk starts only local (stdio) servers.")
         self.launch = launch = await prepare(self.server, self._dirs, self.redactor)
-        probe_first = self._memory.recall("era").get("probe") is not False
+        pinned = self.server.options.protocol
+        probe_first = pinned >= _FIRST_STATELESS if pinned else self._memory.recall("era").get("probe") is not False
         for probe in (probe_first, not probe_first):
             self._link = link = StdioLink(launch, self._run, self.redactor)
             self.changed.emit()
@@ -151,39 +193,89 @@ class Connection:
                 await self._talk(link, probe, probe_first)
             except TimeoutError:
                 waited = f"did not answer within {self.server.options.start_limit:g} seconds of starting"
-                raise link.failure(
-                    self.server.name, f"{waited}. Check that the command starts an MCP server on stdio"
-                ) from None
+                advice = f"speaks MCP {pinned}, as it is pinned to" if pinned else "starts an MCP server on stdio"
+                raise link.failure(self.server.name, f"{waited}. Check that the command {advice}") from None
             except (Disconnected, ProtocolError) as error:
                 refused = isinstance(error, ProtocolError)
-                if probe != probe_first or not link.spoken_to or not (probe or refused):
-                    raise link.failure(
-                        self.server.name, f"could not connect. {error.message}".rstrip(".") if refused else ""
-                    ) from None
-                await link.close()
-                self._run.close()
-                self._open_run()
+                if pinned or probe != probe_first or not link.spoken_to or not (probe or refused):
+                    raise link.failure(self.server.name, self._refusal(error) if refused else "") from None
+                await self._next_run()
                 self._run.event(f"Starting again {'without' if probe else 'with'} the server/discover probe")
             else:
                 raise link.failure(self.server.name)
 
-    async def _talk(self, link: StdioLink, probe: bool, probed_last_time: bool) -> None:
+    async def _serve_remote(self, sign_in: SignIn) -> None:
+        """A server that has been reached once is tried again until it is stopped, or refuses us."""
+        await sdk.loaded(remote=True)
+        server = filled(self.server, self._dirs.env)
+        pause = 0.0
+        while True:
+            began = time.monotonic()
+            self._reached = False
+            lost, lasting = await self._reach(server, sign_in)
+            if lasting or not (self._reached or pause):
+                raise lost
+            steady = self._reached and time.monotonic() - began > _STEADY
+            pause = _FIRST_PAUSE if steady or not pause else min(pause * 2, _LONGEST_PAUSE)
+            self.failure = self.masked(lost)
+            self._try_now.clear()
+            self._become(State.RECONNECTING)
+            await self._close_link()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._try_now.wait(), pause)
+            await self._next_run()
+
+    async def _reach(self, server: Server, sign_in: SignIn) -> tuple[ServerError, bool]:
+        """Talk until the link ends. Gives the reason, and whether trying again would be of no use."""
+        from mcp_desk.client.http_link import HttpLink
+
+        pinned = self.server.options.protocol
+        probe = pinned >= _FIRST_STATELESS if pinned else server.transport == "http"
+        over_http: ServerError | None = None
+        while True:
+            self._link = link = HttpLink(server, self._run, sign_in)
+            refused = False
+            try:
+                await self._talk(link, probe, probe)
+                return link.failure(self.server.name), link.denied
+            except TimeoutError:
+                waited = f"did not answer within {self.server.options.start_limit:g} seconds"
+                return link.failure(self.server.name, f"{waited}. Check that its address is an MCP server's"), False
+            except (Disconnected, Undelivered) as error:
+                why = link.fault or error
+            except ProtocolError as error:
+                why, refused = ServerError(f"{self.server.name} {self._refusal(error)}.", error.detail), True
+            if probe and link.hung_up and not pinned:
+                probe = False
+            elif server.transport == "http" and link.status in (400, 404, 405) and pinned < _FIRST_STATELESS:
+                server, probe, over_http = replace(server, transport="sse"), False, why
+            elif over_http and not link.denied and link.status not in (200, 202):
+                return over_http, False
+            else:
+                return why, link.denied or refused
+            await self._next_run()
+
+    def _refusal(self, error: DeskError) -> str:
+        pinned = self.server.options.protocol
+        how = f" with MCP {pinned}, the revision that it is pinned to" if pinned else ""
+        return f"could not connect{how}. {error.message}".rstrip(".")
+
+    async def _talk(self, link: Link, probe: bool, probed_last_time: bool) -> None:
         """Returns when the link ends."""
         await sdk.loaded()
         from mcp_desk.client.session import Session
 
         if link.ended.is_set():
             raise Disconnected("It ended before anything was sent.")
-        session = Session(
-            link, probe=probe, roots=self.declares_roots, ask=self.questions.ask, notify=self.catalog.notified
-        )
-        async with asyncio.timeout(self.server.options.start_limit) as limit, session.opened():
-            limit.reschedule(None)
-            if (can_probe := probe and session.probe_answered) != probed_last_time:
+        pinned, ask, notify = self.server.options.protocol, self.questions.ask, self.catalog.notified
+        session = Session(link, probe=probe, pinned=pinned, roots=self.declares_roots, ask=ask, notify=notify)
+        async with time_limit(self.server.options.start_limit, self.sign_in) as limit, session.opened():
+            limit.lift()
+            if not pinned and (can_probe := probe and session.probe_answered) != probed_last_time:
                 self._memory.keep("era", {"probe": can_probe})
             if probe and not session.stateless:
                 self._run.event(f"The server is of the handshake era, and speaks MCP {session.version}")
-            self._session = session
+            self._session, self.since, self.failure, self._reached = session, time.time(), None, True
             self.catalog.attach(session)
             try:
                 self._become(State.RUNNING)
@@ -191,12 +283,23 @@ class Connection:
                 while not link.inbox.empty():  # its last replies
                     await asyncio.sleep(0.001)
             finally:
-                self._session = None
+                self._session = self.since = None
                 self.catalog.detach()
                 self.questions.drop()
 
+    async def _close_link(self) -> None:
+        if self._link:
+            await self._link.close()
+        self._link = None
+        self._run.close()
+
+    async def _next_run(self) -> None:
+        await self._close_link()
+        self._open_run()
+
     def _finished(self, _: object) -> None:
         self._owner = self._link = None
+        self.catalog.followed.clear()
         self._become(State.FAILED if self.failure else State.STOPPED)
 
     def _become(self, state: State) -> None:

@@ -1,5 +1,7 @@
 """The ways in which a request can fail."""
 
+import os
+
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.exact_json import JsonObject
@@ -16,6 +18,16 @@ class ProtocolError(DeskError):
 
 class Disconnected(ServerError):
     """The link ended before the answer came."""
+
+
+class Undelivered(ServerError):
+    """One request failed on the way, and the link goes on. It passes through the SDK as an error reply."""
+
+    CODE = -(2**40) - int.from_bytes(os.urandom(4))
+    """No server sends this."""
+
+    def as_reply(self, id_: str | int) -> JsonObject:
+        return {"id": id_, "error": {"code": self.CODE, "message": self.message, "data": self.detail}}
 
 
 class TimedOut(ServerError):

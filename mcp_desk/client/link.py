@@ -2,17 +2,23 @@
 
 import asyncio
 import re
+from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import ServerError
-from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.long_lines import parse
 from mcp_desk.client.process import Process
 from mcp_desk.servers.launch import Launch
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run
+
+if TYPE_CHECKING:
+    from mcp_desk.client.sign_in import SignIn
 
 # Log notifications need only the store, and a server can send a great many.
 _LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')
@@ -30,13 +36,48 @@ def messages_in(line: bytes) -> list[JsonObject]:
     return []
 
 
-class StdioLink:
-    def __init__(self, launch: Launch, run: Run, redactor: Redactor) -> None:
+def usable(lines: list[bytes]) -> list[JsonObject]:
+    return [message for line in lines if not _LOG_NOTE.match(line) for message in messages_in(line)]
+
+
+def request_id(message: Json) -> str | int | None:
+    """None unless this is a request that can be answered."""
+    is_request = isinstance(message, dict) and "method" in message and type(message.get("id")) in (str, int)
+    return message["id"] if is_request else None
+
+
+class Link(ABC):
+    pid: int | None = None
+    sign_in: "SignIn | None" = None
+    """Every remote server has one."""
+
+    def __init__(self, run: Run) -> None:
         self.inbox: asyncio.Queue[JsonObject | None] = asyncio.Queue()
         """None marks the end."""
         self.ended = asyncio.Event()
         self.spoken_to = False
-        self._run, self._redactor = run, redactor
+        self._run = run
+
+    @abstractmethod
+    def send(self, message: JsonObject, headers: Mapping[str, str] | None = None) -> None:
+        """Never waits. The headers are for HTTP."""
+
+    @abstractmethod
+    def send_line(self, line: bytes, asks: str | int | None, headers: Mapping[str, str]) -> None:
+        """Any text at all. `asks` is its id, if it is a request."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    def failure(self, name: str, what: str = "") -> ServerError:
+        """An error that says how the link ended, or `what` the server did."""
+
+
+class StdioLink(Link):
+    def __init__(self, launch: Launch, run: Run, redactor: Redactor) -> None:
+        super().__init__(run)
+        self._redactor = redactor
         self._loop = asyncio.get_running_loop()
         self._stderr: deque[bytes] = deque(maxlen=40)
         self._ending = ""
@@ -45,8 +86,10 @@ class StdioLink:
         self._process = Process(launch, self._received, self._noted, self._ended)
         self.pid = self._process.pid
 
-    def send(self, message: JsonObject) -> None:
-        line = exact_json.dumps(message).encode()
+    def send(self, message: JsonObject, headers: Mapping[str, str] | None = None) -> None:
+        self.send_line(exact_json.dumps(message).encode(), None, {})
+
+    def send_line(self, line: bytes, asks: str | int | None, headers: Mapping[str, str]) -> None:
         self.spoken_to = True
         self._run.sent(line)
         self._process.write(line)
@@ -56,13 +99,12 @@ class StdioLink:
         await asyncio.to_thread(self._process.stop)
 
     def failure(self, name: str, what: str = "") -> ServerError:
-        """An error that says how the server ended, or `what` it did, with the end of its stderr."""
         tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
         return ServerError(self._redactor.text(f"{name} {what or self._ending}."), _COLOUR_CODE.sub("", tail))
 
     def _received(self, lines: list[bytes]) -> None:
         self._run.received(lines)
-        if messages := [message for line in lines if not _LOG_NOTE.match(line) for message in messages_in(line)]:
+        if messages := usable(lines):
             self._loop.call_soon_threadsafe(self._deliver, messages)
 
     def _deliver(self, messages: list[JsonObject]) -> None:

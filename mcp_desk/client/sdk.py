@@ -6,18 +6,19 @@ import threading
 from importlib import import_module
 
 _loading = threading.Lock()
-_loaded = threading.Event()
+_loaded: set[str] = set()
 
 
-async def loaded() -> None:
-    """After this, importing `client.session` costs nothing."""
-    if not _loaded.is_set():
-        await asyncio.to_thread(_load)
+async def loaded(*, remote: bool = False) -> None:
+    """After this, importing `client.session` costs nothing, nor with `remote` does `client.http_link`."""
+    for module in ("session", "http_link") if remote else ("session",):
+        if module not in _loaded:
+            await asyncio.to_thread(_load, module)
 
 
-def _load() -> None:
+def _load(module: str) -> None:
     with _loading:
-        if _loaded.is_set():
+        if module in _loaded:
             return
         gc.disable()  # it would only go through the same new classes again and again
         try:
@@ -25,8 +26,8 @@ def _load() -> None:
 
             # The SDK has hundreds of models, and a connection uses a dozen: build each when it is first used.
             BaseModel.model_config["defer_build"] = True
-            import_module("mcp_desk.client.session")
+            import_module(f"mcp_desk.client.{module}")
         finally:
             gc.freeze()
             gc.enable()
-        _loaded.set()
+        _loaded.add(module)

@@ -1,4 +1,4 @@
-"""The SDK's client over one of our links. Only this module imports the SDK; see `sdk.py` for how it is loaded.
+"""The SDK's client over one of our links. See `sdk.py` for how it is loaded.
 
 The SDK would reject a whole result over one flaw in it, so results are taken out of its middleware as they were sent.
 """
@@ -10,29 +10,41 @@ from contextlib import asynccontextmanager
 from typing import Any, Self
 
 import anyio
+import mcp.client.session
 import mcp_types as types
 from mcp import Client, Method
 from mcp.client import MCPMessage, NotificationFilter, SendNext, advertise
 from mcp.client.subscriptions import SubscriptionLost
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
-from mcp.shared.message import SessionMessage
+from mcp.shared.message import ClientMessageMetadata, SessionMessage
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, RootModel, ValidationError
 
 from mcp_desk import __version__
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.client.errors import Disconnected, ProtocolError
-from mcp_desk.client.link import StdioLink
+from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
+from mcp_desk.client.limits import time_limit
+from mcp_desk.client.link import Link
 from mcp_desk.client.question_tasks import CAPABILITY, QuestionTasks
+from mcp_desk.client.raw import RawLines
+from mcp_desk.client.routing import Routing
+from mcp_desk.servers.server import LONGEST_LIMIT
 
 Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]
 Notify = Callable[[str, JsonObject], None]
 OnProgress = ProgressFnT
 
 _Object = RootModel[dict[str, Any]]
-_READ_BY_SDK = ("initialize", "server/discover", "subscriptions/listen")
 _PROBE_ID = 1  # the first request of a connection
+_PING_ID = "awake?"
+_PROBE_LIMIT = 10.0
+_BEFORE_PING = 1.5
+_AFTER_PING = 0.5
+
+# The SDK's limit would run on while the user signs in, and cut short the slow start of a pinned server.
+mcp.client.session.DISCOVER_TIMEOUT_SECONDS = LONGEST_LIMIT
 
 for _name in ("mcp", "client"):  # what these would print is in the traffic log
     logging.getLogger(_name).addHandler(logging.NullHandler())
@@ -46,16 +58,23 @@ class _Taken(Exception):
 class _Streams:
     """A link as the pair of streams that the SDK reads and writes."""
 
-    def __init__(self, link: StdioLink, ask: Ask) -> None:
-        self._link = link
+    def __init__(self, link: Link, pinned: str, ask: Ask) -> None:
+        self._link, self._pinned = link, pinned
         self._tasks = QuestionTasks(ask, link.send)
-        self.probe_answered = False
+        self.routing = Routing()
+        self.raw = RawLines(link, self.routing.headers)
+        self.probe_reply: JsonObject | None = None
+        self.awake = asyncio.Event()
 
     async def send(self, item: SessionMessage, /) -> None:
         message = item.message.model_dump(by_alias=True, exclude_unset=True)
         if message.get("method") == "initialize":
             message["params"]["capabilities"]["tasks"] = CAPABILITY
-        self._link.send(message)
+            if self._pinned:
+                message["params"]["protocolVersion"] = self._pinned
+        self.raw.outgoing(message)
+        stamped = item.metadata.headers if isinstance(item.metadata, ClientMessageMetadata) else None
+        self._link.send(message, (stamped or {}) | self.routing.headers(message))
 
     async def receive(self) -> SessionMessage:
         while True:
@@ -63,8 +82,11 @@ class _Streams:
                 await asyncio.sleep(0)  # a flood must not keep the loop to itself
             if (message := await self._link.inbox.get()) is None:
                 raise anyio.ClosedResourceError
-            self.probe_answered |= message.get("id") == _PROBE_ID and "method" not in message
-            if not self._tasks.take(message) and (typed := _typed(message)):
+            if "method" not in message and message.get("id") == _PROBE_ID:
+                self.probe_reply = self.probe_reply or message
+            if "method" not in message and message.get("id") == _PING_ID:
+                self.awake.set()
+            elif not self.raw.take(message) and not self._tasks.take(message) and (typed := _typed(message)):
                 return SessionMessage(typed)
 
     __anext__ = receive
@@ -99,9 +121,11 @@ def _typed(message: JsonObject) -> types.JSONRPCMessage | None:
         return types.JSONRPCError(jsonrpc="2.0", id=message["id"], error=error)
 
 
-def _ours(error: MCPError) -> ProtocolError | Disconnected:
+def _ours(error: MCPError) -> ProtocolError | Disconnected | Undelivered:
     if isinstance(error, ConnectionClosedError):
         return Disconnected("The connection closed.")
+    if error.code == Undelivered.CODE:
+        return Undelivered(error.message, error.data)
     return ProtocolError({"code": error.code, "message": error.message, "data": error.data})
 
 
@@ -110,8 +134,13 @@ def _plain(model: BaseModel | None) -> JsonObject:
 
 
 class Session:
-    def __init__(self, link: StdioLink, *, probe: bool, roots: bool, ask: Ask, notify: Notify) -> None:
-        self._streams = _Streams(link, ask)
+    def __init__(self, link: Link, *, probe: bool, pinned: str, roots: bool, ask: Ask, notify: Notify) -> None:
+        self.sign_in = link.sign_in
+        self._link, self._pinned = link, pinned
+        self._streams = _Streams(link, pinned, ask)
+        self._probe_refusal: MCPError | None = None
+        self.send_raw = self._streams.raw.send
+        self.learn_tool = self._streams.routing.learn
         self._ask, self._notify = ask, notify
         self._client = Client(
             self._streams.transport(),
@@ -132,7 +161,7 @@ class Session:
 
     @property
     def probe_answered(self) -> bool:
-        return self._streams.probe_answered
+        return self._streams.probe_reply is not None
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
@@ -144,8 +173,11 @@ class Session:
         try:
             self.version = self._client.protocol_version
             self.stateless = self._client.session.discover_result is not None
+            if self.stateless and self.sign_in:
+                self._streams.routing.version = self.version
             yield
         finally:
+            self._streams.raw.end()
             await self._client.__aexit__(None, None, None)  # handing it our exception would wrap that in a group
 
     async def request(self, method: str, params: JsonObject, on_progress: OnProgress | None = None) -> JsonObject:
@@ -182,12 +214,53 @@ class Session:
             await self._client.session.send_notification(types.RootsListChangedNotification())
 
     async def _take(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
-        result = await call_next(message)
         if message.method in ("initialize", "server/discover"):
-            self.greeting = result
-        if message.is_notification or message.method in _READ_BY_SDK:
+            self.greeting = await (self._shake if message.method == "initialize" else self._probe)(message, call_next)
+            return self.greeting
+        result = await call_next(message)
+        if message.is_notification or message.method == "subscriptions/listen":
             return result
         raise _Taken(result)
+
+    async def _probe(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
+        """Any `MCPError` makes the SDK go on to the handshake."""
+        try:
+            async with time_limit(LONGEST_LIMIT if self._pinned else _PROBE_LIMIT, self.sign_in) as limit:
+                watcher = asyncio.ensure_future(self._notice_silence(limit.end))
+                try:
+                    return await call_next(message)
+                finally:
+                    watcher.cancel()
+        except TimeoutError:
+            raise MCPError(types.REQUEST_TIMEOUT, "no answer to server/discover") from None
+        except MCPError as error:
+            self._probe_refusal = error
+            raise
+
+    async def _notice_silence(self, give_up: Callable[[], None]) -> None:
+        """A local server that answers a later ping is not slow to start: it has passed over the probe."""
+        if not self._pinned and not self.sign_in:
+            await asyncio.sleep(_BEFORE_PING)
+            self._link.send({"jsonrpc": "2.0", "id": _PING_ID, "method": "ping"})
+            await self._streams.awake.wait()
+            await asyncio.sleep(_AFTER_PING)
+            give_up()
+
+    async def _shake(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
+        if self._pinned in MODERN_PROTOCOL_VERSIONS:
+            raise self._probe_refusal or RuntimeError(f"it offers {self.greeting.get('supportedVersions')}")
+        try:
+            result = await call_next(message)
+        except MCPError as error:
+            match self._streams.probe_reply:
+                case {"result": {"supportedVersions": list(versions)}} if not self.greeting:
+                    # A slow starter took the probe after we gave it up. This error makes the SDK probe again.
+                    data = {"supported": versions, "requested": ""}
+                    raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, error.message, data) from None
+            raise
+        if self._pinned and result.get("protocolVersion") != self._pinned:
+            raise RuntimeError(f"it offers {result.get('protocolVersion')}")
+        return result
 
     def _notified(self, message: MCPMessage[Any]) -> MCPMessage[Any] | None:
         self._notify(message.method, dict(message.params))
@@ -207,7 +280,7 @@ class Session:
         return callback
 
 
-def _refusal(error: BaseException) -> ProtocolError | Disconnected:
+def _refusal(error: BaseException) -> ProtocolError | Disconnected | Undelivered:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     if isinstance(error, MCPError):

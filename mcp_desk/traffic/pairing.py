@@ -53,6 +53,11 @@ class Pairing:
         self._waiting.clear()
         return unanswered
 
+    def give_up(self, id_: str | int, status: Status) -> list[NewEntry]:
+        """The request that we sent under this id, if it still waited."""
+        key: Key = ("sent", id_)
+        return [self._finish(key, status).entry] if key in self._waiting else []
+
     def _call(self, entry: NewEntry, message: Envelope, moment: Moment, changed: list[NewEntry]) -> None:
         entry.kind = "request" if "id" in message else "notification"
         entry.method = _name(message["method"])

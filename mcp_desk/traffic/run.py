@@ -1,5 +1,6 @@
 """A run: one life of one server under one host, as its transport reports it."""
 
+import json
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from mcp_desk.traffic.pairing import Moment, Pairing
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.scanning import is_utf8
 
-Source = Literal["sent", "received", "stderr", "event", "failure", "open", "close"]
+Source = Literal["sent", "received", "stderr", "event", "failure", "open", "close", "cancelled", "no reply"]
 
 _LINES_AT_ONCE = 100
 
@@ -52,6 +53,14 @@ class Run:
         """Something that happened to the run, such as its start, its exit or an HTTP status."""
         self._report("failure" if failed else "event", (text.encode(errors="surrogatepass"),))
 
+    def cancelled(self, request_id: str | int) -> None:
+        """A request that we sent was cancelled without a message, by closing its HTTP stream."""
+        self._report("cancelled", (json.dumps(request_id).encode(),))
+
+    def unanswered(self, request_id: str | int) -> None:
+        """The HTTP response to a request that we sent held no reply to it."""
+        self._report("no reply", (json.dumps(request_id).encode(),))
+
     def close(self) -> None:
         """Requests that still wait become "no reply"."""
         self._report("close", ())
@@ -62,6 +71,9 @@ class Run:
         batch.runs[self.id] = self._row
         if source == "close":
             batch.changed += self._pairing.end()
+        elif source == "cancelled" or source == "no reply":
+            batch.changed += self._pairing.give_up(json.loads(lines[0]), source)
+            return
         for start in range(0, len(lines), _LINES_AT_ONCE):
             if start:
                 time.sleep(0)  # the window would otherwise wait 5 ms for each of its turns

@@ -7,6 +7,7 @@ LOOKS: dict[State, tuple[str, Tone]] = {
     State.STOPPED: ("ring", "muted"),
     State.STARTING: ("half", "warning"),
     State.RUNNING: ("dot", "ok"),
+    State.RECONNECTING: ("half", "error"),
     State.STOPPING: ("half", "muted"),
     State.FAILED: ("error", "error"),
 }
