@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from mcp_desk.client.sign_in import has_client_secret
 from mcp_desk.servers.library import Library
-from mcp_desk.servers.server import Server
+from mcp_desk.servers.server import Options, Server
 
 
 @pytest.fixture
@@ -133,3 +134,26 @@ def test_remove_says_where_the_server_still_is(cli, desk, home):
     assert all("mcp-desk unregister mine --host cursor" in done.stderr for done in (first, second))
     assert Library(desk.dirs.data).servers() == {}
     assert "Did you mean “mine”" in cli("remove", "mien").stderr
+
+
+def test_add_takes_a_remote_server_and_keeps_its_client_secret_out_of_the_library(cli, dirs):
+    words = ("--url", "https://a.example/mcp", "--header", "X-Team: blue", "--client-id", "me", "--client-secret")
+    assert cli("add", "s", *words, stdin="hunter2-hunter2\n").returncode == 0
+    server = Library(dirs.data).servers()["s"]
+    assert (server.transport, server.headers, server.options.client_id) == ("http", {"X-Team": "blue"}, "me")
+    assert has_client_secret(dirs, server)
+    assert "hunter2" not in (dirs.data / "servers.json").read_text()
+
+
+def test_add_takes_options(add, project):
+    server, _ = add("--env-file", ".env", "--call-limit", "2.5", "--restart-on-crash", "--", sys.executable)
+    assert server.options == Options(env_file=str(project / ".env"), call_limit=2.5, restart_on_crash=True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("--url", "https://a.example", "-e", "A=b"), ("--scopes", "x", "--", "x"), ("--call-limit", "nan", "--", "x")],
+)
+def test_add_refuses_options_that_cannot_apply(cli, dirs, words):
+    assert cli("add", "s", *words).returncode == 2
+    assert Library(dirs.data).servers() == {}

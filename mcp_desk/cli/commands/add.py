@@ -1,56 +1,89 @@
-"""`mcp-desk add`. What is typed in a terminal must also work from the window and from hosts, which start elsewhere."""
+"""`mcp-desk add`."""
 
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.cli.output import say
+from mcp_desk.cli.anchoring import anchored, exists
+from mcp_desk.cli.output import read_secret, say
+from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import join, split
-from mcp_desk.servers.launch import at_home, find_program, plan_launch
-from mcp_desk.servers.server import Options, Server
+from mcp_desk.servers.commandline import is_address, join, split
+from mcp_desk.servers.launch import at_home, plan_launch
+from mcp_desk.servers.server import REVISIONS, Options, Server
 
-# Words such as "build" or "mcp" name a folder only by chance, so a folder must be spelled as a path or follow its flag.
-_FOLDER_FLAGS = ("--directory", "--project", "--prefix", "--cwd", "--dir", "--root", "--path", "--repository")
-_RUN_ELSEWHERE = ("docker", "podman", "kubectl", "ssh", "wsl")
-_PROJECT_FILES = {
-    **dict.fromkeys(("uv", "poetry", "pdm"), "pyproject.toml"),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), "package.json"),
-    "cargo": "Cargo.toml",
-    "go": "go.mod",
-    "dotnet": "*.csproj",
-}
+_LOCAL_ONLY = ("env", "env_file", "cwd", "restart_on_crash", "restart_on_change")
+_REMOTE_ONLY = ("header", "transport", "client_id", "client_credentials", "scopes", "callback_port")
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.usage = "%(prog)s NAME [-e KEY=VALUE]... [--cwd DIR] [--root DIR]... -- COMMAND [ARG...]"
+    parser.usage = "%(prog)s NAME [options] (--url URL | -- COMMAND [ARG...])"
     parser.epilog = "Example: mcp-desk add time -- uvx mcp-server-time"
     parser.add_argument("name", metavar="NAME", help="what to call the server")
-    parser.add_argument("-e", "--env", action="append", default=[], metavar="KEY=VALUE", help="set a variable for it")
-    parser.add_argument("--cwd", default="", metavar="DIR", help="the folder it starts in (default: the home folder)")
     parser.add_argument("--root", action="append", default=[], metavar="DIR", help="a folder to offer it as a root")
+    parser.add_argument("--protocol", choices=REVISIONS, default="", help="speak only this revision")
+    parser.add_argument("--start-limit", type=float, default=Options.start_limit, metavar="S", help="seconds to start")
+    parser.add_argument("--call-limit", type=float, default=Options.call_limit, metavar="S", help="seconds of silence")
+    parser.add_argument("--autostart", action="store_true", help="start it when the window opens")
+    local = parser.add_argument_group("a local server")
+    local.add_argument("-e", "--env", action="append", default=[], metavar="KEY=VALUE", help="set a variable for it")
+    local.add_argument("--env-file", default="", metavar="FILE", help="read variables from this file at each start")
+    local.add_argument("--cwd", default="", metavar="DIR", help="the folder it starts in (default: the home folder)")
+    local.add_argument("--restart-on-crash", action="store_true", help="in the window")
+    local.add_argument("--restart-on-change", action="store_true", help="of its source files, in the window")
+    address_arguments(parser)
+    remote = parser.add_argument_group("signing in to a remote server")
+    remote.add_argument("--client-id", default="", metavar="ID", help="of an OAuth client that you registered")
+    remote.add_argument("--client-secret", action="store_true", help="read its secret from a prompt or stdin")
+    remote.add_argument("--client-credentials", action="store_true", help="sign in as the client, with no browser")
+    remote.add_argument("--scopes", default="", help="to ask for, with spaces between them")
+    remote.add_argument("--callback-port", type=int, default=0, metavar="PORT", help="that the browser returns to")
     parser.set_defaults(command=[])
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    typed = _as_typed(options, desk.dirs)
-    typed.check()
     notes: list[str] = []
-    server = replace(_anchored(typed, desk.dirs, notes), options=Options(roots=_roots(options.root, desk.dirs)))
+    if len(options.command) == 1 and is_address(options.command[0]) and not options.url:
+        options.url = options.command.pop()
+    _refuse_other_kind(options)
+    typed = (options.url and typed_server(options)) or _as_typed(options, desk.dirs)
+    typed = replace(typed, name=options.name, options=_options(options, desk.dirs))
+    typed.check()
+    server = typed if typed.remote else anchored(typed, desk.dirs, notes)
+    if options.client_secret:
+        from mcp_desk.client.sign_in import store_client_secret
+
+        store_client_secret(desk.dirs, server, read_secret("Client secret"))
     desk.library.save(server)
     say(f"Added {server.name}. Try it: {join(['mcp-desk', 'tools', '--server', server.name], desk.dirs.system)}")
     for note in notes:
         say(note)
     try:
-        plan_launch(server, desk.dirs)
+        if not server.remote:
+            plan_launch(server, desk.dirs)
     except ServerError as error:
         say(f"Warning: it cannot start yet. {error.message}")
     return 0
+
+
+def _refuse_other_kind(options: Namespace) -> None:
+    if options.url and options.command:
+        raise UsageError("Give either --url or a command, not both.")
+    if options.client_secret and not options.client_id:
+        raise UsageError("--client-secret needs --client-id.")
+    for key in _LOCAL_ONLY if options.url else _REMOTE_ONLY:
+        if getattr(options, key):
+            raise UsageError(f"--{key.replace('_', '-')} is for a {'local' if options.url else 'remote'} server.")
+
+
+def _options(options: Namespace, dirs: Dirs) -> Options:
+    given = {key: value for key, value in vars(options).items() if hasattr(Options, key)}
+    env_file = options.env_file and os.path.abspath(at_home(options.env_file, dirs))  # noqa: PTH100
+    return replace(Options(**given), roots=_roots(options.root, dirs), env_file=env_file)
 
 
 def _roots(typed: list[str], dirs: Dirs) -> tuple[str, ...]:
@@ -70,65 +103,8 @@ def _as_typed(options: Namespace, dirs: Dirs) -> Server:
         raise UsageError("-e takes KEY=VALUE. To pass on a variable without saving its value, use -e 'KEY=${KEY}'.")
     env = dict(pair.split("=", 1) for pair in pairs)
     folder = str(Path(words[0]).parent)
-    is_spaced_path = _exists(words[0]) or (" " in folder and _exists(folder))
+    is_spaced_path = exists(words[0]) or (" " in folder and exists(folder))
     if len(words) == 1 and len(words[0].split()) > 1 and not is_spaced_path:
         pasted = split(words[0], dirs.system)
         return Server(options.name, pasted.command, pasted.args, {**pasted.env, **env}, options.cwd or pasted.cwd)
     return Server(options.name, words[0], tuple(words[1:]), env, options.cwd)
-
-
-def _anchored(server: Server, dirs: Dirs, notes: list[str]) -> Server:
-    """The server with whatever plainly relies on this terminal's folder spelled out, and a note on each change."""
-
-    def in_full(word: str, path: str = "") -> str:
-        path = path or os.path.abspath(word)  # noqa: PTH100 (symlinks must stay, and ".." go)
-        notes.append(f"Saved “{word}” as {path}, so that it works from anywhere.")
-        return path
-
-    def anchor(word: str, *, after: str = "") -> str:
-        looks_like_path = after in _FOLDER_FLAGS or re.search(r"[./\\]", word)
-        found_in_its_folder = server.cwd and _exists(dirs.home / at_home(cwd, dirs) / word)
-        return (
-            in_full(word) if looks_like_path and _relative(word) and _exists(word) and not found_in_its_folder else word
-        )
-
-    cwd = in_full(server.cwd) if _relative(server.cwd) else server.cwd
-    program = Path(server.command).stem.lower()
-    if not cwd and _needs_this_folder(program, server.args):
-        cwd = str(Path.cwd())
-        notes.append(f"It will start in {cwd}, since {program} looks for its project there.")
-
-    command = anchor(server.command) if Path(server.command).name != server.command else server.command
-    if active := dirs.env.get("VIRTUAL_ENV"):  # which only this terminal has on its PATH
-        with suppress(ServerError):
-            found = find_program(command, dirs.env.get("PATH", ""), Path.cwd())
-            if Path(command).name == command and Path(found).is_relative_to(active):
-                command = in_full(command, found)
-
-    args = list(server.args)
-    for at, word in enumerate([] if program in _RUN_ELSEWHERE else args):
-        flag, equals, value = word.partition("=") if word.startswith("-") else (args[at - 1] if at else "", "", word)
-        if value and flag != "-m":
-            args[at] = (flag + equals if equals else "") + anchor(value, after=flag)
-            if flag == "--directory":  # uv reads the rest from there
-                break
-    if program in _RUN_ELSEWHERE and not cwd and any(re.match(r"(?:[\w-]+=)?\.", word) for word in args):
-        notes.append("Relative paths were left as typed, and count from the home folder. --cwd sets another.")
-    return replace(server, command=command, args=tuple(args), cwd=cwd)
-
-
-def _needs_this_folder(program: str, args: tuple[str, ...]) -> bool:
-    if program.startswith("py") and "-m" in args[:-1]:
-        module = args[args.index("-m") + 1].partition(".")[0]
-        return bool(module) and (_exists(module) or _exists(f"{module}.py"))
-    if program not in _PROJECT_FILES or any(word.partition("=")[0] in _FOLDER_FLAGS for word in args):
-        return False
-    return bool({"run", "start"} & set(args)) and any(Path().glob(_PROJECT_FILES[program]))
-
-
-def _relative(word: str) -> bool:
-    return bool(word) and not word.startswith(("~", "${")) and not Path(word).anchor
-
-
-def _exists(path: str | Path) -> bool:
-    return os.path.exists(path)  # noqa: PTH110 (Path.exists raises on a word that is too long for a name)
