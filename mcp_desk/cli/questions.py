@@ -1,9 +1,10 @@
-"""A server's questions at a terminal. With nobody there to ask, they are declined."""
+"""A server's questions, and its sign-in, at a terminal. With nobody there to ask, they are declined."""
 
 import asyncio
 import sys
 import threading
 from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
@@ -11,6 +12,9 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.cli.output import say
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
+
+if TYPE_CHECKING:
+    from mcp_desk.client.sign_in import SignIn
 
 
 def answer_on_terminal(connection: Connection) -> None:
@@ -34,6 +38,22 @@ def answer_on_terminal(connection: Connection) -> None:
                 spawn(answer(question), "Asking the user")
 
     connection.questions.changed.listen(changed)
+    if sign_in := connection.sign_in:
+        sign_in.interactive = sys.stdin.isatty()
+        print_address(sign_in)
+
+
+def print_address(sign_in: "SignIn") -> None:
+    """Each time the browser is opened, in case it does not open or is the wrong one."""
+    printed = ""
+
+    def changed() -> None:
+        nonlocal printed
+        if sign_in.address not in ("", printed):
+            printed = sign_in.address
+            say(f"Sign in to {sign_in.server.name} in your browser. If it did not open, go to:\n{printed}")
+
+    sign_in.changed.listen(changed)
 
 
 async def _ask(server: str, question: Question) -> None:

@@ -13,7 +13,6 @@ from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.client import sdk
 from mcp_desk.servers.keychain import Keychain
-from mcp_desk.servers.placeholders import fill
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
 
@@ -21,6 +20,10 @@ if TYPE_CHECKING:
     import httpx2
 
     from mcp_desk.client.sign_in_flow import Flow
+
+
+class SignInOutage(ServerError):
+    """The authorization server could not be reached. Trying again later may work, and the tokens are kept."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ class SignIn:
         """The page that the user is signing in at, while they are."""
         self.changed: Event[()] = Event()
         """The wait for the browser began or ended, or the tokens changed."""
+        self.requested: Event[str, bool] = Event()
+        """A line about one of the sign-in's own HTTP requests, with no secret in it, and whether it failed."""
         self._flow: Flow | None = None
-        self._reached: Server | None = None
 
     @property
     def waiting(self) -> bool:
@@ -61,21 +65,24 @@ class SignIn:
         """False for a local server, and for one whose own headers say who is calling."""
         return self.server.remote and "authorization" not in (name.strip().lower() for name in self.server.headers)
 
-    async def auth(self, url: str = "") -> "httpx2.Auth | None":
-        """For one run of the connection. Give `url` if more than `dirs.env` filled the address's placeholders."""
+    async def auth(self) -> "httpx2.Auth | None":
+        """For one run of the connection."""
         if not self.applies:
             return None
-        async with self._using(url, fresh=True) as flow:
+        async with self._using() as flow:
             return await flow.auth()
 
-    async def sign_in(self) -> None:
+    async def sign_in(self, more_scopes: str = "") -> None:
         """Now, even if there are tokens already. They stay if this fails."""
-        self._check_applies()
-        async with self._using(fresh=not self.waiting) as flow:
-            await flow.sign_in()
+        self._check_remote()
+        if not self.applies:
+            raise UsageError(f"{self.server.name} has an Authorization header. Remove it to sign in with OAuth.")
+        async with self._using() as flow:
+            await flow.sign_in(more_scopes)
 
     async def sign_out(self) -> str:
         """Delete the tokens, revoke them where that is offered, and say what happened."""
+        self._check_remote()
         self.cancel()
         async with self._using() as flow:
             return self.redactor.text(await flow.sign_out())
@@ -95,30 +102,24 @@ class SignIn:
             return None
         from mcp_desk.client.sign_in_failures import explain
 
-        if found := explain(error, self.server, self.dirs.system):
+        if found := explain(error, self.server, self.dirs):
             found.message, found.detail = self.redactor.text(found.message), self.redactor.text(found.detail)
         return found
 
-    def _check_applies(self) -> None:
+    def _check_remote(self) -> None:
         if not self.server.remote:
             raise UsageError(f"{self.server.name} runs on this computer. Only remote servers have a sign-in.")
-        if not self.applies:
-            raise UsageError(f"{self.server.name} has an Authorization header. Remove it to sign in with OAuth.")
 
     @asynccontextmanager
-    async def _using(self, url: str = "", *, fresh: bool = False) -> AsyncIterator["Flow"]:
-        await sdk.loaded()
-        await asyncio.to_thread(import_module, "mcp_desk.client.sign_in_flow")
+    async def _using(self) -> AsyncIterator["Flow"]:
+        if self._flow is None:
+            await sdk.loaded(remote=True)
+            await asyncio.to_thread(import_module, "mcp_desk.client.sign_in_flow")
         from mcp_desk.client.sign_in_flow import Flow
 
-        same = self._flow if self._reached and self._reached.url == self.server.url else None
-        if same is None or (url and url != same.url):
-            self._flow = same = Flow(self, url or fill(self.server.url, self.dirs.env))
-        self._reached = self.server
-        if fresh:
-            same.start_afresh()
+        self._flow = self._flow or Flow(self)
         try:
-            yield same
+            yield self._flow
         except DeskError:
             raise
         except Exception as error:

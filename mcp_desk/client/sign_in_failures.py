@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from mcp.client.oauth import AuthorizationRequiredError, OAuthError, PreRegistrationRequiredError
 
-from mcp_desk.base.dirs import System
+from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
 from mcp_desk.base.wording import duration
+from mcp_desk.client.sign_in import SignInOutage
 from mcp_desk.servers.commandline import join
+from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 # The SDK checks the browser's answer and asks for the tokens in one step. These are about the answer.
@@ -54,22 +56,18 @@ _ADVICE = {
 } | dict.fromkeys(_PASSING, "Check the address and the network, then try again.")
 
 
-class SignInError(ServerError):
-    """Trying again unasked would not help, and might open the browser again."""
-
-
-def explain(raised: BaseException, server: Server, system: System) -> ServerError | None:
+def explain(raised: BaseException, server: Server, dirs: Dirs) -> ServerError | None:
     chain = list(_chain(raised))
     errors = [each for each in chain if isinstance(each, OAuthError)]
     if not errors:
         return None
     error = errors[0]
     if error.reason == "cancelled":
-        return SignInError(f"Signing in to {server.name} was cancelled.")
+        return ServerError(f"Signing in to {server.name} was cancelled.")
     if error.reason == "keychain":
-        return SignInError(f"Could not sign in to {server.name}. {error}", error.description or "")
+        return ServerError(f"Could not sign in to {server.name}. {error}", error.description or "")
     if isinstance(error, AuthorizationRequiredError):
-        return _needed(error, server, system)
+        return _needed(error, server, dirs)
     step = next((vars(each)["step"] for each in errors if "step" in vars(each)), "")
     if error.reason in _OF_THE_BROWSER or not (step or error.reason in _OF_THE_TOKEN_ENDPOINT):
         step = "authorization"
@@ -79,17 +77,18 @@ def explain(raised: BaseException, server: Server, system: System) -> ServerErro
     if error.retry_after:
         message += f" It can be tried again in {duration(error.retry_after)}."
     below = [f"{type(each).__name__}: {each}" for each in chain[chain.index(errors[-1]) + 1 :] if str(each)]
-    kind = ServerError if error.reason in _PASSING else SignInError
+    kind = SignInOutage if error.reason in _PASSING else ServerError
     return kind(message, _servers_words(error) or "\n".join(below[:1]))
 
 
-def _needed(error: OAuthError, server: Server, system: System) -> ServerError:
-    command = join(["mcp-desk", "login", server.name], system)
+def _needed(error: OAuthError, server: Server, dirs: Dirs) -> ServerError:
+    saved = Library(dirs.data).servers().get(server.name)
+    command = join(["mcp-desk", "login", server.name if saved and saved.url == server.url else server.url], dirs.system)
     if error.reason == "insufficient_scope":
-        scopes = f" --scopes {join([error.description], system)}" if error.description else ""
-        return SignInError(f"{server.name} needs more access than you have granted. Run: {command}{scopes}")
+        scopes = f" --scopes {join([error.description], dirs.system)}" if error.description else ""
+        return ServerError(f"{server.name} needs more access than you have granted. Run: {command}{scopes}")
     why = "The refresh step failed, so " if error.description else ""
-    return SignInError(f"{why}{server.name} needs you to sign in. Run: {command}", _servers_words(error))
+    return ServerError(f"{why}{server.name} needs you to sign in. Run: {command}", _servers_words(error))
 
 
 def _cause(error: OAuthError, server: Server) -> str:

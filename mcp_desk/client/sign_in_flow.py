@@ -7,6 +7,7 @@ import threading
 from dataclasses import replace
 
 import anyio
+import httpx2
 from mcp.client.oauth import (
     AuthContext,
     AuthorizationRequiredError,
@@ -20,18 +21,21 @@ from mcp.client.oauth import (
     client_credentials,
 )
 
+from mcp_desk import __version__
 from mcp_desk.base.errors import ServerError
+from mcp_desk.client import web
 from mcp_desk.client.address import Address
 from mcp_desk.client.sign_in import SignIn, Standing, client_key
 from mcp_desk.client.sign_in_steps import Steps
 from mcp_desk.client.sign_in_store import TokenStore
+from mcp_desk.servers.placeholders import filled
 
 BROWSER_LIMIT = 600
 
 
 class Flow:
-    def __init__(self, owner: SignIn, url: str) -> None:
-        self.url = url
+    def __init__(self, owner: SignIn) -> None:
+        self._url = str(web.checked_address(filled(owner.server, owner.dirs.env)))
         self._owner, self._keychain = owner, owner.keychain
         self._store = TokenStore(owner.keychain, owner.redactor, owner.changed)
         self._steps = Steps(owner.redactor)
@@ -44,35 +48,35 @@ class Flow:
             authorization_handler=self._when_challenged,
             server_settings=self._settings,
             steps=self._steps,
+            http_client_factory=self._http_client,
         )
 
     @property
     def _user(self) -> UserAuth:
-        return self._app.auth(self.url, user_id="local")
-
-    def start_afresh(self) -> None:
-        """The SDK holds a failure against a client for a while, though the user may just have mended its secret."""
-        self._store.forget_passing()
+        return self._app.auth(self._url, user_id="local")
 
     async def auth(self) -> UserAuth:
         # The SDK gives its store 10 seconds, which is too short for someone to unlock a keychain.
-        await self._store.unlock(self.url)
+        await self._store.unlock(self._url)
+        # The SDK holds a failure against a client for a while, though the user may just have mended its secret.
+        self._store.forget_granted()
         await self._load_client(discover=True)
         return self._user
 
-    async def sign_in(self) -> None:
+    async def sign_in(self, more_scopes: str) -> None:
         user = await self.auth()
         if self._owner.server.options.client_credentials:
             await user.refresh()
         else:
-            await self._in_browser(user, None)
+            more = Challenge(server_url=self._url, params={"error": "insufficient_scope", "scope": more_scopes})
+            await self._in_browser(user, more if more_scopes else None)
 
     async def sign_out(self) -> str:
         server = self._owner.server
-        await self._store.unlock(self.url)
+        await self._store.unlock(self._url)
         await self._load_client(discover=False)
         tokens = await self._user.get_tokens()
-        had_any = tokens is not None or self._store.has_tokens(self.url)
+        had_any = tokens is not None or self._store.has_tokens(self._url)
         revoked = await self._user.delete_tokens()
         if self._client and not self._client.client_secret:
             await asyncio.to_thread(self._keychain.delete, client_key("issuer", server))
@@ -85,7 +89,7 @@ class Flow:
         return f"Signed out of {server.name}. Its tokens were deleted here, but {why}."
 
     async def standing(self) -> Standing:
-        await self._store.unlock(self.url)
+        await self._store.unlock(self._url)
         await self._load_client(discover=False)
         as_client = self._owner.server.options.client_credentials
         tokens, status = await self._user.get_tokens(), await self._user.status()
@@ -98,7 +102,7 @@ class Flow:
             scopes=tokens.scopes,
             expires=tokens.expires_at,
             renews=as_client or bool(tokens.refresh_token),
-            kept_in="memory, until MCP Desk quits" if as_client else await self._store.where(self.url),
+            kept_in="memory, until MCP Desk quits" if as_client else await self._store.where(self._url),
         )
 
     def cancel(self) -> None:
@@ -135,14 +139,21 @@ class Flow:
         )
         return replace(settings, grant=client_credentials, scopes=scopes) if options.client_credentials else settings
 
+    def _http_client(self) -> httpx2.AsyncClient:
+        async def note(response: httpx2.Response) -> None:
+            request = response.request
+            # Discovery is meant to be refused, and to look in several places.
+            failed = response.is_error and request.method != "GET" and request.url != self._url
+            text = f"Sign-in: {request.method} {web.shown(request.url)}: {web.status_of(response)}"
+            self._owner.requested.emit(self._owner.redactor.text(text), failed)
+
+        headers = {"User-Agent": f"mcp-desk/{__version__}"}
+        return httpx2.AsyncClient(headers=headers, transport=web.Routes(), event_hooks={"response": [note]})
+
     async def _when_challenged(self, user: UserAuth, challenge: Challenge | None) -> None:
         if self._owner.interactive:
-            before = await user.get_tokens()
-            if self._one_browser.locked():  # the user pressed Sign in, and is at it
-                async with self._one_browser:
-                    if await user.get_tokens() != before:
-                        return
-            return await self._in_browser(user, challenge)
+            await self._in_browser(user, challenge)
+            return
         failure = (await user.status()).failure
         more = challenge is not None and challenge.insufficient_scope
         raise AuthorizationRequiredError(
@@ -151,11 +162,15 @@ class Flow:
         )
 
     async def _in_browser(self, user: UserAuth, challenge: Challenge | None) -> None:
+        before = await user.get_tokens()
         async with self._one_browser:
+            if await user.get_tokens() != before:  # the user was in the browser already, and has finished
+                return
             await self._store.prepare_to_keep()
             try:
                 with anyio.CancelScope() as self._wait:
-                    return await authorize_in_browser(user, challenge, open_url=self._open, timeout=BROWSER_LIMIT)
+                    await authorize_in_browser(user, challenge, open_url=self._open, timeout=BROWSER_LIMIT)
+                    return
                 raise OAuthError(reason="cancelled")
             finally:
                 self._wait = None

@@ -26,7 +26,7 @@ class TokenStore:
         self._granted = InMemoryOAuthStore()
         self._seen: str | None = None
 
-    def forget_passing(self) -> None:
+    def forget_granted(self) -> None:
         self._granted = InMemoryOAuthStore()
 
     def has_tokens(self, url: str) -> bool:

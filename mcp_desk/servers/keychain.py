@@ -163,7 +163,7 @@ class Keychain:
         if self._backend is None:
             raise KeychainError(
                 f"MCP Desk keeps its secrets in {self._name}, which cannot be reached from here. Run this in your "
-                "desktop session, or set PYTHON_KEYRING_BACKEND=keyring.backends.null.Keyring to keep new ones in a file."
+                "desktop session. To keep new ones in a file, set PYTHON_KEYRING_BACKEND=keyring.backends.null.Keyring."
             )
         with self._explained():
             yield self._backend

@@ -14,6 +14,8 @@ COMMANDS = {
     "read": "Read a resource",
     "prompts": "List a server's prompts",
     "prompt": "Get a prompt's messages",
+    "login": "Sign in to a remote server",
+    "logout": "Sign out of a remote server",
     "hosts": "List the hosts, their files and their servers",
     "register": "Register a server in a host",
     "unregister": "Take a server out of a host",
