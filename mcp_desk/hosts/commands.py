@@ -62,6 +62,15 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
     return server, said
 
 
+def anchored(server: Server, place: Place) -> Server:
+    """A project's server as it can be kept elsewhere, where its relative paths would lead to other files."""
+    if not (project := place.project):
+        return server
+    relative = [server.cwd] if server.cwd and _is_relative(server.cwd) else _relative_paths(server, place.dirs)
+    whole = with_texts(server, lambda text: _absolute(text, project, place.dirs) if text in relative else text)
+    return replace(whole, env=server.env)
+
+
 def _relative_paths(server: Server, dirs: Dirs) -> list[str]:
     """Those that depend on the folder that the host happens to start the server in."""
     if server.cwd and not _is_relative(server.cwd):
@@ -107,6 +116,8 @@ def _is_written_as(server: Server, held: Server, place: Place) -> bool:
 
     def equal(ours: str, theirs: str) -> bool:
         if ours == theirs:
+            return True
+        if place.project and theirs and not held.cwd and ours == _absolute(theirs, place.project, dirs):
             return True
         if place.project and place.host.starts_in_project and theirs.removeprefix(_option(theirs)).startswith("."):
             theirs = _absolute(theirs, place.project, dirs)

@@ -10,7 +10,7 @@ from mcp_desk.base.errors import DeskError, FileError, UsageError
 from mcp_desk.base.wording import count as counted
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.cell import Cell, invalid_entry
-from mcp_desk.hosts.commands import for_host, same
+from mcp_desk.hosts.commands import anchored, for_host, same
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.history import Change, History, entry_digest, file_digest
@@ -87,10 +87,9 @@ class Planner:
                     plan.notes += self._shared(config.place)
         removed = [name for name in names if any(name in edit.names for edit in plan.edits)]
         for name in removed if adopt else ():
-            subject = "It" if len(removed) == 1 else f"“{name}”"
+            subject, first = "It" if len(removed) == 1 else f"“{name}”", len(plan.adopts)
             for edit in plan.edits:
-                if self._adopt(plan, edit.before, name, subject):
-                    break
+                self._adopt(plan, edit.before, name, subject, plan.adopts[first:])
         _settle_refusals(plan)
         if plan.edits:
             plan.summary = f"Removed {_named(removed)} from {_where([edit.place for edit in plan.edits])}."
@@ -199,7 +198,7 @@ class Planner:
         if source and source.place != place:
             doubts += [
                 f"In {source.place.host.name}, “{server.name}” also has OAuth settings under “{key}”. "
-                f"They are not copied to {place.host.name}."
+                f"They are not copied to {place.shown}."
                 for key in ("auth", "oauth")
                 if source.raw[server.name].get(key) and key not in entry
             ]
@@ -226,20 +225,26 @@ class Planner:
             if twin.servers_at == place.servers_at:
                 yield f"{twin.host.name} reads the same file."
 
-    def _adopt(self, plan: Plan, config: Config, name: str, subject: str) -> bool:
+    def _adopt(self, plan: Plan, config: Config, name: str, subject: str, namesakes: list[Server]) -> None:
+        """`namesakes` are those of this name that the plan already keeps, from other files."""
         entry, place, own = config.entry(name), config.place, self._library.servers()
-        if not entry or not (server := entry.server):
-            return False
+        if not entry or not entry.server:
+            return
+        server = anchored(entry.server, place)
+        if any(same(replace(kept, name=name), server, place) for kept in namesakes):
+            return
         if name in own:
-            if not same(own[name], server, place):
+            if not same(own[name], entry.server, place):
                 plan.notes.append(f"{subject} differed from the library’s server of that name.")
-            return False
+            return
         files = {edit.place.file for edit in plan.edits}
         others = [other for other in self._reader.configs() if other.entry(name) and other.place.file not in files]
         copies = [cell for other in others if (cell := Cell.of(server, other)).state in ("registered", "off")]
         if any(cell.whole for cell in copies):
-            return False
-        if others and not copies:  # under its own name it would hide that other server
+            return
+        if namesakes:
+            subject = f"{place.host.name}’s differed, and"
+        if namesakes or (others and not copies):  # under its own name it would hide that other server
             spare = (f"{name}-{place.host.id}{f'-{number}' if number > 1 else ''}" for number in count(1))
             taken = {*own, *config.raw, *(each.name for each in plan.adopts)}
             server = replace(server, name=next(each for each in spare if each not in taken))
@@ -247,12 +252,11 @@ class Planner:
         note = f"{subject} is kept in your library" + ("." if server.name == name else f" as “{server.name}”.")
         unknown = [f'"{key}"' for key in place.host.dialect.unknown_keys(entry.raw)]
         plan.notes.append(f"{note} Only the backup has its {listing(unknown)}." if unknown else note)
-        return True
 
     def _release(self, plan: Plan, change: Change, earlier: Config) -> None:
         own = self._library.servers() if change.adopted else {}
         entries = (earlier.entry(name) for file in change.files for name in file.entries)
-        held = [entry.server for entry in entries if entry and entry.server]
+        held = [anchored(entry.server, earlier.place) for entry in entries if entry and entry.server]
         for server in filter(None, map(own.get, change.adopted)):
             if server not in plan.releases and any(replace(each, name=server.name) == server for each in held):
                 plan.releases.append(server)

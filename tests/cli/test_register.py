@@ -111,3 +111,10 @@ def test_unregistering_several_is_one_step(cli, desk, file):
     assert cli("undo").returncode == 0 and file.read_bytes() == before
     desk.library.refresh()
     assert set(desk.library.servers()) == {"notes"}
+
+
+def test_a_server_that_only_the_project_has_can_be_named(cli, home):
+    (project := home / "work").mkdir()
+    (project / ".mcp.json").write_text('{"mcpServers": {"own": {"command": "node", "args": ["./s.js"]}}}')
+    assert cli("register", "own", "--host", "cursor", "--project", str(project)).returncode == 0
+    assert "${workspaceFolder}/s.js" in (project / ".cursor/mcp.json").read_text()

@@ -207,3 +207,25 @@ def test_an_ambiguous_edit_names_its_file_and_spares_the_others(desk, cursor, ho
     message = desk.hosts.apply(desk.hosts.plan.unregister(["other"], [goose.place, cursor.place])).message
     assert f"Goose ({goose.place.shown}): “other” cannot be changed safely" in message
     assert goose.path.read_bytes() == before and cursor.entries() == {}
+
+
+def test_namesakes_that_differ_are_all_kept_when_removed_together(desk, claude, cursor, host_file):
+    claude.write(OTHER)
+    kiro = host_file(desk.hosts, "kiro").holding(OTHER)
+    cursor.write({"other": {"command": "y"}})
+    desk.hosts.apply(desk.hosts.plan.unregister(["other"], [claude.place, cursor.place, kiro.place]))
+    assert {name: server.command for name, server in desk.servers().items()} == {"other": "x", "other-cursor": "y"}
+    desk.hosts.apply(desk.hosts.plan.undo())
+    assert desk.library.servers() == {}
+
+
+def test_a_projects_server_keeps_its_script_through_the_library(desk, home, host_file):
+    (project := home / "work").mkdir()
+    file = host_file(desk.hosts, "claude-code", project)
+    file.write({"own": {"command": "node", "args": ["./s.js"]}})
+    file.unregister("own")
+    desk.hosts.apply(desk.hosts.plan.undo())
+    assert desk.library.servers() == {}
+    file.unregister("own")
+    file.register(desk.server("own"))
+    assert file.entries()["own"]["args"] == ["./s.js"] and file.state(desk.server("own")) == "registered"

@@ -7,6 +7,7 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import invalid_entry
+from mcp_desk.hosts.commands import anchored
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.hosts.table import HOSTS
@@ -24,13 +25,24 @@ def run(desk: Desk, options: Namespace) -> int:
         raise UsageError("Name the servers to register, or give --from ID to copy all of a host’s.")
     places, names = chosen_places(desk, options), list(dict.fromkeys(options.names))
     try:
-        servers = list(map(desk.server, names)) if options.source is None else _copied(desk, options.source, names)
+        if options.source is None:
+            servers = [_named(desk, name, places[0].project) for name in names]
+        else:
+            servers = _copied(desk, options.source, names)
     except UsageError:
         # A broken file is the likelier reason for a name that is not found, and the one to report.
         if fault := next(filter(None, (desk.hosts.files.read(place).fault for place in places)), None):
             raise fault from None
         raise
     return carry_out(desk, desk.hosts.plan.register(servers, places), options)
+
+
+def _named(desk: Desk, name: str, project: Path | None) -> Server:
+    """As in the grid, a project's own servers come after the user's."""
+    for config in desk.hosts.files.configs(project) if project and name not in desk.servers() else ():
+        if (entry := config.entry(name)) and entry.server:
+            return anchored(entry.server, config.place)
+    return desk.server(name)
 
 
 def _copied(desk: Desk, host_id: str, names: list[str]) -> list[Server]:
