@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Options, Server
+from mcp_desk.ui.viewer.text_view import TextView
 from tests.stories.test_main_job import claude_file, entries, write
 
 NOTES, FILES, TIME = (Server(name, sys.executable, ("-m", name)) for name in ("notes", "files", "time"))
@@ -366,3 +367,11 @@ def test_several_servers_are_unregistered_with_one_undo(person, grid, cursor):
     person.reads("Notice", "Removed “a” and “b”")
     person.clicks("Undo")
     person.waits(lambda: cursor.read_bytes() == before)
+
+
+def test_many_warnings_can_all_be_read_before_agreeing(person, grid, cursor):
+    grid.opens(*(Server(f"s{number}", sys.executable, cwd=f"/folder{number}") for number in range(30)))
+    for keys in ("Ctrl+L", "Down", "Ctrl+A", "Space"):
+        person.presses(keys)
+    person.reads("Notice", "other warnings below")
+    assert all(f"/folder{number}." in person.finds("Notice").findChild(TextView).text() for number in range(30))

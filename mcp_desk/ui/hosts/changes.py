@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
@@ -16,6 +17,8 @@ from mcp_desk.ui.kit.theme import Tone
 if TYPE_CHECKING:
     from mcp_desk.hosts.plan import Plan
     from mcp_desk.hosts.writer import Outcome
+
+_MOST_ASKS = 3
 
 Then = Callable[[Do], object]
 """What follows a change. It is handed the function that undoes it."""
@@ -70,13 +73,19 @@ class Changes:
             return
         kinds = {ask.kind for ask in plan.asks}
         agree = "Replace" if "replace" in kinds else "Repair and continue" if "repair" in kinds else "Register anyway"
+        said = list(dict.fromkeys(ask.message for ask in sorted(plan.asks, key=lambda ask: ask.kind == "caveat")))
+        message, details = " ".join(said), await asyncio.to_thread(lambda: plan.diff) if "replace" in kinds else ""
+        if len(said) > _MOST_ASKS:  # a banner cuts long text, and nobody should agree to what was cut
+            message = f"{said[0]} Read the {len(said) - 1:,} other warnings below before you go on."
+            points = (fill(each, 90, initial_indent="• ", subsequent_indent="  ") for each in said[1:])
+            details = "\n".join([*points, details]).rstrip()
         self._say(
             "warning",
-            " ".join(ask.message for ask in plan.asks),
+            message,
             ("Undo anyway" if plan.undoes else agree, lambda: self._start(self._agreed(plan, then))),
             *others,
             ("Cancel", lambda: None),
-            diff=await asyncio.to_thread(lambda: plan.diff) if "replace" in kinds else "",
+            diff=details,
         )
 
     async def _agreed(self, plan: "Plan", then: Then | None) -> None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtWidgets import QComboBox
 
 from mcp_desk.base.errors import DeskError
@@ -22,6 +22,7 @@ class Scope(QComboBox):
         self._files, self._memory, self._banner = files, memory, banner
         self.setAccessibleName("Scope")
         self.setFixedWidth(250)
+        self.setIconSize(QSize(16, 16))
         last = memory.recall("project")
         self.project = Path(last) if os.path.isdir(last) else None
         self._projects: list[Path] = []
