@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.session import Session
 
 _ANSWER_LIMIT = 60.0
-_BETWEEN_STREAMS = 1.0
+_BETWEEN_STREAMS, _LONGEST_PAUSE = 1.0, 30.0
 _BETWEEN_LISTINGS = 0.1  # a server may announce a change each time that it is asked
 
 
@@ -139,18 +139,24 @@ class Catalog:
         self, session: "Session", shelves: Sequence[Shelf], uris: Sequence[str], accepted: Callable[[], object]
     ) -> None:
         """Proxies cut streams that are idle, so one that the network ends is opened again."""
+        pause, first = _BETWEEN_STREAMS, True
 
-        def catch_up() -> None:
-            for shelf in shelves:
+        def opened() -> None:
+            nonlocal pause, first
+            if first:
+                accepted()
+            for shelf in () if first else shelves:
                 self.refresh(shelf)
+            pause, first = _BETWEEN_STREAMS, False
 
-        opened = accepted
         while True:
             try:
                 return await session.listen(shelves, uris, opened)
-            except Undelivered:
-                opened = catch_up
-                await asyncio.sleep(_BETWEEN_STREAMS)
+            except Undelivered as error:
+                if not error.passing:
+                    raise
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)
 
     async def _relist(self, shelf: Shelf) -> None:
         while shelf in self._stale:

@@ -245,14 +245,15 @@ class Connection:
                 why = link.fault or error
             except ProtocolError as error:
                 why, refused = ServerError(f"{self.server.name} {self._refusal(error)}.", error.detail), True
+            may_be_old = link.status in (404, 405) or (link.status == 400 and not refused)
             if probe and link.hung_up and not pinned:
                 probe = False
-            elif server.transport == "http" and link.status in (400, 404, 405) and pinned < _FIRST_STATELESS:
+            elif server.transport == "http" and may_be_old and pinned < _FIRST_STATELESS:
                 server, probe, over_http = replace(server, transport="sse"), False, why
             elif over_http and not link.denied and link.status not in (200, 202):
                 return over_http, False
             else:
-                return why, link.denied or refused
+                return why, link.denied or (refused and link.status < 500)
             await self._next_run()
 
     def _refusal(self, error: DeskError) -> str:

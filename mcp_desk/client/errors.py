@@ -26,8 +26,13 @@ class Undelivered(ServerError):
     CODE = -(2**40) - int.from_bytes(os.urandom(4))
     """No server sends this."""
 
+    def __init__(self, message: str, detail: str = "", passing: bool = False) -> None:
+        super().__init__(message, detail)
+        self.passing = passing
+        """The same request may well get through later."""
+
     def as_reply(self, id_: str | int) -> JsonObject:
-        return {"id": id_, "error": {"code": self.CODE, "message": self.message, "data": self.detail}}
+        return {"id": id_, "error": {"code": self.CODE, "message": self.message, "data": [self.detail, self.passing]}}
 
 
 class TimedOut(ServerError):

@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx2
 import mcp_types as types
-from mcp.shared._httpx_utils import next_request_within_origin
+from mcp.shared._httpx_utils import NO_INTERACTIVE_LOGIN, next_request_within_origin
 
 from mcp_desk.client import web
 from mcp_desk.client.event_stream import TooLong
@@ -71,6 +71,8 @@ class TappedClient(httpx2.AsyncClient):
         request = super().build_request(method, url, **options)
         if outgoing:
             request.headers["content-type"] = "application/json"
+        if method == "DELETE":  # saying goodbye is not worth a browser
+            request.extensions[NO_INTERACTIVE_LOGIN] = True
         request.extensions[_OUTGOING] = outgoing
         return request
 

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.sign_in import SignIn
 
 _GOODBYE_LIMIT = 2.0
+_ENDPOINT_LIMIT = 10.0
 _VERSION = "mcp-protocol-version"
 _STREAM = {"content-type": "text/event-stream"}
 _ANSWERED = b'data: {"jsonrpc":"2.0","id":0,"result":{}}\n'
@@ -40,6 +41,8 @@ _TOO_LONG = f"The server sent a message of more than the limit of {MAX_MESSAGE /
 
 
 class HttpLink(Link):
+    sign_in: "SignIn"
+
     def __init__(self, server: Server, run: Run, sign_in: "SignIn") -> None:
         """The server's placeholders have been filled."""
         super().__init__(run)
@@ -52,7 +55,7 @@ class HttpLink(Link):
         """It ended over credentials, so trying again would not help."""
         self.hung_up = False
         """It ended because the server took a message and closed the connection."""
-        self._address, self._url = server.url, web.checked_address(server)
+        self._url = web.checked_address(server)
         self._client = TappedClient(web.checked_headers(server), run, self._answered, self._failed)
         self._old = server.transport == "sse"
         self._outbox: asyncio.Queue[SessionMessage | None] = asyncio.Queue()
@@ -93,6 +96,8 @@ class HttpLink(Link):
         return self.fault or ServerError(f"{name} {what or 'closed the connection'}.")
 
     def _post(self, outgoing: Outgoing, headers: Mapping[str, str] | None) -> None:
+        if self.ended.is_set():
+            return
         self.spoken_to = True
         self._run.sent(outgoing.line)
         if outgoing.id is not None:
@@ -102,7 +107,7 @@ class HttpLink(Link):
 
     async def _carry(self) -> None:
         try:
-            if auth := await self.sign_in.auth(self._address):
+            if auth := await self.sign_in.auth():
                 self._client.auth = auth
             async with self._transport() as (outcomes, posts), asyncio.TaskGroup() as group:
                 self._open = True
@@ -130,7 +135,7 @@ class HttpLink(Link):
                 if outgoing and outgoing.broke and outgoing.method != "subscriptions/listen":
                     self._lose(ServerError(outgoing.broke))
                 elif outgoing:
-                    self._refuse(outgoing, ServerError("The server ended its response without a reply."))
+                    self._refuse(outgoing, Undelivered("The server ended its response without a reply.", passing=True))
         self._lose(ServerError(f"{web.shown(self._url)} closed its stream of events."))
 
     async def _answered(self, response: httpx2.Response, outgoing: Outgoing | None) -> httpx2.Response | None:
@@ -142,6 +147,8 @@ class HttpLink(Link):
             if outgoing and (self._old or outgoing.id is None):
                 return None
             self._has_streamed |= not outgoing
+            if opens:
+                asyncio.get_running_loop().call_later(_ENDPOINT_LIMIT, self._check_open)
             return httpx2.Response(200, headers=_STREAM, content=self._outlines(response, outgoing))
         try:
             body = await body_of(response, MAX_MESSAGE)
@@ -151,15 +158,15 @@ class HttpLink(Link):
         is_message = web.kind_of(response) == "application/json" and bool(body.strip())
         if not response.is_success:
             is_message = is_message and b'"jsonrpc"' in body and b'"error"' in body
-        evidence = body[:2000].decode(errors="replace").strip()
+        evidence = self.sign_in.redactor.bytes(body[: 2**16])[:2000].decode(errors="replace").strip()
         if not response.is_success or (body and not is_message and response.status_code != 202):
             self._note(response, "" if is_message else evidence, outgoing)
-        refusal = ServerError(web.why_refused(response), evidence)
+        refusal = Undelivered(web.why_refused(response), evidence, passing=response.is_server_error)
         if self._expired(response, evidence, outgoing):
             self._lose(ServerError("The server no longer knows this session. It may have restarted.", evidence))
         elif response.status_code in (401, 403) and (outgoing or opens):
             self._deny(outgoing, refusal)
-        elif opens:
+        elif opens or (not outgoing and self._has_streamed and response.is_server_error):
             self._lose(refusal)
         elif outgoing:
             if is_message:
@@ -167,6 +174,11 @@ class HttpLink(Link):
             if not (self._old and response.is_success):
                 self._refuse(outgoing, refusal)
         return None
+
+    def _check_open(self) -> None:
+        if not self._open:
+            where = web.shown(self._url)
+            self._lose(ServerError(f"{where} opened a stream, but named no endpoint. Try the transport “http”."))
 
     def _note(self, response: httpx2.Response, body: str, outgoing: Outgoing | None) -> None:
         request = response.request
@@ -177,7 +189,8 @@ class HttpLink(Link):
     def _expired(self, response: httpx2.Response, body: str, outgoing: Outgoing | None) -> bool:
         """The protocol asks for 404, and many servers send 400. Some answer so to every GET."""
         in_session = bool(outgoing) if self._old else "mcp-session-id" in response.request.headers
-        unknown = response.status_code == 404 or (response.status_code == 400 and "session" in body.lower())
+        about_session = "session" in body.lower() and str(types.INVALID_PARAMS) not in body
+        unknown = response.status_code == 404 or (response.status_code == 400 and about_session)
         return in_session and unknown and bool(outgoing or self._has_streamed)
 
     async def _outlines(self, response: httpx2.Response, outgoing: Outgoing | None) -> AsyncIterator[bytes]:
@@ -222,6 +235,8 @@ class HttpLink(Link):
                     message = message | {"id": outgoing.id}
                 if type(id_ := message.get("id")) in (str, int) and (asked := self._asked(id_)):
                     asked.answered = True
+                elif outgoing and id_ == outgoing.id:  # late, after a cancel
+                    outgoing.answered = True
             self.inbox.put_nowait(message)
 
     def _asked(self, id_: Json) -> Outgoing | None:
@@ -236,7 +251,7 @@ class HttpLink(Link):
                 self._deny(outgoing, explained)
         elif not isinstance(error, httpx2.RequestError):
             self._deny(outgoing, ServerError(f"The request could not be sent: {error}"))
-        elif outgoing or self._old or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+        elif outgoing or self._old or self._has_streamed:
             self.hung_up = isinstance(error, httpx2.RemoteProtocolError | httpx2.ReadError)
             self._lose(ServerError(web.why_unreachable(error, self._url)))
 
@@ -252,8 +267,9 @@ class HttpLink(Link):
         """Fail one request, unless it has had its reply."""
         if outgoing and outgoing.id is not None and self._waiting.pop(outgoing.id, None):
             outgoing.answered = True
+            fault = error if isinstance(error, Undelivered) else Undelivered(error.message, error.detail)
             self._run.unanswered(outgoing.id)
-            self.inbox.put_nowait(Undelivered(error.message, error.detail).as_reply(outgoing.id))
+            self.inbox.put_nowait(fault.as_reply(outgoing.id))
 
     def _lose(self, error: DeskError) -> None:
         if not self.ended.is_set():

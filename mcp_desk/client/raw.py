@@ -44,7 +44,7 @@ class RawLines:
         if reply is None:
             raise Disconnected("The connection closed.")
         if isinstance(error := reply.get("error"), dict) and error.get("code") == Undelivered.CODE:
-            raise Undelivered(error["message"], error["data"])
+            raise Undelivered(error["message"], *error["data"])
         return reply
 
     def end(self) -> None:

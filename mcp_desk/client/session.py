@@ -125,7 +125,7 @@ def _ours(error: MCPError) -> ProtocolError | Disconnected | Undelivered:
     if isinstance(error, ConnectionClosedError):
         return Disconnected("The connection closed.")
     if error.code == Undelivered.CODE:
-        return Undelivered(error.message, error.data)
+        return Undelivered(error.message, *error.data)
     return ProtocolError({"code": error.code, "message": error.message, "data": error.data})
 
 
@@ -139,6 +139,7 @@ class Session:
         self._link, self._pinned = link, pinned
         self._streams = _Streams(link, pinned, ask)
         self._probe_refusal: MCPError | None = None
+        self._probed = False
         self.send_raw = self._streams.raw.send
         self.learn_tool = self._streams.routing.learn
         self._ask, self._notify = ask, notify
@@ -224,8 +225,11 @@ class Session:
 
     async def _probe(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
         """Any `MCPError` makes the SDK go on to the handshake."""
+        may_give_up, self._probed = not (self._pinned or self._probed), True
         try:
-            async with time_limit(LONGEST_LIMIT if self._pinned else _PROBE_LIMIT, self.sign_in) as limit:
+            if not may_give_up:
+                return await call_next(message)
+            async with time_limit(_PROBE_LIMIT, self.sign_in) as limit:
                 watcher = asyncio.ensure_future(self._notice_silence(limit.end))
                 try:
                     return await call_next(message)
@@ -239,7 +243,7 @@ class Session:
 
     async def _notice_silence(self, give_up: Callable[[], None]) -> None:
         """A local server that answers a later ping is not slow to start: it has passed over the probe."""
-        if not self._pinned and not self.sign_in:
+        if not self.sign_in:
             await asyncio.sleep(_BEFORE_PING)
             self._link.send({"jsonrpc": "2.0", "id": _PING_ID, "method": "ping"})
             await self._streams.awake.wait()
@@ -248,7 +252,7 @@ class Session:
 
     async def _shake(self, message: MCPMessage[Any], call_next: SendNext) -> JsonObject:
         if self._pinned in MODERN_PROTOCOL_VERSIONS:
-            raise self._probe_refusal or RuntimeError(f"it offers {self.greeting.get('supportedVersions')}")
+            raise self._probe_refusal or _offering(self.greeting.get("supportedVersions"))
         try:
             result = await call_next(message)
         except MCPError as error:
@@ -259,7 +263,7 @@ class Session:
                     raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, error.message, data) from None
             raise
         if self._pinned and result.get("protocolVersion") != self._pinned:
-            raise RuntimeError(f"it offers {result.get('protocolVersion')}")
+            raise _offering(result.get("protocolVersion"))
         return result
 
     def _notified(self, message: MCPMessage[Any]) -> MCPMessage[Any] | None:
@@ -288,4 +292,11 @@ def _refusal(error: BaseException) -> ProtocolError | Disconnected | Undelivered
     if isinstance(error, ValidationError):
         flaws = (f"{'.'.join(map(str, flaw['loc']))}: {flaw['msg'].lower()}" for flaw in error.errors()[:3])
         return ProtocolError({"code": types.PARSE_ERROR, "message": f"its greeting is malformed ({'; '.join(flaws)})"})
-    return ProtocolError({"code": types.UNSUPPORTED_PROTOCOL_VERSION, "message": str(error)})
+    refusal = ProtocolError({"code": types.UNSUPPORTED_PROTOCOL_VERSION, "message": str(error)})
+    refusal.message = str(error)  # the server sent no error
+    return refusal
+
+
+def _offering(versions: object) -> RuntimeError:
+    named = ", ".join(map(str, versions)) if isinstance(versions, list) else versions
+    return RuntimeError(f"It offers {named or 'no revision'} instead. Pin that, or remove the pin.")

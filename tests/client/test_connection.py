@@ -39,7 +39,7 @@ async def test_an_unknown_revision_is_named(connect):
 async def test_a_server_that_cannot_take_the_probe_connects_and_is_not_probed_again(
     connect, logged, monkeypatch, quirk
 ):
-    monkeypatch.setattr("mcp.client.session.DISCOVER_TIMEOUT_SECONDS", 0.3 if quirk == "ignores-probe" else 10)
+    monkeypatch.setattr("mcp_desk.client.session._PROBE_LIMIT", 0.3 if quirk == "ignores-probe" else 10)
     connection = connect(quirk)
     await connection.session()
     await connection.restart()
