@@ -207,7 +207,9 @@ class Session:
                     pass
         except MCPError as error:
             raise _ours(error) from None
-        except SubscriptionLost:
+        except SubscriptionLost as lost:
+            if isinstance(lost.__cause__, MCPError):
+                raise _ours(lost.__cause__) from None
             raise Disconnected("The server ended its stream of changes.") from None
 
     async def roots_changed(self) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.client.calls import start_call
+from tests.fixture_servers.gateway import Gateway
 from tests.support import fixture_server
 
 
@@ -56,3 +57,16 @@ def logged(desk, cli):
         return [json.loads(line) for line in cli("logs", "--json", "--filter", query).stdout.splitlines()]
 
     return logged
+
+
+@pytest.fixture
+def gateway():
+    made = []
+
+    def gateway(*args, **options):
+        made.append(Gateway(*args, **options))
+        return made[-1]
+
+    yield gateway
+    for each in made:
+        each.stop()
