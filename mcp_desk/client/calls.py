@@ -14,6 +14,7 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.errors import Disconnected, TimedOut
+from mcp_desk.client.limits import LONGEST_TIMER
 from mcp_desk.client.offers import Offer
 from mcp_desk.client.questions import Declined
 from mcp_desk.client.rounds import Rounds, TaskCancelled
@@ -123,7 +124,9 @@ class _Caller:
         rounds = Rounds(session, self._connection.questions.ask, self._progressed, self._reported)
         try:
             async with asyncio.timeout(None) as deadline:
-                self._guard = asyncio.get_running_loop().call_later(self._limit, self._check_time, deadline)
+                self._guard = asyncio.get_running_loop().call_later(
+                    min(self._limit, LONGEST_TIMER), self._check_time, deadline
+                )
                 stop_listening = self._connection.questions.changed.listen(self._hear)
                 stop_watching = self._connection.changed.listen(self._hear)
                 try:
@@ -147,7 +150,7 @@ class _Caller:
         if self._connection.questions.open or ((sign_in := self._connection.sign_in) and sign_in.waiting):
             left = self._limit
         if left > 0:
-            self._guard = loop.call_later(left + 0.002, self._check_time, deadline)
+            self._guard = loop.call_later(min(left + 0.002, LONGEST_TIMER), self._check_time, deadline)
         else:
             deadline.reschedule(loop.time())
 

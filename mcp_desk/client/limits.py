@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from mcp_desk.client.sign_in import SignIn
 
+LONGEST_TIMER = 24 * 86400
+"""Qt counts a timer's milliseconds in 32 bits."""
+
 
 class Limit:
     def __init__(self, timeout: asyncio.Timeout, seconds: float | None, sign_in: "SignIn | None") -> None:
@@ -31,7 +34,7 @@ class Limit:
 async def time_limit(seconds: float, sign_in: "SignIn | None") -> AsyncIterator[Limit]:
     """As `asyncio.timeout`, starting afresh when the user is back from the browser."""
     async with asyncio.timeout(None) as timeout:
-        limit = Limit(timeout, seconds, sign_in)
+        limit = Limit(timeout, min(seconds, LONGEST_TIMER), sign_in)
         limit.restart()
         stop_listening = sign_in.changed.listen(limit.restart) if sign_in else lambda: None
         try:

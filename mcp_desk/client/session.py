@@ -25,12 +25,11 @@ from mcp_desk import __version__
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
-from mcp_desk.client.limits import time_limit
+from mcp_desk.client.limits import LONGEST_TIMER, time_limit
 from mcp_desk.client.link import Link
 from mcp_desk.client.question_tasks import CAPABILITY, QuestionTasks
 from mcp_desk.client.raw import RawLines
 from mcp_desk.client.routing import Routing
-from mcp_desk.servers.server import LONGEST_LIMIT
 
 Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]
 Notify = Callable[[str, JsonObject], None]
@@ -44,7 +43,7 @@ _BEFORE_PING = 1.5
 _AFTER_PING = 0.5
 
 # The SDK's limit would run on while the user signs in, and cut short the slow start of a pinned server.
-mcp.client.session.DISCOVER_TIMEOUT_SECONDS = LONGEST_LIMIT
+mcp.client.session.DISCOVER_TIMEOUT_SECONDS = LONGEST_TIMER
 
 for _name in ("mcp", "client"):  # what these would print is in the traffic log
     logging.getLogger(_name).addHandler(logging.NullHandler())
