@@ -4,16 +4,19 @@ import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import ServerError
+from mcp_desk.client.guard import GUARD, MARK
 from mcp_desk.servers.launch import Launch
 
 if TYPE_CHECKING:
     import psutil
 
-_PIPES: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    from mcp_desk.client.kin import Kin
 
 
 def members(pid: int) -> list["psutil.Process"]:
@@ -78,10 +81,16 @@ if sys.platform == "win32":
                 cwd=launch.cwd,
                 # Suspended until it is in the job, or its first children would be outside it.
                 creationflags=subprocess.CREATE_NO_WINDOW | win32con.CREATE_SUSPENDED,
-                **_PIPES,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
-            handle = win32api.OpenProcess(win32con.PROCESS_ALL_ACCESS, False, self.leader.pid)
-            win32job.AssignProcessToJobObject(self._job, handle)
+            try:
+                handle = win32api.OpenProcess(win32con.PROCESS_ALL_ACCESS, False, self.leader.pid)
+                win32job.AssignProcessToJobObject(self._job, handle)
+            except win32api.error as error:
+                self.leader.kill()
+                raise OSError(0, error.strerror) from error
             psutil.Process(self.leader.pid).resume()
 
         def take_roll(self) -> None:
@@ -90,28 +99,61 @@ if sys.platform == "win32":
         def end(self, *, force: bool) -> None:
             win32job.TerminateJobObject(self._job, 1)
 
+        def clear_up(self, patience: float) -> None:
+            self.end(force=True)
+
 else:
 
     class Family:
-        """A process group, and any descendants that were seen to have left it."""
+        """A session, its descendants, and whatever carries its mark. The guard ends it if we die."""
 
-        def __init__(self, launch: Launch) -> None:
-            self.leader: subprocess.Popen[bytes] = subprocess.Popen(
-                [launch.program, *launch.args], env=launch.env, cwd=launch.cwd, start_new_session=True, **_PIPES
-            )
-            self._roll: list[psutil.Process] = []
+        def __init__(self, launch: Launch, streams: int = subprocess.PIPE) -> None:
+            self._mark = os.urandom(6).hex()
+            self._lock = threading.Lock()
+            self._kin: Kin | None = None
+            GUARD.add(self._mark)
+            try:
+                self.leader: subprocess.Popen[bytes] = subprocess.Popen(
+                    [launch.program, *launch.args],
+                    env={**launch.env, MARK: self._mark},
+                    cwd=launch.cwd,
+                    start_new_session=True,
+                    stdin=streams,
+                    stdout=streams,
+                    stderr=streams,
+                )
+            except BaseException:
+                self.disown()
+                raise
+            GUARD.add(self._mark, self.leader.pid)
 
         def take_roll(self) -> None:
-            """Note the descendants while their parent lives: afterwards nothing ties them to it."""
-            self._roll = members(self.leader.pid)[1:]
+            """Note the descendants while their parent lives: afterwards some have no tie to it."""
+            with self._members() as kin:
+                kin.find(GUARD.leaders())
 
         def end(self, *, force: bool) -> None:
+            with self._members() as kin:
+                kin.find(GUARD.leaders())
+                kin.send(signal.SIGKILL if force else signal.SIGTERM)
+
+        def clear_up(self, patience: float) -> None:
+            """End what the leader has left behind. Blocks until that is gone."""
+            with self._members() as kin:
+                kin.end(patience, GUARD.leaders())
+            self.disown()
+
+        def disown(self) -> None:
+            GUARD.remove(self._mark)
+
+        @contextmanager
+        def _members(self) -> Iterator["Kin"]:
             import psutil
 
-            number = signal.SIGKILL if force else signal.SIGTERM
-            with suppress(OSError):
-                os.killpg(self.leader.pid, number)
-            for member in self._roll:
-                with suppress(psutil.Error, OSError):
-                    if os.getpgid(member.pid) != self.leader.pid:
-                        member.send_signal(number)
+            from mcp_desk.client.kin import Kin
+
+            with self._lock:
+                self._kin = self._kin or Kin({self._mark}, {self.leader.pid}, psutil.Process().create_time())
+                if self.leader.returncode is not None and psutil.pid_exists(self.leader.pid):
+                    self._kin.sessions.clear()  # the number has passed to another process
+                yield self._kin

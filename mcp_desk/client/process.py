@@ -5,26 +5,41 @@ Threads do the blocking work, the same on every system and under any event loop.
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import IO
 
 from mcp_desk.base.errors import ServerError
 from mcp_desk.client.family import Family
+from mcp_desk.client.memory import Memory
 from mcp_desk.servers.launch import Launch
 
 MAX_MESSAGE = 256 * 2**20
 GRACE = 2.0
 """Seconds that a server gets to exit after its stdin closes, and again after it is asked to terminate."""
 
+SHORT_GRACE = 0.1
+"""In place of the first of those, for a server that has said nothing yet or has lately sat it out."""
+
 _MAX_STDERR_LINE = 2**20
+_QUEUED_LINE = 1024  # counted for each line that waits, so that a great many small ones meet the limit too
+_REMEMBERED_FOR = 86400
 
 OnLines = Callable[[list[bytes]], None]
 
 
 class LineTooLong(Exception):
     pass
+
+
+@dataclass(frozen=True)
+class KnownLaunch(Launch):
+    """With the place where it is remembered that the server does not exit when its stdin closes."""
+
+    memory: Memory
 
 
 def describe_exit(code: int) -> str:
@@ -70,13 +85,21 @@ class Process:
         self._exited = threading.Event()
         self._stopping = threading.Lock()
         self._fault = ""
+        self._memory = launch.memory if isinstance(launch, KnownLaunch) else None
+        self._has_spoken = False
+        self._queued = self._written = 0
         self._thread(self._write)
         readers = [self._thread(self._read_stdout, stdout), self._thread(self._read_stderr, stderr)]
         self._watcher = self._thread(self._watch, readers, ended)
 
     def write(self, line: bytes) -> None:
         """Never blocks, even if the server has stopped reading."""
-        self._outbox.put(line + b"\n")
+        if self._queued - self._written <= MAX_MESSAGE:
+            self._queued += len(line) + 1 + _QUEUED_LINE
+            self._outbox.put(line + b"\n")
+        elif not self._fault:
+            self._fault = "no longer reads its stdin, and was stopped"
+            self._thread(self._escalate)
 
     def stop(self) -> None:
         """Close stdin, then terminate, then kill. Blocks until `ended` has been called."""
@@ -89,9 +112,21 @@ class Process:
                 return
             self._family.take_roll()
             self._outbox.put(None)
-            for force in (False, True):
-                if not self._exited.wait(GRACE):
-                    self._family.end(force=force)
+            if self._exits_by_itself():
+                return
+            self._family.end(force=False)
+            if not self._exited.wait(GRACE):
+                self._family.end(force=True)
+
+    def _exits_by_itself(self) -> bool:
+        if self._exited.wait(SHORT_GRACE):
+            return True
+        lingered = self._memory.recall("exit").get("lingered") if self._memory else None
+        if not self._has_spoken or (isinstance(lingered, int) and 0 <= time.time() - lingered < _REMEMBERED_FOR):
+            return False
+        if not (exited := self._exited.wait(GRACE - SHORT_GRACE)) and self._memory:
+            self._memory.keep("exit", {"lingered": int(time.time())})
+        return exited
 
     def _thread(self, work: Callable[..., None], *args: object) -> threading.Thread:
         thread = threading.Thread(target=work, args=args, name=f"{work.__name__} {self.pid}", daemon=True)
@@ -104,12 +139,14 @@ class Process:
             while (line := self._outbox.get()) is not None:
                 pipe.write(line)
                 pipe.flush()
+                self._written += len(line) + _QUEUED_LINE
 
     def _read_stdout(self, deliver: OnLines) -> None:
         assert self._leader.stdout
         try:
             with self._leader.stdout as pipe:
                 for lines in read_lines(pipe, MAX_MESSAGE, cut=False):
+                    self._has_spoken = True
                     deliver(lines)
         except LineTooLong:
             self._fault = f"sent a message over the limit of {MAX_MESSAGE // 2**20} MiB, and was stopped"
@@ -129,10 +166,9 @@ class Process:
         self._exited.set()
         self._outbox.put(None)
         # What it leaves behind may hold the pipes open. Its last words are read before anyone hears that it ended.
-        for force in (False, True):
-            self._family.end(force=force)
-            for reader in readers:
-                reader.join(GRACE / 2)
+        self._family.clear_up(GRACE / 2)
+        for reader in readers:
+            reader.join(GRACE)
         ended(self._fault or describe_exit(code))
 
 

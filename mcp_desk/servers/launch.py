@@ -62,7 +62,6 @@ def plan_launch(server: Server, dirs: Dirs) -> Launch:
     if dirs.system == "windows":
         # Windows ignores case in these names, and a block with both Path and PATH leaves it to chance which counts.
         env = {key.upper(): value for key, value in (*dirs.env.items(), *server.env.items())}
-        env.setdefault("PYTHONUTF8", "1")  # or Python reads and writes its pipes in the code page, and MCP is UTF-8
     cwd = dirs.home / at_home(server.cwd, dirs)
     if not os.path.isdir(cwd):
         raise ServerError(f"The folder of {server.name}, {cwd}, does not exist. Choose another in its settings.")

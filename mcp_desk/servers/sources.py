@@ -110,7 +110,7 @@ def _is_source(name: str) -> bool:
 
 
 def _is_environment(folder: str | Path) -> bool:
-    return any(os.path.exists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
+    return any(os.path.lexists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
 
 
 def _is_installed(path: Path) -> bool:

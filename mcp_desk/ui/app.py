@@ -8,11 +8,14 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import resource
-from mcp_desk.base.errors import UsageError
+from mcp_desk.base.errors import FileError, UsageError
+from mcp_desk.base.tasks import spawn
+from mcp_desk.client import login_shell
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 
@@ -24,6 +27,7 @@ def run(desk: Desk, server: Server | None) -> int:
     """Open the window; with `server`, also start that and show its tools."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise UsageError("There is no display to open the window on. `mcp-desk --help` lists what works without one.")
+    login_shell.ask(desk.dirs)
     gc.disable()  # start-up makes many objects and no garbage
     # A busy background thread holds the window up for this long each time that Qt calls into Python.
     sys.setswitchinterval(0.0005)
@@ -53,6 +57,9 @@ def run(desk: Desk, server: Server | None) -> int:
         window.show()
         if server:
             window.open_server(server.name)
+        spawn(login_shell.adopted(), "Asking the login shell for its PATH")
+        with suppress(FileError):  # the window shows what is wrong with the library
+            desk.connections.start_all(each for each in desk.library.servers().values() if each.options.autostart)
         await _until_closed(window)
 
     loop = QEventLoop(app)

@@ -63,6 +63,8 @@ def tools():
     ]
     if "asks-freely" in QUIRKS:  # one sends any messages as the server's own, and one returns the next reply to them
         listed += [tool("shout", {"messages": {"type": "array"}}), tool("heard")]
+    if "unruly" in QUIRKS:
+        listed.append(tool("misbehave", {"how": {"type": "string"}, "count": {"type": "integer"}}))
     return [*listed, {"name": "no-schema"}, "nonsense"] if "flawed-tools" in QUIRKS else listed
 
 
@@ -132,6 +134,8 @@ def call(request, line):
             child = subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, start_new_session=True)
             child.stdout.readline()
             return text(str(child.pid))
+        case "misbehave":
+            return misbehave(request, **arguments)
         case "shout":
             for message in arguments["messages"]:
                 send(**message)
@@ -140,6 +144,35 @@ def call(request, line):
         case "refuse":
             raise LookupError("Refused")
     return text(name)
+
+
+def misbehave(request, how, count=0):
+    match how:
+        case "stderr-flood":
+            sys.stderr.write("".join(f"line {number}\n" for number in range(count)))
+        case "stderr-without-end":
+            sys.stderr.write("x" * count)
+        case "progress-flood":
+            token = request["params"]["_meta"]["progressToken"]
+            for step in range(count):
+                send(method="notifications/progress", params={"progressToken": token, "progress": step + 1})
+        case "answer-twice":
+            send(id=request["id"], result=text("first"))
+        case "half-a-reply":
+            write(b'{"jsonrpc":"2.0","id":%d,"result":{"cont' % request["id"])
+            os._exit(4)
+        case "close-stdout":
+            os.close(1)
+            return None
+        case "print-snowman":
+            reply = {"jsonrpc": "2.0", "id": request["id"], "result": text("\u2603")}
+            return print(json.dumps(reply, ensure_ascii=False), flush=True)
+        case "daemon":  # in a session of its own, and its parent has gone
+            sleeper = "[sys.executable, '-c', 'import time; time.sleep(99)'], start_new_session=True, stdout=-3"
+            script = f"import subprocess, sys; print(subprocess.Popen({sleeper}).pid)"
+            return text(subprocess.check_output([sys.executable, "-c", script], text=True).strip())
+    sys.stderr.flush()
+    return text("done")
 
 
 def task_state():
@@ -166,6 +199,13 @@ def answer(request, line):
             return {"protocolVersion": version, "capabilities": capabilities, "serverInfo": info}
         case "tools/list" if "endless-pages" in QUIRKS:
             return {"tools": tools()[:1], "nextCursor": "again"}
+        case "tools/list" if "odd-pages" in QUIRKS:  # an empty page, an empty cursor, a number, and null at the end
+            pages = {None: ([], ""), "": (tools()[:2], 0), 0: (tools()[2:4], "last"), "last": (tools()[4:6], None)}
+            return dict(zip(("tools", "nextCursor"), pages[params.get("cursor")], strict=True))
+        case "tools/list" if "empty-pages" in QUIRKS:
+            return {"tools": [], "nextCursor": params.get("cursor", "") + "x"}
+        case "tools/list" if "failing-page" in QUIRKS:
+            return {"tools": "none"} if "cursor" in params else {"tools": tools()[:2], "nextCursor": "2"}
         case "tools/list":
             start, size = int(params.get("cursor", 0)), 2 if "pages" in QUIRKS else 99
             more = {"nextCursor": str(start + size)} if start + size < len(tools()) else {}
@@ -222,8 +262,19 @@ def main():
         write(b"warming up")
     if "silent" in QUIRKS:
         time.sleep(99)
+    if "downloads" in QUIRKS:
+        print("Downloading", file=sys.stderr, flush=True)
+        time.sleep(1.5)
     for line in sys.stdin.buffer:
         message = json.loads(line)
+        if f"dies-on:{message.get('method')}" in QUIRKS:
+            print("last words", file=sys.stderr, flush=True)
+            os._exit(5)
+        if f"ignores:{message.get('method')}" in QUIRKS:
+            continue
+        if f"deaf-after:{message.get('method')}" in QUIRKS:
+            serve(message, line)
+            time.sleep(99)
         if message.get("method") == "server/discover" and "dies-on-probe" in QUIRKS:
             sys.exit(1)
         if message.get("method") == "server/discover" and "ignores-probe" in QUIRKS:
@@ -232,6 +283,11 @@ def main():
             ANSWERS.put(message)
         elif "id" in message:
             threading.Thread(target=serve, args=(message, line), daemon=True).start()
+    if "lingers" in QUIRKS:
+        time.sleep(99)
+    if "saves-at-exit" in QUIRKS:
+        time.sleep(0.5)
+        os.mkdir("saved")  # noqa: PTH102
     if "never-exits" in QUIRKS:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         time.sleep(99)

@@ -1,0 +1,66 @@
+"""The PATH of the user's login shell. A dock or menu gives a program a bare one, without Homebrew, nvm or uv."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.client.threads import in_thread
+
+LIMIT = 5.0
+"""Seconds for each way of asking."""
+
+# Every shell can start this, whatever its own syntax. The answer goes to a file, so a profile may print what it likes.
+_QUESTION = """/bin/sh -c 'printf %s "$PATH" > "$MCP_DESK_ANSWER"'"""
+
+_asked: list[Future[str]] = []  # the PATH is the process's own, so this is too
+
+
+def ask(dirs: Dirs) -> None:
+    """Begin in the background, unless we were started from a terminal, whose PATH is the one that the user means."""
+    # A desktop session that was started from a text console hands that console's TERM down.
+    if dirs.system != "windows" and dirs.env.get("TERM", "") in ("", "dumb", "linux", "unknown"):
+        _asked.append(in_thread(lambda: path_of_shell(dirs)))
+
+
+async def adopted() -> None:
+    """After this our own PATH has the shell's folders first. It is changed here since other threads may not."""
+    if _asked:
+        question = _asked[0]
+        path = question.result() if question.done() else await asyncio.wrap_future(question)
+        _asked.clear()
+        folders = (*path.split(os.pathsep), *os.environ.get("PATH", os.defpath).split(os.pathsep))
+        os.environ["PATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
+
+
+def path_of_shell(dirs: Dirs) -> str:
+    """Empty if the shell does not say."""
+    if sys.platform == "win32":
+        return ""
+    import pwd
+    import tempfile
+
+    from mcp_desk.client.family import Family
+    from mcp_desk.servers.launch import Launch
+
+    with suppress(OSError, KeyError), tempfile.TemporaryDirectory() as folder:
+        shell, answer = dirs.env.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell, Path(folder, "path")
+        answer.touch()
+        # Version managers set themselves up in the interactive profile, but that may also wait or start tmux.
+        for flags in (("-l", "-i"), ("-l",)):
+            env = {**dirs.env, "MCP_DESK_ANSWER": str(answer)}
+            family = Family(Launch(shell, (*flags, "-c", _QUESTION), env, dirs.home), subprocess.DEVNULL)
+            try:
+                family.leader.wait(LIMIT)
+                family.disown()  # an agent that the profile started is the user's
+            except subprocess.TimeoutExpired:
+                family.end(force=True)
+                family.leader.wait()
+                family.clear_up(0.1)
+            if path := os.fsdecode(answer.read_bytes()):
+                return path
+    return ""

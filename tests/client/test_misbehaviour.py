@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from mcp_desk.base.errors import ServerError
+from mcp_desk.client import catalog, link, process
+from mcp_desk.client.calls import Outcome
+from mcp_desk.client.connection import State
+from mcp_desk.client.content import as_text
+from mcp_desk.servers.server import Options
+from tests.support import posix_only, until
+
+
+@pytest.fixture(autouse=True)
+def short_grace(monkeypatch):
+    monkeypatch.setattr(process, "GRACE", 0.3)
+
+
+@pytest.mark.parametrize(("how", "count"), [("stderr-flood", 50_000), ("stderr-without-end", 5 * 2**20)])
+async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_readable(connect, use, how, count):
+    connection = connect("unruly")
+    assert (await use(connection, "misbehave", how=how, count=count)).outcome is Outcome.OK
+    detail = (await use(connection, "die")).error.detail
+    assert "out of cheese" in detail
+    assert len(detail) < 2**16
+
+
+async def test_a_flood_of_progress_does_not_pile_up(connect, use, monkeypatch):
+    waiting, deliver = [], link.StdioLink._deliver
+    monkeypatch.setattr(link.StdioLink, "_deliver", lambda *a: (deliver(*a), waiting.append(a[0].inbox.qsize())))
+    call = await use(connect("unruly"), "misbehave", how="progress-flood", count=20_000)
+    assert call.outcome is Outcome.OK
+    assert max(waiting) < 5000
+
+
+async def test_a_full_stdin_pipe_times_the_call_out_and_the_server_still_stops(connect, use):
+    connection = connect("deaf-after:tools/call")
+    await use(connection, "echo", text="hi")
+    assert (await use(connection, "echo", limit=0.3, text="x" * 2**21)).outcome is Outcome.TIMED_OUT
+    await connection.stop()
+    assert connection.state is State.STOPPED
+
+
+async def test_what_waits_for_a_full_stdin_pipe_has_a_limit(connect, use, monkeypatch):
+    monkeypatch.setattr(process, "MAX_MESSAGE", 2**20)
+    connection = connect("deaf-after:tools/call")
+    await use(connection, "echo", text="hi")
+    await use(connection, "echo", limit=0.2, text="x" * 2**21)
+    await until(lambda: connection.state is State.FAILED)
+    assert "no longer reads its stdin" in connection.failure.message
+
+
+@pytest.mark.parametrize("method", ["initialize", "notifications/initialized", "tools/list", "resources/list"])
+async def test_death_at_any_stage_gives_the_code_and_the_last_words(connect, method):
+    connection = connect(f"dies-on:{method}")
+    await until(lambda: connection.state is State.FAILED)
+    assert (connection.failure.message, connection.failure.detail.strip()) == (
+        "quirky exited with code 5.",
+        "last words",
+    )
+
+
+async def test_silence_in_the_handshake_runs_out_of_time(connect):
+    with pytest.raises(ServerError, match="did not answer within 1 second"):
+        await connect("ignores:initialize", options=Options(start_limit=1)).session()
+
+
+async def test_silence_about_its_tools_is_the_lists_problem(connect, monkeypatch):
+    monkeypatch.setattr(catalog, "_ANSWER_LIMIT", 0.3)
+    connection = connect("ignores:tools/list")
+    await until(lambda: "did not answer tools/list" in connection.catalog.listing("tools").problem)
+    assert connection.state is State.RUNNING
+
+
+@pytest.mark.parametrize(
+    ("how", "said"),
+    [("half-a-reply", "exited with code 4"), pytest.param("close-stdout", "closed its stdout", marks=posix_only)],
+)
+async def test_a_reply_that_can_never_come_fails_the_call_with_the_cause(connect, use, how, said):
+    call = await use(connect("unruly"), "misbehave", how=how)
+    assert (call.outcome, said in call.error.message) == (Outcome.LOST, True)
+
+
+async def test_of_two_replies_with_one_id_the_first_counts_and_both_are_kept(connect, use, logged):
+    connection = connect("unruly")
+    assert as_text((await use(connection, "misbehave", how="answer-twice")).result) == "first"
+    assert as_text((await use(connection, "echo", text="hi")).result) == "hi"
+    assert "done" in json.dumps(await logged())
+
+
+@pytest.mark.parametrize(
+    ("quirk", "count", "problem"),
+    [("odd-pages", 6, ""), ("empty-pages", 0, "never end"), ("failing-page", 2, "no “tools”")],
+)
+async def test_odd_paging_keeps_what_came_and_names_any_fault(connect, quirk, count, problem):
+    connection = connect(quirk)
+    await until(lambda: connection.catalog.listing("tools").live)
+    listing = connection.catalog.listing("tools")
+    assert (len(listing.offers), bool(listing.problem), problem in listing.problem) == (count, bool(problem), True)
