@@ -102,3 +102,14 @@ def bot(qt_loop, qtbot):
         qtbot.waitUntil(lambda: not asyncio.all_tasks(qt_loop), timeout=20_000)
     finally:
         asyncio._set_running_loop(None)
+
+
+@pytest.fixture
+def guarded(monkeypatch):
+    """A server behind OAuth, and a stand-in for the browser."""
+    from tests.fixture_servers import browser
+    from tests.fixture_servers.guarded import Guarded
+
+    monkeypatch.setenv("BROWSER", browser.COMMAND)
+    with Guarded() as server:
+        yield server

@@ -158,7 +158,7 @@ class Flow:
         more = challenge is not None and challenge.insufficient_scope
         raise AuthorizationRequiredError(
             reason="insufficient_scope" if more else "no_tokens",
-            description=" ".join(challenge.scopes) if challenge and more else failure and failure.message,
+            description=" ".join(challenge.scopes) if challenge and more else failure.message if failure else None,
         )
 
     async def _in_browser(self, user: UserAuth, challenge: Challenge | None) -> None:

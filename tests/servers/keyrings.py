@@ -1,0 +1,31 @@
+"""Stand-ins for a system's keychain."""
+
+from typing import ClassVar
+
+from keyring.backend import KeyringBackend
+from keyring.errors import KeyringLocked
+
+
+class Small(KeyringBackend):
+    """With the limit that Windows has."""
+
+    priority = 1
+    held: ClassVar = {}
+
+    def get_password(self, service, username):
+        return self.held.get((service, username))
+
+    def set_password(self, service, username, password):
+        if len(password.encode("utf-16-le")) > 2560:
+            raise OSError("The stub received bad data")
+        self.held[service, username] = password
+
+    def delete_password(self, service, username):
+        del self.held[service, username]
+
+
+class Locked(Small):
+    def get_password(self, *_):
+        raise KeyringLocked("Failed to unlock the collection!")
+
+    set_password = delete_password = get_password
