@@ -50,7 +50,7 @@ def program_name(path: str) -> str:
 def words_of(command: Sequence[str]) -> list[str]:
     """npm and others overwrite their arguments with one title, such as "npm exec some-server"."""
     words = [word for word in command if word]
-    return words[0].split() if len(words) == 1 and not os.path.exists(words[0]) else words
+    return words[0].split() if len(words) == 1 and not os.path.isfile(words[0]) else words
 
 
 def is_shell_line(words: Sequence[str]) -> bool:

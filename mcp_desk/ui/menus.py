@@ -11,6 +11,7 @@ from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.hosts.looks import LOOKS
 from mcp_desk.ui.kit.controls import Do, action, keys
+from mcp_desk.ui.server.header import REMOTE_VERBS
 from mcp_desk.ui.server.page import TABS, ServerPage
 from mcp_desk.ui.sidebar import PAGES
 from mcp_desk.ui.workbench.words import WORDS
@@ -39,12 +40,16 @@ class Menus:
         self._add(file, "Start the example", window.start_example)
         self._add(file, "Restore a removed server", window.restore_removed)
         file.addSeparator()
+        self._add(file, "Start all", window.start_all)
+        self._add(file, "Stop all", window.stop_all)
+        file.addSeparator()
         self._add(file, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
         on_page = self._add_for_server
         on_page(self.server, "Start", ServerPage.start, "Ctrl+R", lambda page: not page.connection.active)
         on_page(self.server, "Restart", ServerPage.restart, "Ctrl+R", lambda page: page.connection.active)
-        on_page(self.server, "Stop", ServerPage.stop, "Ctrl+.", lambda page: page.connection.active)
+        on_page(self.server, "Stop", ServerPage.stop, "Ctrl+.", lambda page: page.stoppable)
+        self._verbs = {command: command.text() for command in self.server.actions()}
         self.server.addSeparator()
         on_page(self.server, "Edit or rename", lambda page: page.show_tab("Settings"), "Ctrl+E")
         on_page(self.server, "Copy command line", ServerPage.copy_command)
@@ -64,6 +69,8 @@ class Menus:
         for command, applies in self._conditions.items():
             command.setEnabled(page is not None and applies(page))
         if page:
+            for command, verb in self._verbs.items():
+                command.setText(REMOTE_VERBS[verb] if page.server.remote else verb)
             page.set_menu(self.server)
 
     def jump(self) -> None:

@@ -13,9 +13,10 @@ from mcp_desk.ui.kit.controls import Do, button, icon_button, keys, label, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
+from mcp_desk.ui.server.header import state_word
 from mcp_desk.ui.server.states import LOOKS
 
-PAGES = {"Hosts": "hosts", "Traffic": "traffic"}
+PAGES = {"Hosts": "hosts", "Processes": "pulse", "Traffic": "traffic"}
 """Each page's title and icon."""
 
 
@@ -69,7 +70,7 @@ class Sidebar(QFrame):
         if server.name not in self._standings:
             self._standings[server.name] = self._standing(server)
         hosts, differs = self._standings[server.name]
-        note = "" if state is State.STOPPED else state.value
+        note = state_word(connection) if connection and state is not State.STOPPED else ""
         if connection and connection.questions.open:
             note, tone = "Asks you", "warning"
         elif connection and state is State.RUNNING and (tools := connection.catalog.listing("tools")).live:

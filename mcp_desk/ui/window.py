@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.alerts import HostAlerts
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.menus import Menus
+from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.sidebar import Sidebar
 
@@ -42,6 +43,7 @@ class Window(QMainWindow):
         self._removals: list[Removal] = []
         self.banner = Banner("Window notice")
         self._pages = Pages()
+        self._meter = Meter(desk.connections, self)
         self.menus = Menus(self)
         self._sidebar = Sidebar(desk, jump=self.menus.jump, add=self.add_server)
         self._sidebar.server_chosen.connect(self.show_server)
@@ -87,7 +89,10 @@ class Window(QMainWindow):
         if title == "Hosts":
             self.show_hosts()
             return
-        self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
+        if title == "Processes":
+            self._pages.turn_to(title, self._build_overview)
+        else:
+            self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
         self._arrived(page=title)
 
     def show_hosts(self) -> "HostsPage":
@@ -122,6 +127,20 @@ class Window(QMainWindow):
         else:
             self.open_server(example.name)
 
+    def start_all(self) -> None:
+        """Only the library's: a command that was found in a host's file never runs unasked."""
+        try:
+            servers = self.desk.library.servers().values()
+        except FileError as error:
+            self.banner.fail(error)
+            return
+        if not servers:
+            self.banner.say("muted", "Your library is empty. A server found in a host starts from its own page.")
+        self.desk.connections.start_all(servers)
+
+    def stop_all(self) -> None:
+        attempt(self.desk.connections.stop_all(), self.banner.fail)
+
     def restore_removed(self) -> None:
         """The last one, then the one before that, back to when the window opened."""
         if not self._removals:
@@ -147,11 +166,21 @@ class Window(QMainWindow):
         self.closed.emit()
 
     def _build_server_page(self) -> ServerPage:
-        page = ServerPage(self.desk, self._memory)
+        page = ServerPage(self.desk, self._memory, self._meter)
         page.saved.connect(self._saved)
         page.removed.connect(self._removed)
         page.changed.connect(self.menus.update)
         return self._memory.arrange(page)
+
+    def _build_overview(self) -> QWidget:
+        from mcp_desk.ui.process.overview import Overview
+
+        return self._memory.arrange(Overview(self.desk, self._meter, self._show_process, self.start_all, self.stop_all))
+
+    def _show_process(self, name: str) -> None:
+        self._show_listed(name)
+        if page := self.server_page:
+            page.show_tab("Process")
 
     def _show_listed(self, name: str) -> None:
         if name in self.servers:

@@ -1,6 +1,7 @@
 """One server: its header, its tabs, and its traffic below."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -20,6 +21,7 @@ from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.layout_memory import LayoutMemory
+from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.header import Header
 from mcp_desk.ui.server.question_tab import QuestionTab
 from mcp_desk.ui.traffic.panel import TrafficPanel
@@ -27,9 +29,10 @@ from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
     from mcp_desk.ui.settings.editor import Editor
+    from mcp_desk.ui.sign_in.bar import SignInBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
-TABS = (*_SHELF_OF, "Settings")
+TABS = (*_SHELF_OF, "Process", "Console", "Settings")
 
 
 class ServerPage(QWidget):
@@ -42,9 +45,10 @@ class ServerPage(QWidget):
     server: Server
     connection: Connection
 
-    def __init__(self, desk: Desk, memory: LayoutMemory) -> None:
+    def __init__(self, desk: Desk, memory: LayoutMemory, meter: Meter) -> None:
         super().__init__()
-        self._desk, self._memory = desk, memory
+        self._desk, self._memory, self._meter = desk, memory, meter
+        self._sign_in: SignInBar | None = None
         self._name = ""
         self._trouble_shown: object = None
         self._edited: dict[str, Server] = {}
@@ -52,16 +56,22 @@ class ServerPage(QWidget):
         self.banner = Banner()
         self._trouble = Banner("Server problem")
         self._hosts = HostButtons(desk, self.banner)
-        self._header = Header(self._hosts, lambda: self.stop() if self.connection.active else self.start())
+        self._header = Header(self._hosts, lambda: self.stop() if self.stoppable else self.start(), meter)
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.currentChanged.connect(self._turn)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
         self._traffic = TrafficPanel(desk.traffic)
         body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
+        self._sign_in_place = column()
         top = (self._header, row(self._tabs, None, margins=(S + 1, 2, 0, 0)), hairline(), self._trouble, self.banner)
-        column(*top, (body, 1), on=self, spacing=0)
+        column(*top, self._sign_in_place, (body, 1), on=self, spacing=0)
         watch(desk.connections.changed, self, lambda each: self._update() if each is self.connection else None)
+
+    @property
+    def stoppable(self) -> bool:
+        """It runs, or is about to be restarted."""
+        return self.connection.active or self._desk.connections.supervision(self.server.name).waiting
 
     def show_server(self, server: Server) -> None:
         if server.name != self._name:
@@ -95,7 +105,7 @@ class ServerPage(QWidget):
         self.connection.start()
 
     def stop(self) -> None:
-        attempt(self.connection.stop(), self.banner.fail)
+        attempt(self._desk.connections.stop(self.server.name), self.banner.fail)
 
     def restart(self) -> None:
         attempt(self._restart(self.server), self.banner.fail)
@@ -127,11 +137,12 @@ class ServerPage(QWidget):
 
     def _update(self) -> None:
         self.connection = connection = self._desk.connections.of(self.server)
-        self._header.describe(connection, self._command())
+        self._header.describe(connection, self._command(), stoppable=self.stoppable)
         for title, shelf in _SHELF_OF.items():
             number = len(connection.catalog.listing(shelf).offers)
             self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
         self._show_trouble()
+        self._show_sign_in()
         self._questions.follow(connection)
         self._turn()
         self.changed.emit()
@@ -145,9 +156,24 @@ class ServerPage(QWidget):
         self._trouble_shown = trouble
         self._trouble.hide()
         if failure:
-            self._trouble.fail(failure, ("Start again", self.start), ("Edit settings", self._edit_with_trouble))
+            again = "Try again" if self.server.remote else "Start again"
+            self._trouble.fail(failure, (again, self.start), ("Edit settings", self._edit_with_trouble))
         elif trouble:
             self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
+
+    def _show_sign_in(self) -> None:
+        if not self.connection.server.remote:
+            if self._sign_in:
+                self._sign_in.deleteLater()
+                self._sign_in.hide()
+            self._sign_in = None
+            return
+        from mcp_desk.ui.sign_in.bar import SignInBar
+
+        if not self._sign_in:
+            self._sign_in = SignInBar()
+            self._sign_in_place.addWidget(self._sign_in)
+        self._sign_in.follow(self.connection)
 
     def _edit_with_trouble(self) -> None:
         self.show_tab("Settings")
@@ -155,16 +181,28 @@ class ServerPage(QWidget):
 
     def _turn(self) -> None:
         title = self._title()
-        self._traffic.setVisible(title != "Settings")
+        self._traffic.setVisible(title != "Settings" and (title != "Process" or self.server.remote))
         if shelf := _SHELF_OF.get(title):
             self._workbench(shelf).show_connection(self.connection, self._command())
         elif self._questions.showing:
             self._questions.show_pane()
+        elif title == "Process":
+            from mcp_desk.ui.process.tab import ProcessTab
+
+            tab = self._panes.turn_to(title, lambda: self._memory.arrange(ProcessTab(self._desk, self._meter)))
+            tab.show_connection(self.connection)
+        elif title == "Console":
+            from mcp_desk.ui.process.console import Console
+
+            self._panes.turn_to(title, lambda: self._memory.arrange(Console(self.start))).show_connection(
+                self.connection
+            )
         else:
             self._panes.turn_to(title, self._build_editor).edit(self.server)
 
     def _workbench(self, shelf: Shelf) -> Workbench:
-        return self._panes.turn_to(shelf, lambda: Workbench(self._desk, shelf, self._memory, self.start))
+        build = partial(Workbench, self._desk, shelf, self._memory, self._meter, start=self.start, stop=self.stop)
+        return self._panes.turn_to(shelf, build)
 
     def _build_editor(self) -> "Editor":
         from mcp_desk.ui.settings.editor import Editor

@@ -22,6 +22,7 @@ from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
+from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.workbench.offer_list import OfferList
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
@@ -33,9 +34,10 @@ class Workbench(QWidget):
     _connection: Connection
     _offer: Offer
 
-    def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, start: Do) -> None:
+    def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
         super().__init__()
-        self._desk, self._shelf, self._memory, self._start = desk, shelf, memory, start
+        self._desk, self._shelf, self._memory, self._meter = desk, shelf, memory, meter
+        self._start, self._stop = start, stop
         self._words = WORDS[shelf]
         self._listing: Listing | None = None
         self._list = OfferList(shelf)
@@ -73,7 +75,7 @@ class Workbench(QWidget):
         if not listing.offers:
             self._explain(listing, command)
             return
-        had_focus = self._pages.showing == "empty" and self.isAncestorOf(self.window().focusWidget() or self.window())
+        had_focus = self._pages.showing != "panes" and self.isAncestorOf(self.window().focusWidget() or self.window())
         self._pages.turn_to("panes", lambda: self._panes)
         self.setFocusProxy(self._list)
         if had_focus:
@@ -160,10 +162,24 @@ class Workbench(QWidget):
 
     def _explain(self, listing: Listing, command: str) -> None:
         state, name, shelf = self._connection.state, self._connection.server.name, self._shelf
-        empty = self._pages.turn_to("empty", EmptyState)
-        self.setFocusProxy(empty)
+        remote = self._connection.server.remote
+        if self.isAncestorOf(self.window().focusWidget() or self.window()):
+            self._pages.setFocus()  # or it would jump from the button that goes to some other control
+        self.setFocusProxy(self._pages)
         if state is State.STARTING:
-            empty.set("clock", f"Starting {name}…", "A first start may have to download it. Its output shows below.")
+            from mcp_desk.ui.process.starting import SlowStart
+
+            slow = self._pages.turn_to("starting", lambda: SlowStart(self._desk.traffic, self._stop))
+            slow.follow(self._connection.server, self._meter.began(self._connection))
+            return
+        empty = self._pages.turn_to("empty", EmptyState)
+        if state is State.STOPPING:
+            empty.set("clock", f"{'Disconnecting from' if remote else 'Stopping'} {name}…")
+        elif state is State.RECONNECTING:
+            empty.set("clock", f"Reconnecting to {name}…", "", ("Try now", self._start))
+        elif state is not State.RUNNING and remote:
+            about = f"Connect to see its {shelf}. Its address is:\n{command[:600]}"
+            empty.set("server", f"{name} is not connected", about, ("Connect to server", self._start))
         elif state is not State.RUNNING:
             about = f"Start it to see its {shelf}. This will run:\n{command[:600]}"
             empty.set("server", f"{name} is not running", about, ("Start server", self._start))
