@@ -93,6 +93,8 @@ def _needed(error: OAuthError, server: Server, dirs: Dirs) -> ServerError:
 
 def _cause(error: OAuthError, server: Server) -> str:
     if isinstance(error, PreRegistrationRequiredError):
+        if error.response is not None and error.response.status_code == 404:  # as where the SDK had to guess
+            return f"The server wants credentials (HTTP 401), but does not seem to offer OAuth. {_USE_HEADER}"
         return (
             f"{error.issuer} does not let apps register themselves. Register one there with the redirect address "
             f"http://127.0.0.1:{server.options.callback_port or 'PORT'}/callback, and enter its client ID and that "

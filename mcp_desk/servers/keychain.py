@@ -156,7 +156,7 @@ class Keychain:
             from keyring import core
 
             chosen = core.load_env() or core.get_keyring()
-            return chosen if chosen.priority > 0 else None
+            return chosen if core.recommended(chosen) else None  # the others keep nothing, or keep plain text
 
     @contextmanager
     def _system(self) -> Iterator["KeyringBackend"]:

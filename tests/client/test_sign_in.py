@@ -215,6 +215,12 @@ async def test_with_no_registration_the_message_says_what_to_register(guarded, v
     assert "registration step" in error.message and f"http://127.0.0.1:{port}/callback" in error.message
 
 
+async def test_a_server_that_wants_an_api_key_is_not_taken_for_oauth(guarded, visit):
+    guarded.refusals = {"mcp": (401, {}), "oauth-protected-resource": (404, {})}
+    guarded.realm = "/nowhere"
+    assert "does not seem to offer OAuth" in (await failure(visit())).message
+
+
 async def test_a_client_registered_by_hand_goes_only_to_its_first_issuer(guarded, visit, dirs, sign_in):
     server = guarded.entry(client_id="by-hand", callback_port=free_port(), scopes="mine")
     assert not has_client_secret(dirs, server)

@@ -10,6 +10,7 @@ class Small(KeyringBackend):
     """With the limit that Windows has."""
 
     priority = 1
+    viable = False  # or `keyring` would chain it to a real one
     held: ClassVar = {}
 
     def get_password(self, service, username):
