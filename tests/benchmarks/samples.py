@@ -91,6 +91,17 @@ def window_flood(count):
     return sample
 
 
+def window_with_servers(scenario, value, count, **options):
+    def sample(home, _options):
+        start = {"command": sys.executable, "args": [str(SERVER)], "options": options}
+        servers = [{"name": f"stress-{number}", **start} for number in range(count)]
+        (home.folder / "mcp-desk").mkdir()
+        (home.folder / "mcp-desk" / "servers.json").write_text(json.dumps({"version": 1, "servers": servers}))
+        return home.figures(sys.executable, HERE / "driver.py", scenario, value)
+
+    return sample
+
+
 def window_forms(home, options):
     return window("forms", "", "--schemas", options.schemas)(home, options)
 

@@ -24,7 +24,7 @@ class User(QObject):
 
     def __init__(self, window):
         super().__init__()
-        self._window = window
+        self._window, self.desk = window, window.desk
         self._found = {}
         self._awaited = None
         self._ticked, self._freeze = now(), 0
@@ -47,6 +47,9 @@ class User(QObject):
     def _tick(self):
         last, self._ticked = self._ticked, now()
         self._freeze = max(self._freeze, self._ticked - last)
+
+    def stop_ticking(self):
+        self._ticker.stop()
 
     def forget_freezes(self):
         self._ticked, self._freeze = now(), 0
@@ -208,7 +211,48 @@ async def register(user, host):
     return figures | {"remove_ms": await click("Removed"), "remove_freeze": await user.longest_freeze()}
 
 
-SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register)}
+async def _listed(connections, count):
+    async with asyncio.timeout(120):
+        while sum(each.catalog.listing("tools").live for each in connections) < count:
+            await asyncio.sleep(0.01)
+
+
+async def crowd(user, count):
+    began = time.monotonic()
+    await user.paint_with(lambda: True)
+    user.forget_freezes()
+    await _listed(user.desk.connections, int(count))
+    figures = {"ms": (time.monotonic() - began) * 1000, "freeze": await user.longest_freeze()}
+    user.stop_ticking()  # that would be most of the work
+    await asyncio.sleep(2)
+    used = time.process_time()
+    await asyncio.sleep(5)
+    return figures | {"percent": (time.process_time() - used) / 5 * 100}
+
+
+async def cycles(user, count):
+    import gc
+
+    import psutil
+
+    desk, own = user.desk, psutil.Process()
+    connection = desk.connections.of(desk.server("stress-0"))
+
+    async def held_after(number):
+        for _ in range(number):
+            connection.start()
+            await _listed([connection], 1)
+            await connection.stop()
+        await asyncio.sleep(1)
+        gc.collect()
+        handles = len(own.children(recursive=True)) + own.num_fds() + own.num_threads()
+        return handles, own.memory_full_info().uss / 2**20
+
+    before, after = await held_after(20), await held_after(int(count))  # imports and caches fill up at first
+    return {"handles": max(0, after[0] - before[0]), "mib": after[1] - before[1]}
+
+
+SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}
 
 
 async def play(name, value):

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from host_files import edit_large_file, read_hosts
-from samples import command, import_sdk, inspector, inspector_command, window, window_flood, window_forms
+from samples import (
+    command,
+    import_sdk,
+    inspector,
+    inspector_command,
+    window,
+    window_flood,
+    window_forms,
+    window_with_servers,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,7 @@ _START = inspector("start")
 _TOOLS, _THEIR_TOOLS = window("tools", 5000, "--tools", 5000, arguments=()), inspector("tools", TOOLS="5000")
 _FLOOD, _THEIR_FLOOD = window_flood(20_000), inspector("flood", FLOOD="20000")
 _BIG_10 = window("big", 10)
+_CROWD, _CYCLES = window_with_servers("crowd", 50, 50, autostart=True), window_with_servers("cycles", 500, 1)
 _SDK = Peer(import_sdk, name="`import mcp`")
 _LIST = ("tools", "--server", "stress"), ("--method", "tools/list"), "tool_00015"
 _CALL = (
@@ -96,6 +106,22 @@ WORKLOADS = {
         *_connecting(*_CALL),
         Row("`list`", command("list", expect="stress")),
         Row("`--help`", command("--help", expect="usage")),
+    ],
+    "crowd": [
+        Row("Starting 50 servers with the window, to all their lists", _CROWD),
+        Row(
+            "Processor use at rest, servers left out", _CROWD, under=3, figure="percent", unit="% of a core", freeze=""
+        ),
+    ],
+    "cycles": [
+        Row(
+            "Processes, descriptors and threads left by 500 starts and stops",
+            _CYCLES,
+            under=1,
+            figure="handles",
+            unit="",
+        ),
+        Row("Memory that they add", _CYCLES, under=10, figure="mib", unit="MiB"),
     ],
     "hosts": [
         Row("Reading all hosts, with 200 servers among them", read_hosts(200, each=False), under=100),
