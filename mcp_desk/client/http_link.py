@@ -6,7 +6,7 @@ flawed message. So they are handed only outlines of messages: the real bytes go 
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import TYPE_CHECKING, Any
 
 import httpx2
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.sign_in import SignIn
 
 _GOODBYE_LIMIT = 2.0
+_END_LIMIT = 1.0
 _ENDPOINT_LIMIT = 10.0
 _VERSION = "mcp-protocol-version"
 _STREAM = {"content-type": "text/event-stream"}
@@ -196,8 +197,9 @@ class HttpLink(Link):
     async def _outlines(self, response: httpx2.Response, outgoing: Outgoing | None) -> AsyncIterator[bytes]:
         resumed = response.request.headers.get("last-event-id", "").encode()
         outgoing = outgoing or next((each for each in self._waiting.values() if each.resumes(resumed)), None)
+        stream = events_in(response.aiter_bytes(), MAX_MESSAGE)
         try:
-            async for events in events_in(response.aiter_bytes(), MAX_MESSAGE):
+            async for events in stream:
                 await self._take([each.data for each in events if each.name == b"message" and each.data], outgoing)
                 for event in events:
                     if event.name == b"endpoint":
@@ -207,6 +209,10 @@ class HttpLink(Link):
                         outgoing.resumption = resumption
                     yield resumption + b"\n"
                 if outgoing and outgoing.answered:
+                    # A stream that is read to its end leaves the connection for the next request.
+                    with suppress(TimeoutError, TooLong, httpx2.RequestError):
+                        async with asyncio.timeout(_END_LIMIT):
+                            await anext(stream, None)
                     yield _ANSWERED + b"\n"
                     return
         except TooLong:

@@ -47,6 +47,7 @@ mcp.client.session.DISCOVER_TIMEOUT_SECONDS = LONGEST_TIMER
 
 for _name in ("mcp", "client"):  # what these would print is in the traffic log
     logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).propagate = False  # the window would show a server's fault as its own, unmasked
 
 
 class _Taken(Exception):

@@ -6,6 +6,7 @@ import socket
 import ssl
 import urllib.request
 from collections.abc import Iterator
+from contextlib import suppress
 
 import httpx2
 
@@ -18,12 +19,7 @@ CONNECT_LIMIT = 20.0
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SET_FOR_EACH_MESSAGE = ("content-length", "transfer-encoding")
-# A stream may be silent for hours, so only the system's own probes can tell that the network has gone.
-_KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
-    (socket.IPPROTO_TCP, getattr(socket, name), value)
-    for name, value in {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}.items()
-    if hasattr(socket, name)
-]
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
 _ADVICE = {
     401: "It wants credentials. Check its Authorization header, or sign in.",
     403: "It refuses these credentials, or this client. Check what the token may do.",
@@ -84,6 +80,18 @@ def proxy_for(url: httpx2.URL) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
+def _keep_alive() -> list[tuple[int, int, int]]:
+    """A stream may be silent for hours, so only the system's own probes can tell that the network has gone."""
+    options = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)]
+    with socket.socket() as trial:
+        for name, value in _KEEP_ALIVE.items():
+            with suppress(AttributeError, OSError):  # each system has only some of them
+                option = (socket.IPPROTO_TCP, getattr(socket, name), value)
+                trial.setsockopt(*option)
+                options.append(option)
+    return options
+
+
 class Routes(httpx2.AsyncBaseTransport):
     """Each request goes directly or by its proxy. Certificates are checked against the system's."""
 
@@ -94,7 +102,7 @@ class Routes(httpx2.AsyncBaseTransport):
         if (proxy := proxy_for(request.url)) not in self._by_proxy:
             try:
                 self._by_proxy[proxy] = httpx2.AsyncHTTPTransport(
-                    proxy=proxy, socket_options=_KEEP_ALIVE, limits=httpx2.Limits(keepalive_expiry=4)
+                    proxy=proxy, socket_options=_keep_alive(), limits=httpx2.Limits(keepalive_expiry=4)
                 )
             except (ImportError, ValueError, httpx2.InvalidURL):
                 raise httpx2.ProxyError("only http:// and https:// proxies can be used") from None

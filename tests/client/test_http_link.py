@@ -174,3 +174,11 @@ async def test_limits_do_not_run_while_the_user_signs_in(connect, begin, gateway
     connection.sign_in.address = "http://127.0.0.1/authorize"
     await asyncio.wait_for(call.task, 20)
     assert call.outcome is Outcome.OK
+
+
+async def test_calls_share_their_connections(connect, use, gateway):
+    remote = gateway("stream")
+    connection = connect(server=remote.server())
+    for _ in range(20):
+        await use(connection, "echo", text="hi")
+    assert len(set(remote.sockets)) < 12
