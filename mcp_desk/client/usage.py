@@ -64,7 +64,7 @@ class Sampler:
                 children[reading.parent].append(process.pid)
 
         def family(pid: int, depth: int) -> Iterator[Member]:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 yield self._measure(by_pid[pid], depth)
             for child in sorted(children[pid]):
                 yield from family(child, depth + 1)
@@ -73,9 +73,10 @@ class Sampler:
 
     def _measure(self, process: psutil.Process, depth: int) -> Member:
         with process.oneshot():
-            times, memory, name = process.cpu_times(), process.memory_info().rss, process.name()
-            if name == "MainThread":  # Node names its thread, and Linux takes that for the process's name
-                name = Path(process.exe()).name
+            times, memory, words = process.cpu_times(), process.memory_info().rss, process.cmdline()
+        # Not its name, which Linux cuts short, and which for Node is "MainThread". A title may hold arguments.
+        program = words[0] if words else "(ended)"
+        name = Path(program if Path(program).is_absolute() else program.partition(" ")[0]).name
         before, now, spent = self._last[process], time.time(), times.user + times.system
         if now - before.time >= _SHORTEST:
             cpu = max(0, 100 * (spent - before.spent) / (now - before.time))

@@ -162,7 +162,7 @@ class Scanner:
         family = list(tree.family(seen))
         if any(each.host or each.desk for each in family):
             spared = "It is, or it runs, a host or MCP Desk."
-        owner = host.name if host else "Another MCP Desk" if keeper else _starter(top.process)
+        owner = host.name if host else "Another MCP Desk" if keeper else _starter(top.process, above)
         memory = 0
         for each in family:
             with suppress(psutil.Error):
@@ -204,10 +204,12 @@ class _Tree:
             yield from self.family(child)
 
 
-def _starter(process: psutil.Process) -> str:
+def _starter(process: psutil.Process, above: list[_Seen]) -> str:
     """The name of its parent; empty if that has gone."""
-    parent = process.parent()
-    return "" if not parent or parent.pid == 1 or program_name(parent.name()) in _ADOPTERS else parent.name()
+    if not (parent := process.parent()) or parent.pid == 1:
+        return ""
+    name = program_name(above[0].words[0] if above else parent.name())
+    return "" if name in _ADOPTERS else name
 
 
 def _runs(process: psutil.Process) -> bool:

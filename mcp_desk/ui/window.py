@@ -90,7 +90,9 @@ class Window(QMainWindow):
             self.show_hosts()
             return
         if title == "Processes":
-            self._pages.turn_to(title, self._build_overview)
+            page = self._pages.turn_to(title, self._build_overview)
+            if page.isAncestorOf(self.focusWidget() or self):
+                page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
         else:
             self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
         self._arrived(page=title)

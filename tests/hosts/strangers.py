@@ -27,7 +27,7 @@ time.sleep(90)
 class Strangers:
     def __init__(self, folder):
         self.folder = folder
-        self._started = []
+        self._started, self._hosts = [], []
 
     def server(self, name, *args):
         """It has one child, and outlives its stdin."""
@@ -41,6 +41,7 @@ class Strangers:
         process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=self.folder)
         pids = [int(word) for word in process.stdout.readline().split()]
         self._started += map(psutil.Process, [process.pid, *pids])
+        self._hosts.append(process)  # a host ends when its stdin is collected
         return process, *pids
 
     def orphan(self, server):

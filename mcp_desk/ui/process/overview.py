@@ -66,7 +66,7 @@ class Overview(QWidget):
             "Other processes", ("Server", "Started by", "PID", "Uptime", "Processes", "Memory", "Command")
         )
         self._stop_all = button("Stop all", stop_all, glyph="stop")
-        self._end = button("End process", self._ask, "danger")
+        self._end = button("End process", self._ask)
         self._upper = _Section("In MCP Desk", self._own, button("Start all", start_all, glyph="play"), self._stop_all)
         self._lower = _Section("In hosts, and orphans", self._others, self._end)
         sections = splitter("processes", (self._upper, 300), (self._lower, 340), vertical=True)
