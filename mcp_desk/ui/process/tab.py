@@ -41,7 +41,7 @@ class ProcessTab(QWidget):
         self._cpu, self._memory = Figure("CPU", self._cpu_graph), Figure("Memory", self._memory_graph)
         self._note = label(tone="muted", wrap=True)
         self._note.setAccessibleName("Supervision")
-        self._tree: RowList[Member] = RowList("Process tree", _describe, two_lines=False)
+        self._tree: RowList[Member] = RowList("Process tree", self._describe, two_lines=False)
         self._family = frame(column(row(self._tree, margins=(0, XS)), hairline(), spacing=0))
         self._details = ColouredView("Process details")
         self._stderr = StderrConsole(desk.traffic)
@@ -106,7 +106,7 @@ class ProcessTab(QWidget):
         self._tree.setFixedHeight(self._tree.row_height * min(len(members), _TREE_ROWS))
         self._family.setVisible(bool(members))
 
-
-def _describe(member: "Member") -> Row:
-    branch = "\u2800\u2800" * (member.depth - 1) + "└ " if member.depth else ""  # a row would drop leading spaces
-    return Row(branch + member.name, f"pid {member.pid}", f"{percent(member.cpu)}  ·  {size(member.memory)}")
+    def _describe(self, member: "Member") -> Row:
+        branch = "\u2800\u2800" * (member.depth - 1) + "└ " if member.depth else ""  # a row would drop leading spaces
+        name = self._connection.redactor.text(member.name)
+        return Row(branch + name, f"pid {member.pid}", f"{percent(member.cpu)}  ·  {size(member.memory)}")
