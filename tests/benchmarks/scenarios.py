@@ -246,7 +246,8 @@ async def cycles(user, count):
         await asyncio.sleep(1)
         gc.collect()
         handles = len(own.children(recursive=True)) + own.num_fds() + own.num_threads()
-        return handles, own.memory_full_info().uss / 2**20
+        # USS would also count the pages of Qt that other programs happen to stop sharing.
+        return handles, sum(part.anonymous for part in own.memory_maps()) / 2**20
 
     before, after = await held_after(20), await held_after(int(count))  # imports and caches fill up at first
     return {"handles": max(0, after[0] - before[0]), "mib": after[1] - before[1]}
