@@ -245,12 +245,12 @@ async def cycles(user, count):
             await connection.stop()
         await asyncio.sleep(1)
         gc.collect()
-        handles = len(own.children(recursive=True)) + own.num_fds() + own.num_threads()
+        handles = len(own.children(recursive=True)) + own.num_fds()
         # USS would also count the pages of Qt that other programs happen to stop sharing.
-        return handles, sum(part.anonymous for part in own.memory_maps()) / 2**20
+        return handles, sum(part.anonymous for part in own.memory_maps()) / 2**20, own.num_threads()
 
     before, after = await held_after(20), await held_after(int(count))  # imports and caches fill up at first
-    return {"handles": max(0, after[0] - before[0]), "mib": after[1] - before[1]}
+    return {name: late - early for name, early, late in zip(("handles", "mib", "threads"), before, after, strict=True)}
 
 
 SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}

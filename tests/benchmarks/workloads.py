@@ -115,12 +115,13 @@ WORKLOADS = {
     ],
     "cycles": [
         Row(
-            "Processes, descriptors and threads left by 500 starts and stops",
+            "Processes and descriptors left by 500 starts and stops",
             _CYCLES,
             under=1,
             figure="handles",
             unit="",
         ),
+        Row("Threads that they add; a pool may gain a worker", _CYCLES, under=5, figure="threads", unit=""),
         Row("Memory that they add", _CYCLES, under=10, figure="mib", unit="MiB"),
     ],
     "hosts": [
