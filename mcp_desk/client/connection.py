@@ -26,7 +26,7 @@ from mcp_desk.client.sign_in import SignIn
 from mcp_desk.servers.launch import Launch, at_home
 from mcp_desk.servers.placeholders import filled
 from mcp_desk.servers.secrets import secrets_of
-from mcp_desk.servers.server import Options, Server
+from mcp_desk.servers.server import FIRST_STATELESS, Options, Server
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.store import TrafficStore
 
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
 
 AnyError = TypeVar("AnyError", bound=DeskError)
 
-_FIRST_STATELESS = "2026-07-28"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _STEADY = 10.0
 """A connection that lasted this long starts the pauses afresh."""
@@ -69,6 +68,7 @@ class Connection:
         self.sign_in = SignIn(server, dirs, self.redactor) if server.remote else None
         if self.sign_in:
             self.sign_in.changed.listen(self.changed.emit)
+            self.sign_in.requested.listen(self._log_sign_in)
         self._memory = Memory(dirs.data, server)
         self.catalog = Catalog(self._memory, self.redactor)
         self.questions = Questions(self._roots)
@@ -177,6 +177,10 @@ class Connection:
             self._leaving = True
             await self._close_link()
 
+    def _log_sign_in(self, text: str, failed: bool) -> None:
+        if self._link:
+            self._run.event(text, failed=failed)
+
     def _open_run(self) -> None:
         """One for each link, since each numbers its requests afresh."""
         self._run = self._traffic.open_run(self.server.name, "MCP Desk", self.redactor)
@@ -185,7 +189,7 @@ class Connection:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
         self.launch = launch = await prepare(self.server, self._dirs, self.redactor)
         pinned = self.server.options.protocol
-        probe_first = pinned >= _FIRST_STATELESS if pinned else self._memory.recall("era").get("probe") is not False
+        probe_first = pinned >= FIRST_STATELESS if pinned else self._memory.recall("era").get("probe") is not False
         for probe in (probe_first, not probe_first):
             self._link = link = StdioLink(launch, self._run, self.redactor)
             self.changed.emit()
@@ -230,7 +234,7 @@ class Connection:
         from mcp_desk.client.http_link import HttpLink
 
         pinned = self.server.options.protocol
-        probe = pinned >= _FIRST_STATELESS if pinned else server.transport == "http"
+        probe = pinned >= FIRST_STATELESS if pinned else server.transport == "http"
         over_http: ServerError | None = None
         while True:
             self._link = link = HttpLink(server, self._run, sign_in)
@@ -248,7 +252,7 @@ class Connection:
             may_be_old = link.status in (404, 405) or (link.status == 400 and not refused)
             if probe and link.hung_up and not pinned:
                 probe = False
-            elif server.transport == "http" and may_be_old and pinned < _FIRST_STATELESS:
+            elif server.transport == "http" and may_be_old and pinned < FIRST_STATELESS:
                 server, probe, over_http = replace(server, transport="sse"), False, why
             elif over_http and not link.denied and link.status not in (200, 202):
                 return over_http, False

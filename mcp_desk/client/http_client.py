@@ -1,6 +1,5 @@
 """The HTTP client under the SDK's transports: it swaps outlines for real messages, and logs the sign-in's requests."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from itertools import count
@@ -16,7 +15,6 @@ from mcp_desk.traffic.run import Run
 
 _OUTGOING, _HOPS = "mcp_desk.outgoing", "mcp_desk.hops"
 _MOST_HOPS = 5
-_ERROR_FIELD = re.compile(rb'"(?:error|error_description|message)"\s*:\s*"(?:[^"\\]|\\.){0,500}"')
 
 
 @dataclass(eq=False)
@@ -112,14 +110,9 @@ class TappedClient(httpx2.AsyncClient):
         return bool(hops <= _MOST_HOPS)
 
     async def _log(self, response: httpx2.Response) -> None:
-        """The sign-in's own requests, and the refusal that sets it off. Only an error's wording is safe to keep."""
-        request = response.request
-        text = f"{request.method} {web.shown(request.url)}: {web.status_of(response)}"
-        if _OUTGOING not in request.extensions:
-            said = b", ".join(_ERROR_FIELD.findall(await response.aread())) if response.is_error else b""
-            failed = response.is_error and request.method != "GET"  # looking in several places is part of discovery
-            self._run.event(f"Sign-in: {text}\n{said.decode(errors='replace')}".strip(), failed=failed)
-        elif challenge := response.headers.get("www-authenticate"):
+        """The refusal that sets off a sign-in."""
+        if challenge := response.headers.get("www-authenticate"):
+            text = f"{response.request.method} {web.shown(response.request.url)}: {web.status_of(response)}"
             self._run.event(f"{text}\nWWW-Authenticate: {challenge}")
 
 

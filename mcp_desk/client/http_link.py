@@ -26,6 +26,7 @@ from mcp_desk.client.event_stream import TooLong, events_in
 from mcp_desk.client.http_client import Outgoing, TappedClient, body_of
 from mcp_desk.client.link import Link, request_id, usable
 from mcp_desk.client.process import MAX_MESSAGE
+from mcp_desk.client.sign_in import SignInOutage
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.run import Run
 
@@ -253,7 +254,9 @@ class HttpLink(Link):
     def _failed(self, error: Exception, outgoing: Outgoing | None) -> None:
         """A request got no response."""
         if explained := self.sign_in.explain(error):
-            if outgoing or self._old:
+            if isinstance(explained, SignInOutage):
+                self._lose(explained)
+            elif outgoing or self._old:
                 self._deny(outgoing, explained)
         elif not isinstance(error, httpx2.RequestError):
             self._deny(outgoing, ServerError(f"The request could not be sent: {error}"))

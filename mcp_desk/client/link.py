@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Mapping
@@ -100,12 +101,14 @@ class StdioLink(Link):
 
     def failure(self, name: str, what: str = "") -> ServerError:
         tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
-        return ServerError(self._redactor.text(f"{name} {what or self._ending}."), _COLOUR_CODE.sub("", tail))
+        return ServerError(self._redactor.text(f"{name} {what or self._ending}."), _COLOUR_CODE.sub("", tail)[-(2**14) :])
 
     def _received(self, lines: list[bytes]) -> None:
         self._run.received(lines)
         if messages := usable(lines):
             self._loop.call_soon_threadsafe(self._deliver, messages)
+        while self.inbox.qsize() > 1000 and not self._closing:  # a flood waits in the pipe, not in our memory
+            time.sleep(0.005)
 
     def _deliver(self, messages: list[JsonObject]) -> None:
         for message in messages:

@@ -5,9 +5,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Shelf
-from mcp_desk.servers.server import REVISIONS
-
-_STATELESS_FROM = "2026-07-28"
+from mcp_desk.servers.server import FIRST_STATELESS, REVISIONS
 
 
 def templates(connection: Connection, number: int) -> dict[str, str]:
@@ -32,7 +30,7 @@ def templates(connection: Connection, number: int) -> dict[str, str]:
         },
     }
     every: JsonObject = {}
-    if version >= _STATELESS_FROM:
+    if version >= FIRST_STATELESS:
         requests |= {"server/discover": {}, "subscriptions/listen": {"notifications": {"toolsListChanged": True}}}
         meta = {"protocolVersion": version, "clientInfo": client, "clientCapabilities": {}}
         every = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in meta.items()}}

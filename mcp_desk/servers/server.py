@@ -10,6 +10,7 @@ from mcp_desk.base.exact_json import JsonObject
 Transport = Literal["stdio", "http", "sse"]
 
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+FIRST_STATELESS = "2026-07-28"
 LONGEST_LIMIT = 30 * 86400
 
 

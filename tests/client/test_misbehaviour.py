@@ -31,7 +31,6 @@ async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_rea
     assert len(detail) < 2**16
 
 
-@pytest.mark.xfail(reason="the inbox has no bound")
 async def test_a_flood_of_progress_does_not_pile_up(connect, use, monkeypatch):
     waiting, deliver = [], link.StdioLink._deliver
     monkeypatch.setattr(link.StdioLink, "_deliver", lambda *a: (deliver(*a), waiting.append(a[0].inbox.qsize())))

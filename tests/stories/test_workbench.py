@@ -3,7 +3,6 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from mcp_desk.servers.commandline import join
-from mcp_desk.ui.workbench import runs
+from mcp_desk.servers.server import Options
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from tests.support import find, fixture_server, posix_only
 from tests.ui.content.test_view import click_words
@@ -270,7 +269,7 @@ def test_drafts_results_and_history_survive_switching_a_restart_and_a_rename(per
     person.reads("Result", "sent")
 
 
-def test_each_failure_looks_different_and_is_said_once(person, monkeypatch):
+def test_each_failure_looks_different_and_is_said_once(person):
     person.starts(QUIRKY)
     calls(person, "fail")
     person.reads("Outcome", "Tool error")
@@ -284,10 +283,12 @@ def test_each_failure_looks_different_and_is_said_once(person, monkeypatch):
     person.clicks("Decline")
     person.reads("Failure", "https://a.test/go")
 
-    with monkeypatch.context() as patch:
-        patch.setattr(runs, "start_call", partial(runs.start_call, limit=0.1))
-        calls(person, "slow", seconds="60")
+    person.desk.save(replace(server := person.desk.server("quirky"), options=Options(call_limit=0.5)), server)
+    person.waits(lambda: person.desk.connections.known("quirky").server.options.call_limit == 0.5)
+    calls(person, "slow", seconds="60")
     person.reads("Outcome", "Timed out")
+    person.desk.save(server, server)
+    person.waits(lambda: person.desk.connections.known("quirky").server == server)
     person.reads("Failure", "may still have acted")
 
     calls(person, "die")

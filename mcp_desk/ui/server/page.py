@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from mcp_desk.client.connection import Connection
+from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import join
@@ -217,7 +217,9 @@ class ServerPage(QWidget):
         before = self.server
         self._desk.save(server, before)
         self.saved.emit(server.name)
-        same_for_hosts = replace(before, options=server.options) == server
+        if self.connection.state is State.RECONNECTING:  # or it would go on trying the old address
+            self.restart()
+        same_for_hosts = replace(before, options=replace(server.options, env_file=before.options.env_file)) == server
         held = (before, self._edited.pop(before.name, before))
         if old := next((each for each in held if not same_for_hosts and self._hosts.offer_update(each, server)), None):
             self._edited[server.name] = old
