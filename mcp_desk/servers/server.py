@@ -16,7 +16,7 @@ LONGEST_LIMIT = 30 * 86400
 
 @dataclass(frozen=True)
 class Options:
-    """How MCP Desk itself treats a server. No host is told."""
+    """How MCP Desk and its launcher treat a server."""
 
     roots: tuple[str, ...] = ()
     """The folders that the server is given when it asks where it may work."""
@@ -40,6 +40,8 @@ class Options:
     """Of the loopback address that the browser returns to; 0 takes any."""
     client_credentials: bool = False
     """Sign in as the client itself, with no browser."""
+    hidden_tools: tuple[str, ...] = ()
+    """Those that the launcher neither lists to a host nor lets it call."""
 
     def check(self) -> None:
         if not all(0 < limit <= LONGEST_LIMIT for limit in (self.start_limit, self.call_limit)):
