@@ -1,5 +1,6 @@
 """The traffic panel: a bar to filter and clear, the timeline, and beside it the chosen exchange."""
 
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,11 +10,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.wording import count
 from mcp_desk.traffic import filters
+from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.retention import UNDO_SECONDS
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import ElidedLabel, action, icon_button, label, search_field, tabs, tip
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, icon_button, label, search_field, tabs, tip
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.theme import XS, M, S
@@ -37,6 +39,7 @@ class TrafficPanel(QWidget):
         self._typed = filters.Filter()
         self._ticket = 0
         self._clearing = 0
+        self._call_actions: Callable[[Entry], Sequence[tuple[str, Do]]] = lambda entry: ()
         self._detail: Detail | None = None
         self._banner: Banner | None = None
         self._feed = feed = Feed(store)
@@ -59,6 +62,7 @@ class TrafficPanel(QWidget):
         self._undo_time = QTimer(self, singleShot=True, interval=UNDO_SECONDS * 1000)
         self._undo_time.timeout.connect(self._confirm_clear)
         self._table.chosen.connect(self._show_chosen)
+        action(self._table, "Open", self._run_first_action, "Return", local=True)
         action(self, "Filter traffic", self._filter.setFocus, "Ctrl+F", local=True)
         self._close = action(self._split, "Close message", self._close_detail, "Escape", local=True)
         watch(feed.news, self, self._take)
@@ -73,6 +77,18 @@ class TrafficPanel(QWidget):
             self._filter.clear()
             self._table.show_servers(name is None)
             self._refilter()
+
+    def set_call_actions(self, build: Callable[[Entry], Sequence[tuple[str, Do]]]) -> None:
+        """What can be done with an entry of the live store. Enter on its row does the first."""
+        self._call_actions = build
+
+    def set_filter(self, text: str) -> None:
+        self._kinds.setCurrentIndex(0)
+        self._filter.setText(text)
+
+    def _run_first_action(self) -> None:
+        if (entry := self._table.chosen_entry()) and (actions := self._call_actions(entry)):
+            actions[0][1]()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._feed.set_showing(True)
