@@ -6,6 +6,7 @@ from urllib.parse import unquote, unquote_plus
 
 from mcp_desk.servers.placeholders import PLACEHOLDER, filled
 from mcp_desk.servers.server import Server
+from mcp_desk.servers.vault import REFERENCE
 
 SHORTEST = 6
 """Masking anything shorter would strike out ordinary words and numbers all over the log."""
@@ -39,27 +40,29 @@ _WHOLE_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
 
 def looks_secret(name: str, value: str) -> bool:
     """Whether a variable, header or option is a secret or holds one, as a URL with a password does."""
-    return any(_in_setting(name, value))
+    return any(in_setting(name, value))
 
 
 def secrets_of(server: Server, variables: Mapping[str, str]) -> frozenset[str]:
     """The values to mask in this server's traffic. `variables` fill its placeholders, and it inherits them."""
     ready = filled(server, variables)
-    settings = [*variables.items(), *ready.env.items(), *ready.headers.items(), ("", ready.url), *_options(ready.args)]
-    return frozenset(secret for name, value in settings for secret in _in_setting(name, value))
+    settings = [*variables.items(), *ready.env.items(), *ready.headers.items(), ("", ready.url)]
+    settings += (reading for readings in named_arguments(ready.args) for reading in readings)
+    return frozenset(secret for name, value in settings for secret in in_setting(name, value))
 
 
-def _options(args: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each argument with the name it goes by: that of the flag before it, and its own in `NAME=value`."""
+def named_arguments(args: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
+    """Each argument with the names it goes by: that of the flag before it, and its own in `NAME=value`."""
     for before, arg in zip(("", *args), args, strict=False):
-        yield before if before.startswith("-") and "=" not in before else "", arg
+        readings = [(before if before.startswith("-") and "=" not in before else "", arg)]
         if pair := _WHOLE_PAIR.fullmatch(arg):
-            yield pair[1], pair[2]
+            readings.append((pair[1], pair[2]))
             if inner := _WHOLE_PAIR.fullmatch(pair[2]):  # as in --env=NAME=value
-                yield inner[1], inner[2]
+                readings.append((inner[1], inner[2]))
+        yield readings
 
 
-def _in_setting(name: str, value: str) -> Iterator[str]:
+def in_setting(name: str, value: str) -> Iterator[str]:
     value = value.strip()
     found = [value] if _named_secret(name, value) else []
     if len(value) > SHORTEST:
@@ -75,13 +78,14 @@ def _in_setting(name: str, value: str) -> Iterator[str]:
             spaced_words = pair[0].endswith(" ") and ":" not in pair[0] and not pair[1].startswith("-")
             if not spaced_words and (_named_secret(pair[1], text) or (name.lower() == "cookie" and len(text) > 15)):
                 found.append(text)
-    return (secret for secret in found if len(secret) >= SHORTEST and not PLACEHOLDER.fullmatch(secret))
+    plain = (secret for secret in found if not (PLACEHOLDER.fullmatch(secret) or REFERENCE.search(secret)))
+    return (secret for secret in plain if len(secret) >= SHORTEST)
 
 
 def _named_secret(name: str, value: str) -> bool:
     if len(value) < SHORTEST:
         return False
-    words = "_".join(_WORD.findall(name)).lower()
+    words = "_".join(_WORD.findall(REFERENCE.sub("", name))).lower()
     if _SETTING.search(words) or not (_SECRET_ANYWHERE.search(words) or _SECRET_LAST.search(words)):
         return False
     return not _ORDINARY.match(value) and not PLACEHOLDER.fullmatch(value.rpartition(" ")[2])
