@@ -16,7 +16,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 from qasync import QEventLoop
 
 from mcp_desk.base.dirs import Dirs, resource
@@ -79,6 +79,10 @@ async def control(window: Window, name: str) -> Any:
     return await until(find)
 
 
+async def reads(label: QLabel, text: str) -> None:
+    await until(lambda: label.text() == text)
+
+
 async def pose(window: Window) -> None:
     window.open_server(EXAMPLE.name)
     tools = await control(window, "Tools")
@@ -90,8 +94,7 @@ async def pose(window: Window) -> None:
             QTest.keyClicks(field, text)
         await asyncio.sleep(0.3)
         (await control(window, "Call")).click()
-        outcome = await control(window, "Outcome")
-        await until(lambda outcome=outcome: outcome.text() == "OK")
+        await reads(await control(window, "Outcome"), "OK")
     views = await control(window, "Result views")
     views.setCurrentIndex([views.tabText(index) for index in range(views.count())].index("Table"))
     await asyncio.sleep(2)  # the header shows the server's memory after that long

@@ -101,7 +101,8 @@ class StdioLink(Link):
 
     def failure(self, name: str, what: str = "") -> ServerError:
         tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
-        return ServerError(self._redactor.text(f"{name} {what or self._ending}."), _COLOUR_CODE.sub("", tail)[-(2**14) :])
+        tail = _COLOUR_CODE.sub("", tail)[-(2**14) :]
+        return ServerError(self._redactor.text(f"{name} {what or self._ending}."), tail)
 
     def _received(self, lines: list[bytes]) -> None:
         self._run.received(lines)

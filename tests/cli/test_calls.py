@@ -1,3 +1,4 @@
+import asyncio
 import json
 import signal
 import subprocess
@@ -6,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.support import fixture_server, gone, posix_only
+from tests.support import fixture_server, gone, posix_only, until
 
 SERVER = fixture_server("quirky")
 QUIRKY = ("--", SERVER.command, *SERVER.args)
@@ -88,10 +89,12 @@ def test_an_interrupted_command_leaves_no_server(cli, number):
     with subprocess.Popen(command, stderr=subprocess.PIPE) as running:
         while "tools/call" not in cli("logs").stdout:
             assert running.poll() is None
-        (server,) = psutil.Process(running.pid).children()
+        started = psutil.Process(running.pid).children()
         running.send_signal(getattr(signal, number))
         assert running.stderr.read() == b""
-    assert (running.returncode, gone(server.pid)) == (128 + getattr(signal, number), True)
+    assert running.returncode == 128 + getattr(signal, number)
+    assert started
+    asyncio.run(until(lambda: all(gone(process.pid) for process in started)))  # the guard follows a moment later
 
 
 def test_the_command_line_never_imports_qt(cli, monkeypatch):

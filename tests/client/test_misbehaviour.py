@@ -20,7 +20,7 @@ def short_grace(monkeypatch):
     ("how", "count"),
     [
         ("stderr-flood", 50_000),
-        pytest.param("stderr-without-end", 5 * 2**20, marks=pytest.mark.xfail(reason="the tail is not cut")),
+        ("stderr-without-end", 5 * 2**20),
     ],
 )
 async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_readable(connect, use, how, count):

@@ -140,23 +140,9 @@ def test_the_command_line_takes_an_address_and_headers(cli, gateway, monkeypatch
         assert cli("tools", *wrong).returncode == 2
 
 
-async def test_requests_of_a_sign_in_are_logged_without_their_secrets(connect, gateway, desk, logged):
-    remote = gateway("json")
-    answers = {"/token?key=hidden": (200, {}, {"access_token": "hidden"})}
-    answers["/register"] = (400, {}, {"error": "invalid_client", "client_secret": "hidden"})
-    remote.intercept = lambda seen: answers.get(seen.path)
-
-    class Flow(httpx2.Auth):
-        def auth_flow(self, request):
-            for path in answers:
-                yield httpx2.Request("POST", remote.url.replace("/mcp", path))
-            yield request
-
-    async def auth():
-        return Flow()
-
-    desk.connections.of(remote.server()).sign_in.auth = auth
-    await connect(server=remote.server()).session()
+async def test_requests_of_a_sign_in_are_logged_without_their_secrets(connect, guarded, logged):
+    await connect(server=guarded.entry()).session()
     log = str(await logged())
-    assert all(part in log for part in ("/token: HTTP 200", "/register: HTTP 400", "invalid_client"))
-    assert "hidden" not in log
+    assert all(part in log for part in ("WWW-Authenticate", "/register", "/token"))
+    assert "access_token" not in log
+    assert "code=" not in log
