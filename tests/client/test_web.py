@@ -144,5 +144,5 @@ async def test_requests_of_a_sign_in_are_logged_without_their_secrets(connect, g
     await connect(server=guarded.entry()).session()
     log = str(await logged())
     assert all(part in log for part in ("WWW-Authenticate", "/register", "/token"))
-    assert "access_token" not in log
-    assert "code=" not in log
+    assert guarded.issued
+    assert [secret for secret in guarded.issued if secret in log] == []
