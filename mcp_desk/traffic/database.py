@@ -13,6 +13,8 @@ from mcp_desk.base.files import private_folder, stamp
 VERSION = 1
 LOCK_WAIT = 2.0
 
+NOT_FLOOD = "method != '' AND method != 'notifications/message' AND method != 'notifications/progress'"
+
 # Every line has a body, and a body's id is never used again. An entry has the id of its first body. Entries are
 # narrow, so that a filter can scan a million, and their indexes skip the notifications that a flood is made of.
 _SCHEMA = f"""
@@ -25,10 +27,12 @@ CREATE TABLE entries (
 );
 CREATE INDEX by_run ON entries (run);
 CREATE INDEX by_tool ON entries (tool) WHERE tool != '';
+CREATE INDEX by_method ON entries (method) WHERE {NOT_FLOOD};
 CREATE INDEX by_status ON entries (status) WHERE status != '';
 CREATE INDEX by_mark ON entries (mark) WHERE mark != '';
 CREATE INDEX with_latency ON entries (id, latency) WHERE latency >= 0;
 CREATE TABLE clearings (id INTEGER PRIMARY KEY, server TEXT, through INTEGER, time REAL);
+CREATE TABLE pins (id INTEGER PRIMARY KEY);
 CREATE TABLE state (edition INTEGER, dropped INTEGER);
 INSERT INTO state VALUES (0, 0);
 PRAGMA user_version = {VERSION}
@@ -36,6 +40,8 @@ PRAGMA user_version = {VERSION}
 
 WAITING = "status != '' AND status = 'waiting'"
 """SQLite uses an index that skips rows only if the query repeats its condition."""
+
+UNPINNED = "id NOT IN pins"
 
 
 class BusyError(FileError):

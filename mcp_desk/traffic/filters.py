@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import listing
-from mcp_desk.traffic.database import storable
+from mcp_desk.traffic.database import NOT_FLOOD, storable
 from mcp_desk.traffic.entry import MESSAGES, Kind, Mark, Status
 
 LONGEST = 1_000
@@ -20,6 +20,8 @@ _TOKEN = re.compile(
 )
 _AMOUNT = re.compile(r"(\d+(?:\.\d*)?|\.\d+) ?([a-z]*)")
 _LIKE = "LIKE ? ESCAPE '\\'"
+_STATUSES = tuple(dict.fromkeys(filter(None, (*get_args(Status), *get_args(Mark)))))
+_KINDS = ("message", *get_args(Kind))
 
 
 class Filter(NamedTuple):
@@ -39,6 +41,8 @@ class Term(NamedTuple):
     meaning: str
     build: Callable[[str], Filter]
     """Raises `ValueError` with what to write instead."""
+    choices: tuple[str, ...] = ()
+    """Values to suggest, where they do not come from the store."""
 
 
 def all_of(*filters: Filter) -> Filter:
@@ -65,6 +69,13 @@ def parse(text: str) -> Filter:
                 groups.setdefault(key or token.start(), []).append(part)
     parts = [_joined(" OR ", group) for group in groups.values()]
     return all_of(*sorted(parts, key=lambda part: "bodies" in part.sql))  # bodies are read last, and so least
+
+
+def term(key: str, value: str) -> str:
+    """A term as it would be typed."""
+    if re.fullmatch(r'[^\s"/\\:][^\s"]*', value):
+        return f"{key}:{value}"
+    return key + ':"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
 
 
 def _read(token: re.Match[str]) -> tuple[str, Filter]:
@@ -112,6 +123,13 @@ def _named(column: str, value: str) -> Filter:
     return Filter(f"{column} != '' AND {column} = ? COLLATE NOCASE", (value,))
 
 
+def _method(value: str) -> Filter:
+    start = value.lower().partition("*")[0]
+    # All that a flood is made of begins so, and is left out of the index.
+    may_flood = "notifications/".startswith(start) or start.startswith(("notifications/m", "notifications/p"))
+    return all_of(Filter() if may_flood else Filter(NOT_FLOOD), _named("method", value))
+
+
 def _of_runs(runs: Filter) -> Filter:
     # The note on dropped traffic belongs to no run. It is shown with those that are old enough to have lost some.
     return Filter(
@@ -121,21 +139,30 @@ def _of_runs(runs: Filter) -> Filter:
     )
 
 
+def _word(text: str) -> str:
+    return text.lower().replace(" ", "-")
+
+
 def _choice(value: str, choices: Iterable[str]) -> str:
-    words = {choice.lower().replace(" ", "-"): choice for choice in choices if choice}
-    if chosen := words.get(value.lower().replace(" ", "-")):
+    words = {_word(choice): choice for choice in choices if choice}
+    if chosen := words.get(_word(value)):
         return chosen
     raise ValueError(f"“{value}” is not one of {listing(list(words), 'or')}.")
 
 
+def _pinned(value: str) -> Filter:
+    _choice(value, ("pinned",))
+    return Filter("id IN pins")
+
+
 def _status(value: str) -> Filter:
-    word = _choice(value, (*get_args(Status), *get_args(Mark)))
+    word = _choice(value, _STATUSES)
     status, mark = Filter("status != '' AND status = ?", (word,)), Filter("mark != '' AND mark = ?", (word,))
     return _joined(" OR ", [part for part, words in ((status, Status), (mark, Mark)) if word in get_args(words)])
 
 
 def _kind(value: str) -> Filter:
-    kind = _choice(value, ("message", *get_args(Kind)))
+    kind = _choice(value, _KINDS)
     return Filter("kind IN (?, ?, ?)", MESSAGES) if kind == "message" else Filter("kind = ?", (kind,))
 
 
@@ -148,17 +175,19 @@ def _amount(value: str, units: dict[str, float]) -> float:
 
 TERMS = {
     "tool": Term("tool:echo", "calls of a tool; * stands for anything", lambda value: _named("tool", value)),
-    "method": Term("method:tools/*", "messages with a method", lambda value: _named("method", value)),
-    "status": Term("status:error", "how it ended, or what is odd about it", _status),
+    "method": Term("method:tools/*", "messages with a method", _method),
+    "status": Term("status:error", "how it ended, or what is odd about it", _status, tuple(map(_word, _STATUSES))),
     "slower": Term(
         "slower:500ms",
         "replies that took longer",
         lambda value: Filter("latency >= 0 AND latency > ?", (_amount(value, {"ms": 0.001, "s": 1, "min": 60}),)),
+        ("100ms", "500ms", "1s", "10s"),
     ),
     "larger": Term(
         "larger:1MB",
         "a message and its reply that together are larger",
         lambda value: Filter("size + reply_size > ?", (_amount(value, {"b": 1, "kb": 1e3, "mb": 1e6}),)),
+        ("10kB", "100kB", "1MB"),
     ),
     "server": Term("server:files", "a server's traffic", lambda value: _of_runs(_named("server", value))),
     "host": Term(
@@ -166,12 +195,14 @@ TERMS = {
         "hosts with this in their name",
         lambda value: _of_runs(_named("replace(host, ' ', '')", f"*{re.sub('[ -]', '', value)}*")),
     ),
-    "kind": Term("kind:stderr", "message, request, notification, reply, stdout, stderr, event or gap", _kind),
+    "kind": Term("kind:stderr", "message, request, notification, reply, stdout, stderr, event or gap", _kind, _KINDS),
     "direction": Term(
         "direction:sent",
         "sent to the server, or received from it",
         lambda value: Filter("direction = ?", (_choice(value, ("sent", "received")),)),
+        ("sent", "received"),
     ),
+    "is": Term("is:pinned", "what you have pinned", _pinned, ("pinned",)),
 }
 
 HELP = (

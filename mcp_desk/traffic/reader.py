@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     reply_size: int
     head: bytes
     """The start of the first body, and all of a short one."""
+    pinned: bool = False
 
 
 class Reader:
@@ -46,13 +47,15 @@ class Reader:
             rows = connection.execute(
                 "SELECT entries.id, run, coalesce(server, ''), coalesce(host, ''), time, kind, direction, method, tool,"
                 " status, mark, CASE WHEN latency >= 0 THEN latency END, size, reply, reply_size,"
-                f" CASE WHEN size <= {SHORT} THEN (SELECT body FROM bodies WHERE id = entries.id) END"
+                f" CASE WHEN size <= {SHORT} THEN (SELECT body FROM bodies WHERE id = entries.id) END,"
+                " entries.id IN pins"
                 " FROM entries LEFT JOIN runs ON runs.id = run"
                 " WHERE entries.id IN (SELECT value FROM json_each(?)) ORDER BY entries.id",
                 (json.dumps(list(ids)),),
             ).fetchall()
             return [
-                Entry._make((*row, _read(connection, row[0], SHORT) if body is None else body)) for *row, body in rows
+                Entry._make((*row, _read(connection, row[0], SHORT) if body is None else body, bool(pinned)))
+                for *row, body, pinned in rows
             ]
 
     def last_id(self) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mcp_desk.base.wording import count
 from mcp_desk.traffic.batch import add_note
-from mcp_desk.traffic.database import last_id
+from mcp_desk.traffic.database import UNPINNED, last_id
 
 UNDO_SECONDS = 15
 """How long cleared traffic is only hidden."""
@@ -67,7 +67,7 @@ def _clearing_due(connection: sqlite3.Connection) -> list[tuple[int, str | None,
 
 
 def _too_old(connection: sqlite3.Connection, limits: Retention) -> bool:
-    oldest = connection.execute("SELECT time FROM entries WHERE run != 0 ORDER BY id LIMIT 1").fetchall()
+    oldest = connection.execute(f"SELECT time FROM entries WHERE run AND {UNPINNED} ORDER BY id LIMIT 1").fetchall()
     return bool(oldest) and oldest[0][0] < limits.oldest()
 
 
@@ -93,7 +93,7 @@ def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
     limit = limits.oldest()
     (cut,) = connection.execute(
         "SELECT coalesce(min(id) FILTER (WHERE run != 0 AND time >= ?) - 1, max(id)) "
-        f"FROM (SELECT id, run, time FROM entries ORDER BY id LIMIT {_STEP_ROWS})",
+        f"FROM (SELECT id, run, time FROM entries WHERE {UNPINNED} ORDER BY id LIMIT {_STEP_ROWS})",
         (limit,),
     ).fetchone()
     cut = _cut(connection, "id <= :through AND run != 0", {"through": cut}, _STEP_BYTES)
@@ -123,13 +123,14 @@ def _cut(connection: sqlite3.Connection, chosen: str, values: dict[str, object],
     (cut,) = connection.execute(
         f"SELECT coalesce(min(id) FILTER (WHERE so_far >= {octets}), max(id), 0) FROM ("
         f"SELECT id, sum(size + reply_size + {_ROW_BYTES}) OVER (ORDER BY id) AS so_far "
-        f"FROM (SELECT id, size, reply_size FROM entries WHERE {chosen} ORDER BY id LIMIT {_STEP_ROWS}))",
+        f"FROM (SELECT id, size, reply_size FROM entries WHERE {chosen} AND {UNPINNED} ORDER BY id LIMIT {_STEP_ROWS}))",
         values,
     ).fetchone()
     return int(cut)
 
 
 def _delete(connection: sqlite3.Connection, chosen: str, values: dict[str, object]) -> int:
+    chosen = f"{chosen} AND {UNPINNED}"
     for column in ("id", "reply"):
         connection.execute(f"DELETE FROM bodies WHERE id IN (SELECT {column} FROM entries WHERE {chosen})", values)
     return connection.execute(f"DELETE FROM entries WHERE {chosen}", values).rowcount

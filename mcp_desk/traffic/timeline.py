@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import WAITING, Database, last_id
+from mcp_desk.traffic.database import UNPINNED, WAITING, Database, last_id
 from mcp_desk.traffic.filters import Filter, all_of, of_server
 
 # The first stretch fills a screen at once. Later ones are short enough for a new filter not to wait behind them.
@@ -28,37 +28,48 @@ class Step(NamedTuple):
     """Entries that have changed and do not match."""
     more: bool = False
     """Another step is due at once."""
+    spared: Sequence[int] = ()
+    """Pinned entries below the floor, which are still there."""
 
 
 class Timeline:
     def __init__(self, database: Database, chosen: Filter, *, newest_first: bool) -> None:
         self.waiting: set[int] = set()
         """The requests that wait for a reply, matching or not."""
+        self._pins: set[int] = set()
         self._database = database
         self._chosen = chosen
         self._newest_first = newest_first
         self._edition: tuple[int | None, int] | None = None
-        self._seen: tuple[sqlite3.Connection, int] | None = None
+        self._seen: tuple[sqlite3.Connection, int, int | None] | None = None
         self._floor = self._low = self._high = 0
         """Ids from `_low` to `_high` have been looked at."""
 
-    def step(self) -> Step | None:
-        """None if nothing has changed, which takes no time to find out. Raises `FileError`."""
+    def step(self, ceiling: int | None = None) -> Step | None:
+        """None if nothing has changed, which takes no time to find out. Raises `FileError`.
+
+        Entries after `ceiling` are left for a later step.
+        """
         if not self._database.exists():
             known, self._edition, self.waiting = self._edition == (None, 0), (None, 0), set()
             return None if known else Step(afresh=True)
         with self._database.transaction() as connection:
-            version = connection, connection.execute("PRAGMA data_version").fetchone()[0]
+            version = connection, connection.execute("PRAGMA data_version").fetchone()[0], ceiling
             if version == self._seen:
                 return None
-            step = self._advance(connection)
+            step = self._advance(connection, ceiling)
         self._seen = None if step.more else version
         return step
 
-    def _advance(self, connection: sqlite3.Connection) -> Step:
-        number, floor = connection.execute("SELECT edition, (SELECT min(id) FROM entries) FROM state").fetchone()
+    def _advance(self, connection: sqlite3.Connection, ceiling: int | None) -> Step:
+        number, floor = connection.execute(
+            f"SELECT edition, (SELECT id FROM entries WHERE {UNPINNED} ORDER BY id LIMIT 1) FROM state"
+        ).fetchone()
         top = last_id(connection)
         floor = floor or top + 1
+        top = top if ceiling is None else min(top, ceiling)
+        pins = set(_ids(connection, Filter("id IN pins")))
+        spared = sorted(pin for pin in pins if pin < floor)
         edition = self._database.inode, number
         # A reader that goes forward has shown what it has shown, unless this is another file altogether.
         afresh = edition != self._edition and (self._newest_first or top < self._high or not self._high)
@@ -72,18 +83,21 @@ class Timeline:
 
         waiting = set(_ids(connection, Filter(WAITING)))
         suspects = self.waiting - waiting
+        if self._newest_first and not afresh:
+            suspects |= pins ^ self._pins
+        self._pins = pins
         if floor != self._floor:  # dropping leaves a note in the place of the last entry that it took
             suspects.update(_ids(connection, Filter("run = 0")))
         suspects = {each for each in suspects if self._low <= each <= self._high}
         changed = matching("id IN (SELECT value FROM json_each(?))", json.dumps(list(suspects))) if suspects else []
-        start = max(self._high + 1, floor)
-        high = min(top, start + _STRETCH)
-        newer = matching("id BETWEEN ? AND ?", start, high)
+        high = min(top, max(self._high + 1, floor) + _STRETCH)
+        newer = matching("id BETWEEN ? AND ?", self._high + 1, high)
         low = min(self._low, max(floor, self._low - (_FIRST_STRETCH if afresh else _STRETCH)))
+        low = 0 if low <= floor else low  # only pins lie below the floor
         older = matching("id BETWEEN ? AND ?", low, self._low - 1)
         self._edition, self._floor, self._low, self._high, self.waiting = edition, floor, low, high, waiting
         left = sorted(suspects.difference(changed))
-        return Step(afresh, floor, older, newer, changed, left, more=high < top or low > floor)
+        return Step(afresh, floor, older, newer, changed, left, more=high < top or low > floor, spared=spared)
 
 
 def _ids(connection: sqlite3.Connection, chosen: Filter) -> list[int]:
@@ -94,7 +108,7 @@ def _ids(connection: sqlite3.Connection, chosen: Filter) -> list[int]:
 
 def _not_cleared(connection: sqlite3.Connection) -> list[Filter]:
     cleared = [
-        all_of(Filter("id <= ?", (through,)), of_server(server))
+        all_of(Filter(f"id <= ? AND {UNPINNED}", (through,)), of_server(server))
         for server, through in connection.execute("SELECT server, max(through) FROM clearings GROUP BY server")
     ]
     return [Filter(f"NOT ({each.sql})", each.values) for each in cleared]

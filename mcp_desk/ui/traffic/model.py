@@ -71,7 +71,12 @@ class TrafficModel(QAbstractTableModel):
             self._asked.clear()
             self.endResetModel()
             return
-        self._remove(0, bisect_left(self.ids, step.floor))
+        end = bisect_left(self.ids, step.floor)
+        for entry_id in reversed(step.spared):
+            if (number := self.number_of(entry_id)) is not None:
+                self._remove(number + 1, end)
+                end = number
+        self._remove(0, end)
         for entry_id in step.left:
             if (number := self.number_of(entry_id)) is not None:
                 self._remove(number, number + 1)
