@@ -44,7 +44,7 @@ def path_of_shell(dirs: Dirs) -> str:
     import pwd
     import tempfile
 
-    from mcp_desk.client.family import Family
+    from mcp_desk.launcher.family import Family
     from mcp_desk.servers.launch import Launch
 
     with suppress(OSError, KeyError), tempfile.TemporaryDirectory() as folder:

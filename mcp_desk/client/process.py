@@ -3,7 +3,6 @@
 Threads do the blocking work, the same on every system and under any event loop.
 """
 
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,9 +11,8 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import IO
 
-from mcp_desk.base.errors import ServerError
-from mcp_desk.client.family import Family
 from mcp_desk.client.memory import Memory
+from mcp_desk.launcher.family import Family, describe_exit, start_family
 from mcp_desk.servers.launch import Launch
 
 MAX_MESSAGE = 256 * 2**20
@@ -42,14 +40,6 @@ class KnownLaunch(Launch):
     memory: Memory
 
 
-def describe_exit(code: int) -> str:
-    """As in "the server ..."."""
-    if code < 0:
-        name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"
-        return f"was ended by {name}"
-    return f"exited with code {code:#x}" if code >= 0xC0000000 else f"exited with code {code}"
-
-
 def read_lines(pipe: IO[bytes], longest: int, *, cut: bool) -> Iterator[list[bytes]]:
     """Batches of lines, without their newlines. A longer line is cut into pieces, or raises `LineTooLong`."""
     parts: list[bytes] = []
@@ -75,10 +65,7 @@ class Process:
     """The callbacks run in its threads. `ended` comes last, once, with words that follow the server's name."""
 
     def __init__(self, launch: Launch, stdout: OnLines, stderr: OnLines, ended: Callable[[str], None]) -> None:
-        try:
-            self._family = Family(launch)
-        except (OSError, ValueError) as error:
-            raise ServerError(_why_not_started(launch, error)) from error
+        self._family = start_family(launch)
         self._leader = self._family.leader
         self.pid = self._leader.pid
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -170,13 +157,3 @@ class Process:
         for reader in readers:
             reader.join(GRACE)
         ended(self._fault or describe_exit(code))
-
-
-def _why_not_started(launch: Launch, error: OSError | ValueError) -> str:
-    if isinstance(error, FileNotFoundError):  # the program itself was found a moment ago
-        return (
-            f"{launch.program} could not start, because the interpreter named on its first line (#!) does not exist. "
-            "Reinstall it, or check that line and its line ending."
-        )
-    cause = getattr(error, "strerror", None) or error
-    return f"{launch.program} could not start: {cause}. If it is a script, start it through its interpreter."

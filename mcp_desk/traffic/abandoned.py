@@ -16,7 +16,7 @@ def abandoned_runs(database: Database) -> list[int]:
             f"SELECT id, pid, started FROM runs WHERE id IN (SELECT run FROM entries WHERE {WAITING}) AND pid != ?",
             (os.getpid(),),
         ).fetchall()
-    return [run for run, pid, started in runs if not _still_running(pid, started)]
+    return [run for run, pid, started in runs if not still_running(pid, started)]
 
 
 def settle(connection: sqlite3.Connection, runs: list[int]) -> None:
@@ -26,7 +26,7 @@ def settle(connection: sqlite3.Connection, runs: list[int]) -> None:
             add_note(connection, last_id(connection) + 1, run, time.time(), text)
 
 
-def _still_running(pid: int, started: float) -> bool:
+def still_running(pid: int, started: float) -> bool:
     import psutil  # slow to import, and seldom needed
 
     try:

@@ -55,7 +55,7 @@ async def test_a_daemon_goes_when_its_server_crashes_and_another_servers_stays(c
 
 @posix_only
 def test_a_pid_that_has_passed_to_another_process_is_left_alone(home):
-    from mcp_desk.client.family import Family
+    from mcp_desk.launcher.family import Family
     from mcp_desk.servers.launch import Launch
 
     family = Family(Launch("/bin/sh", ("-c", ":"), {}, home), subprocess.DEVNULL)
@@ -64,7 +64,7 @@ def test_a_pid_that_has_passed_to_another_process_is_left_alone(home):
         family.leader.pid = heir.pid
         family.end(force=True)
         family.clear_up(0.1)
-        subprocess.run([sys.executable, "-m", "mcp_desk.client.kin", f"mark:{heir.pid}:1000"], check=True)
+        subprocess.run([sys.executable, "-m", "mcp_desk.launcher.kin", f"mark:{heir.pid}:1000"], check=True)
         alive = heir.poll() is None
         heir.kill()
     assert alive

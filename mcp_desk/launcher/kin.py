@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 
-from mcp_desk.client.guard import MARK
+from mcp_desk.launcher.guard import MARK
 
 _GUARD_PATIENCE = 1.0
 

@@ -10,13 +10,13 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.client.guard import GUARD, MARK
+from mcp_desk.launcher.guard import GUARD, MARK
 from mcp_desk.servers.launch import Launch
 
 if TYPE_CHECKING:
     import psutil
 
-    from mcp_desk.client.kin import Kin
+    from mcp_desk.launcher.kin import Kin
 
 
 def members(pid: int) -> list["psutil.Process"]:
@@ -150,10 +150,36 @@ else:
         def _members(self) -> Iterator["Kin"]:
             import psutil
 
-            from mcp_desk.client.kin import Kin
+            from mcp_desk.launcher.kin import Kin
 
             with self._lock:
                 self._kin = self._kin or Kin({self._mark}, {self.leader.pid}, psutil.Process().create_time())
                 if self.leader.returncode is not None and psutil.pid_exists(self.leader.pid):
                     self._kin.sessions.clear()  # the number has passed to another process
                 yield self._kin
+
+
+def start_family(launch: Launch) -> Family:
+    """Raises `ServerError` with the cause if it does not start."""
+    try:
+        return Family(launch)
+    except (OSError, ValueError) as error:
+        raise ServerError(_why_not_started(launch, error)) from error
+
+
+def describe_exit(code: int) -> str:
+    """As in "the server ..."."""
+    if code < 0:
+        name = signal.Signals(-code).name if -code in set(signal.Signals) else f"signal {-code}"
+        return f"was ended by {name}"
+    return f"exited with code {code:#x}" if code >= 0xC0000000 else f"exited with code {code}"
+
+
+def _why_not_started(launch: Launch, error: OSError | ValueError) -> str:
+    if isinstance(error, FileNotFoundError):  # the program itself was found a moment ago
+        return (
+            f"{launch.program} could not start, because the interpreter named on its first line (#!) does not exist. "
+            "Reinstall it, or check that line and its line ending."
+        )
+    cause = getattr(error, "strerror", None) or error
+    return f"{launch.program} could not start: {cause}. If it is a script, start it through its interpreter."

@@ -42,7 +42,7 @@ class Guard:
     def _tell(self) -> None:
         if self._shell is None or self._shell.poll() is not None:
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", sys.executable, "-Pm", "mcp_desk.client.kin"],
+                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", sys.executable, "-Pm", "mcp_desk.launcher.kin"],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

@@ -1,0 +1,101 @@
+"""The launcher's command line: putting it around a server's command, and reading it again."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from mcp_desk.base.errors import UsageError
+
+if TYPE_CHECKING:
+    from mcp_desk.base.dirs import Dirs
+
+PROGRAM = "mcp-desk-run"
+USAGE = f"Usage: {PROGRAM} --name NAME [--host ID] [--host-name NAME] [--home DIR] [--cwd DIR] -- COMMAND [ARG...]"
+
+_MODULE = "mcp_desk.launcher"
+_FIELDS = {"--name": "name", "--host": "host_id", "--host-name": "host_name", "--home": "home", "--cwd": "cwd"}
+# Where uvx, `uv run --with` and `pipx run` keep the environments that they delete later.
+_THROWAWAY = re.compile(r"/(archive|environments|builds)-v\d+/|/pipx/\.?cache/|/(\.cache|caches)/pipx/", re.IGNORECASE)
+
+
+class Wrapped(NamedTuple):
+    command: str
+    args: tuple[str, ...]
+    name: str
+    cwd: str = ""
+    host_id: str = ""
+    host_name: str = ""
+    home: str = ""
+
+    @property
+    def host(self) -> str:
+        """As the log names it."""
+        return self.host_name or _proper(self.host_id) or "Host"
+
+
+def wrap(
+    command: str, args: Sequence[str], *, name: str, host_id: str, dirs: "Dirs", cwd: str = "", host_name: str = ""
+) -> tuple[str, tuple[str, ...]]:
+    """The command and arguments that start this server through this installation's launcher."""
+    options = {
+        "--name": name,
+        "--host": host_id,
+        "--host-name": "" if host_name == _proper(host_id) else host_name,
+        # Always: a host may drop or change any variable that the data folder follows from, HOME among them.
+        "--home": str(dirs.data),
+        "--cwd": cwd,
+    }
+    program, *start = _launcher()
+    return program, (*start, *(word for pair in options.items() if pair[1] for word in pair), "--", command, *args)
+
+
+def unwrap(command: str, args: Sequence[str]) -> Wrapped | None:
+    """What a launcher of any installation is told to start. None for every other command."""
+    if re.split(r"[/\\]", command)[-1].lower().removesuffix(".exe") != PROGRAM:
+        if not (len(args) > 1 and args[0] in ("-m", "-Pm") and args[1] == _MODULE):
+            return None
+        args = args[2:]
+    try:
+        return parse(args, strict=False)
+    except UsageError:
+        return None
+
+
+def parse(words: Sequence[str], *, strict: bool = True) -> Wrapped:
+    """By hand, since importing argparse would delay every server. Unless `strict`, unknown options are passed over."""
+    fields, rest = {}, list(words)
+    while rest and rest[0] != "--":
+        option, joined, value = rest.pop(0).partition("=")
+        if not option.startswith("--"):
+            raise UsageError("Put -- before the server's command.", USAGE)
+        if strict and option not in _FIELDS:
+            raise UsageError(f"There is no option {option}.", USAGE)
+        if not (joined or rest):
+            raise UsageError(f"{option} needs a value.", USAGE)
+        fields[option] = value if joined else rest.pop(0)
+    if len(rest) < 2 or not rest[1]:
+        raise UsageError("Give the server's command after --.", USAGE)
+    if not fields.get("--name"):
+        raise UsageError("Give the server a name with --name.", USAGE)
+    return Wrapped(rest[1], tuple(rest[2:]), **{field: fields.get(option, "") for option, field in _FIELDS.items()})
+
+
+def _proper(host_id: str) -> str:
+    return host_id.replace("-", " ").title()
+
+
+def _launcher() -> tuple[str, ...]:
+    if _THROWAWAY.search(f"{Path(sys.prefix).as_posix()}/"):
+        raise UsageError(
+            "This MCP Desk runs from a temporary environment, so a host would lose its launcher when that is deleted. "
+            "Install it with “uv tool install” or “pipx install”, then try again."
+        )
+    python = Path(sys.executable)
+    if sys.platform == "win32":  # mcp-desk-run.exe would open a console window under a host that has none
+        python = windowless if (windowless := python.with_name("pythonw.exe")).exists() else python
+    elif os.access(script := python.with_name(PROGRAM), os.X_OK):
+        return (str(script),)
+    return str(python), "-Pm", _MODULE
