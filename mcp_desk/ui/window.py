@@ -1,5 +1,6 @@
 """The window: a sidebar, and beside it one page at a time."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,16 +16,19 @@ from mcp_desk.ui.hosts.alerts import HostAlerts
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
-from mcp_desk.ui.kit.notices import Banner, EmptyState
+from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.menus import Menus
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.sidebar import Sidebar
+from mcp_desk.ui.traffic.panel import TrafficPanel
 
 if TYPE_CHECKING:
+    from mcp_desk.traffic.reader import Entry
     from mcp_desk.ui.hosts.page import HostsPage
+    from mcp_desk.ui.replay.opener import Opener
     from mcp_desk.ui.server.removal import Removal
 
 
@@ -41,6 +45,7 @@ class Window(QMainWindow):
         self._current = self._memory.recall("server")
         self._faults: list[str] = []
         self._removals: list[Removal] = []
+        self._opener: Opener | None = None
         self.banner = Banner("Window notice")
         self._pages = Pages()
         self._meter = Meter(desk.connections, self)
@@ -84,8 +89,6 @@ class Window(QMainWindow):
         page.focus_filter()
 
     def show_page(self, title: str) -> None:
-        from mcp_desk.ui.traffic.panel import TrafficPanel
-
         if title == "Hosts":
             self.show_hosts()
             return
@@ -94,7 +97,7 @@ class Window(QMainWindow):
             if page.isAncestorOf(self.focusWidget() or self):
                 page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
         else:
-            self._pages.turn_to(title, lambda: TrafficPanel(self.desk.traffic)).show_server(None)
+            self._pages.turn_to(title, self._build_traffic_page)
         self._arrived(page=title)
 
     def show_hosts(self) -> "HostsPage":
@@ -172,7 +175,22 @@ class Window(QMainWindow):
         page.saved.connect(self._saved)
         page.removed.connect(self._removed)
         page.changed.connect(self.menus.update)
+        for panel in page.findChildren(TrafficPanel):
+            panel.set_call_actions(self._call_actions)
         return self._memory.arrange(page)
+
+    def _build_traffic_page(self) -> QWidget:
+        from mcp_desk.ui.statistics.page import TrafficPage
+
+        page = TrafficPage(self.desk.traffic, self._memory)
+        page.panel.set_call_actions(self._call_actions)
+        return page
+
+    def _call_actions(self, entry: "Entry") -> Sequence[Choice]:
+        from mcp_desk.ui.replay.opener import Opener
+
+        self._opener = self._opener or Opener(self)
+        return self._opener.choices(entry)
 
     def _build_overview(self) -> QWidget:
         from mcp_desk.ui.process.overview import Overview

@@ -1,6 +1,7 @@
 """Two runs as a diff of their arguments and of their results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import unified_diff
 
 from mcp_desk.client.calls import Call
@@ -16,11 +17,13 @@ _CONTEXT = 3
 _MOST_MATCHED = 3000
 """Lines. Matching takes time by the square of their number, or worse."""
 _HEAVIEST = 8_000_000
+_SAME, _TOO_LARGE = " The same.", " Too large to compare."
+_ENVELOPE = ("resultType", "ttlMs", "cacheScope", "_meta")
 
 
 def compare(one: Call, other: Call, redactor: Redactor, pause: Pause) -> str:
     """From the earlier to the later. Both are masked, or a secret would differ from the history's mask for it."""
-    old, new = calls = sorted((one, other), key=lambda call: call.started)
+    old, new = calls = sorted(map(_without_envelope, (one, other)), key=lambda call: call.started)
     lines = [f"{sign} {moment(call.started)}  {call.outcome.value}" for sign, call in (("---", old), ("+++", new))]
 
     def changes(texts: list[str]) -> list[str]:
@@ -28,17 +31,32 @@ def compare(one: Call, other: Call, redactor: Redactor, pause: Pause) -> str:
 
     lines.append("@@ Arguments @@")
     if any(isinstance(call, PastCall) and not call.has_arguments for call in calls):
-        lines.append(" Too large to compare.")
+        lines.append(_TOO_LARGE)
     else:
-        lines += changes([laid_out(call.arguments, pause) for call in calls]) or [" The same."]
+        lines += changes([laid_out(call.arguments, pause) for call in calls]) or [_SAME]
     lines.append("@@ Result @@")
     if any(heavier(call.result, _HEAVIEST) if call.result is not None else call.answered for call in calls):
-        lines.append(" Too large to compare.")
+        lines.append(_SAME if old.result is not None and old.result == new.result else _TOO_LARGE)
     else:
         # Text differs line by line, where JSON would have it all in one string. The rest shows if only that differs.
         found = changes([_words(call) for call in calls]) or changes([laid_out(call.result, pause) for call in calls])
-        lines += found or [" The same."]
+        lines += found or [_SAME]
     return "\n".join(lines)
+
+
+def same_result(comparison: str) -> bool:
+    return comparison.endswith(f"\n@@ Result @@\n{_SAME}")
+
+
+def _without_envelope(call: Call) -> Call:
+    """Less what the protocol's revision adds to a result, since a host may have spoken another than MCP Desk."""
+    if call.result is None:
+        return call
+    result = {key: value for key, value in call.result.items() if key not in _ENVELOPE}
+    meta = call.result.get("_meta")
+    if isinstance(meta, dict):
+        meta = {key: value for key, value in meta.items() if not key.startswith("io.modelcontextprotocol/")}
+    return replace(call, result=result | {"_meta": meta} if meta else result)
 
 
 def _words(call: Call) -> str:

@@ -1,5 +1,8 @@
 """A server's tools, resources or prompts, with a filter."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
@@ -9,12 +12,6 @@ from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.search import matching
 from mcp_desk.ui.kit.theme import XS, L, S
-
-
-def _describe(offer: Offer) -> Row:
-    if offer.flaw:
-        return Row(offer.name, offer.summary, "flawed", "warning")
-    return Row(offer.name, offer.summary, "template" if offer.kind == "template" else "")
 
 
 class OfferList(QWidget):
@@ -28,8 +25,10 @@ class OfferList(QWidget):
         self._listing = Listing()
         self._words: list[tuple[str, str]] = []
         self._current: Offer | None = None
+        self._hidden: frozenset[str] = frozenset()
+        self._unlisted: Offer | None = None
         self._filter = search_field(f"Filter {shelf}")
-        self._rows: RowList[Offer] = RowList(shelf.capitalize(), _describe)
+        self._rows: RowList[Offer] = RowList(shelf.capitalize(), self._describe)
         self._rows.steer_from(self._filter)
         self._note = label("", "muted", "small", wrap=True)
         self._note.setContentsMargins(L - 2, XS, S, XS)
@@ -43,8 +42,10 @@ class OfferList(QWidget):
         self._rows.entered.connect(self.entered)
         self._rows.chosen.connect(self.chosen)
 
-    def show_listing(self, listing: Listing) -> None:
-        self._listing = listing
+    def show_listing(self, listing: Listing, unlisted: Offer | None) -> None:
+        """`unlisted` is one more, which is known only from the traffic."""
+        self._listing = listing = replace(listing, offers=(*listing.offers, unlisted)) if unlisted else listing
+        self._unlisted = unlisted
         self._words = [(offer.name.casefold(), f"{offer.title} {offer.summary}".casefold()) for offer in listing.offers]
         self._narrow()
 
@@ -52,8 +53,25 @@ class OfferList(QWidget):
         self._current = offer
         self._rows.select(lambda each: each is offer)
 
+    def mark_hidden(self, names: Iterable[str]) -> None:
+        if (hidden := frozenset(names)) != self._hidden:
+            self._hidden = hidden
+            self._rows.repaint_rows()
+
     def clear_filter(self) -> None:
         self._filter.clear()
+
+    def _describe(self, offer: Offer) -> Row:
+        summary = offer.summary
+        if offer.kind == "tool" and offer.key in self._hidden:  # a note this long would leave no room for the name
+            return Row(
+                offer.name, f"hidden from hosts  ·  {summary}" if summary else "hidden from hosts", glyph="eye-off"
+            )
+        if offer is self._unlisted:
+            return Row(offer.name, "From the traffic")
+        if offer.flaw:
+            return Row(offer.name, summary, "flawed", "warning")
+        return Row(offer.name, summary, "template" if offer.kind == "template" else "")
 
     def _narrow(self) -> None:
         shown = matching(self._filter.text(), self._listing.offers, self._words)

@@ -39,6 +39,7 @@ class RequestPane(QWidget):
         self._key: _Key = ("", "", "")
         self._drafts: dict[_Key, Draft] = {}
         self._confirmed: set[_Key] = set()
+        self._doubt = ("", "")
         self._masked: set[_Key] = set()
         """Forms that a mask can have got into, from a past run or a remembered schema. Undo can bring one back."""
         self.banner.installEventFilter(self)
@@ -50,8 +51,12 @@ class RequestPane(QWidget):
         footer = row(self._send, (self._hint, 1), self.extras, margins=(M, S))
         column(self._about, (self._slot, 1), self.banner, hairline(), footer, on=self, spacing=0)
 
-    def show_offer(self, connection: Connection, offer: Offer) -> None:
-        """A form that is showing already stays as it is, unless its schema has changed."""
+    def show_offer(self, connection: Connection, offer: Offer, doubt: tuple[str, str]) -> None:
+        """A form that is showing already stays as it is, unless its schema has changed.
+
+        `doubt` is a reason to ask before each call, if there is one, and its detail.
+        """
+        self._doubt = doubt
         self._hint.setText(keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server"))
         key = (connection.server.name, offer.kind, offer.key)
         same = key == self._key and offer.schema == self._offer.schema
@@ -61,6 +66,9 @@ class RequestPane(QWidget):
         self._connection = connection
         if same:
             return
+        had_focus = self._form is not None and self._form.isAncestorOf(self.window().focusWidget() or self)
+        if had_focus:
+            self._send.setFocus()  # or it would jump from the form that goes to some other control
         self._put_away()
         self._key = key
         if not connection.catalog.listing("tools").live and MASK in repr(offer.schema):
@@ -71,6 +79,8 @@ class RequestPane(QWidget):
         self._slot.addWidget(self._form)
         self._form.show()
         self._send.setEnabled(bool(offer.key))
+        if had_focus:
+            self.focus_form()
         self.banner.say("warning", offer.flaw) if offer.flaw else self.banner.hide()
 
     def rename_server(self, old: str, new: str) -> None:
@@ -130,7 +140,10 @@ class RequestPane(QWidget):
             self._confirmed.add(self._key)
             go()
 
-        if "destructive" in self._offer.traits and self._key not in self._confirmed:
+        if self._doubt[0]:
+            self.banner.say("warning", self._doubt[0], (f"{self._verb} it", go), detail=self._doubt[1])
+            self.banner.focus_choice()
+        elif "destructive" in self._offer.traits and self._key not in self._confirmed:
             self.banner.say("warning", "This tool says that it can destroy data.", ("Call it", agree))
             self.banner.focus_choice()
         else:

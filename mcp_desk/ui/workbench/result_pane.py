@@ -94,6 +94,12 @@ class ResultPane(QWidget):
     def show_comparison(self, make: Callable[["Pause"], str]) -> None:
         from mcp_desk.ui.viewer.text_view import TextView
         from mcp_desk.ui.viewer.worker import Worker
+        from mcp_desk.ui.workbench.comparison import same_result
+
+        def show(text: str) -> None:
+            view.set_text(text, "diff")
+            if same_result(text):
+                self._problem.say("ok", "The result is the same.")
 
         self.show_call(None)
         self._comparing = True
@@ -101,7 +107,7 @@ class ResultPane(QWidget):
         view = self._pages.turn_to("comparison", lambda: TextView("Comparison"))
         view.set_text("Comparing…")
         self._comparer = self._comparer or Worker(self)
-        self._comparer.run(make, lambda text: view.set_text(text, "diff"))
+        self._comparer.run(make, show)
 
     def focus_back(self) -> None:
         self._back.setFocus()

@@ -21,6 +21,8 @@ from mcp_desk.ui.workbench.runs import Runs
 from mcp_desk.ui.workbench.words import Words
 
 if TYPE_CHECKING:
+    from mcp_desk.ui.replay.bar import ReplayBar
+    from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.workbench.history_list import HistoryList
 
 _HISTORY_KEYS = "Ctrl+Shift+Y"
@@ -30,6 +32,7 @@ class Results(ResultPane):
     rerun = Signal(object)
     edited = Signal(object)
     copied = Signal(object)
+    replay_asked = Signal(object)
     moved = Signal()
     """Another run shows."""
 
@@ -42,6 +45,7 @@ class Results(ResultPane):
         self._servers: defaultdict[str, defaultdict[tuple[str, str], Runs]] = defaultdict(lambda: defaultdict(Runs))
         self.runs = Runs()
         self._list: HistoryList | None = None
+        self._bar: ReplayBar | None = None
         self._fetching: asyncio.Task[None] | None = None
         self._listing: asyncio.Task[None] | None = None
         self._toggle = button("History", self._toggled, "link")
@@ -71,9 +75,53 @@ class Results(ResultPane):
     def rename_server(self, old: str, new: str) -> None:
         self._servers[new] = self._servers.pop(old, defaultdict(Runs))
 
-    def send(self, arguments: JsonObject) -> None:
-        self.runs.shown, self.runs.links = self._start(self.runs, self._connection, self._offer, arguments), []
+    def send(self, arguments: JsonObject, *, replay: bool = False) -> None:
+        """A replay ends by showing how its result differs from the recorded one."""
+        runs = self.runs
+        runs.shown = call = self._start(runs, self._connection, self._offer, arguments)
+        runs.links = []
+        if runs.recorded:
+            runs.again = call
+            self._when_over(call, compare=replay)
         self._show(just_sent=True)
+
+    def show_recorded(self, call: "RecordedCall | None") -> None:
+        """With None, go back to this window's own last call."""
+        if not self._bar:
+            from mcp_desk.ui.replay.bar import ReplayBar
+
+            self._bar = ReplayBar(lambda: self.replay_asked.emit(self.runs.recorded), partial(self.show_recorded, None))
+            self._bar.turned.connect(self._turn)
+            self.above.insertWidget(0, self._bar)
+        runs = self.runs
+        runs.recorded, runs.again, runs.shown, runs.links = call, None, call or runs.last, []
+        self._show()
+
+    def _when_over(self, call: Call, *, compare: bool) -> None:
+        def over() -> None:
+            if call.outcome is Outcome.RUNNING:
+                return
+            stop_watching()
+            if self._bar and call is self.runs.again:
+                self._bar.show_runs(self.runs)
+                if compare and call is self.call and (call.answered or call.outcome is Outcome.PROTOCOL_ERROR):
+                    self._show_changes()
+
+        stop_watching = watch(call.changed, self, over)
+
+    def _turn(self, tab: int) -> None:
+        from mcp_desk.ui.replay.bar import CHANGES, RECORDED
+
+        if tab == CHANGES:
+            self._show_changes()
+        else:
+            self.runs.shown, self.runs.links = self.runs.recorded if tab == RECORDED else self.runs.again, []
+            self._show()
+
+    def _show_changes(self) -> None:
+        if self._bar and self.runs.recorded and self.runs.again:
+            self._fetching_now(self._compare(self.runs.recorded, self.runs.again))
+            self._bar.show_runs(self.runs, comparing=True)
 
     def read_again(self, connection: Connection, uri: str) -> bool:
         """Wherever `uri` was read last. False if it is being read now, and may come back out of date."""
@@ -104,6 +152,8 @@ class Results(ResultPane):
         self.show_call(runs.links[-1] if runs.links else runs.shown, just_sent=just_sent, linked=bool(runs.links))
         if self._list:
             self._list.mark(runs.shown)
+        if self._bar:
+            self._bar.show_runs(runs)
         self.moved.emit()
 
     def _open_link(self, uri: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
@@ -9,6 +10,9 @@ from mcp_desk.client.calls import Call, Outcome, start_call
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.replay.recorded import RecordedCall
 
 
 @dataclass
@@ -22,6 +26,10 @@ class Runs:
     """The resources that were opened from `shown`, each from the one before."""
     recalled: bool = False
     """Whether the history has been asked for the last result."""
+    recorded: "RecordedCall | None" = None
+    """One that was opened from the traffic."""
+    again: Call | None = None
+    """The last call since then, to compare with it."""
 
     @property
     def last(self) -> Call | None:

@@ -3,13 +3,16 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mcp_desk.base import exact_json
-from mcp_desk.base.errors import DeskError
+from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.calls import Call
@@ -29,6 +32,12 @@ from mcp_desk.ui.workbench.results import Results
 from mcp_desk.ui.workbench.subscription import Subscription
 from mcp_desk.ui.workbench.words import WORDS
 
+if TYPE_CHECKING:
+    from mcp_desk.ui.replay.recorded import RecordedCall
+
+_LARGEST_FORM = 1_000_000
+"""Bytes of a recorded request."""
+
 
 class Workbench(QWidget):
     _connection: Connection
@@ -36,10 +45,17 @@ class Workbench(QWidget):
 
     def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
         super().__init__()
-        self._desk, self._shelf, self._memory, self._meter = desk, shelf, memory, meter
+        self._desk, self.shelf, self._memory, self._meter = desk, shelf, memory, meter
         self._start, self._stop = start, stop
         self._words = WORDS[shelf]
         self._listing: Listing | None = None
+        self._command = ""
+        self._from_traffic: dict[str, Offer] = {}
+        """For each server, the last that was opened from the traffic."""
+        self._unlisted: Offer | None = None
+        """That of this server, unless it lists its own."""
+        self._due: RecordedCall | None = None
+        """A replay that waits for the server's list."""
         self._list = OfferList(shelf)
         self._request = RequestPane(self._words.verb)
         self._result = Results(desk, self._words)
@@ -62,6 +78,7 @@ class Workbench(QWidget):
         self._result.rerun.connect(partial(self._reuse, use=self._run_again))
         self._result.copied.connect(partial(self._reuse, use=self._copy))
         self._result.edited.connect(partial(self._reuse, use=None))
+        self._result.replay_asked.connect(self._replay)
         watch(desk.renamed, self, self._rename_server)
         submit_action(self._request, self._words.verb, self._request.send)
         self._warming = QTimer(self, singleShot=True, interval=150)
@@ -70,9 +87,14 @@ class Workbench(QWidget):
     def show_connection(self, connection: Connection, command: str) -> None:
         if getattr(self, "_connection", connection).server.name != connection.server.name:
             self._list.clear_filter()
-        self._connection = connection
-        listing = connection.catalog.listing(self._shelf)
-        if not listing.offers:
+            self._due = None
+        self._connection, self._command = connection, command
+        listing = connection.catalog.listing(self.shelf)
+        unlisted = self._from_traffic.get(connection.server.name)
+        if unlisted and any((offer.kind, offer.key) == (unlisted.kind, unlisted.key) for offer in listing.offers):
+            unlisted = None
+        offers = (*listing.offers, unlisted) if unlisted else listing.offers
+        if not offers:
             self._explain(listing, command)
             return
         had_focus = self._pages.showing != "panes" and self.isAncestorOf(self.window().focusWidget() or self.window())
@@ -81,27 +103,107 @@ class Workbench(QWidget):
         if had_focus:
             self._list.setFocus()
         self._list.refresh.setEnabled(connection.state is State.RUNNING)
-        if listing is not self._listing:
-            self._listing = listing
-            self._list.show_listing(listing)
+        if listing is not self._listing or unlisted is not self._unlisted:
+            self._listing, self._unlisted = listing, unlisted
+            self._list.show_listing(listing, unlisted)
+        self._list.mark_hidden(connection.server.options.hidden_tools)
         wanted = self._memory.recall(self._place())
-        self._show_offer(next((offer for offer in listing.offers if _digest(offer) == wanted), listing.offers[0]))
+        self._show_offer(next((offer for offer in offers if _digest(offer) == wanted), offers[0]))
         if listing.live:
             self._warming.start()
+        if (due := self._due) and (listing.live or not connection.active):
+            self._due = None
+            self._request.banner.hide()
+            if listing.live and due is self._result.runs.recorded:
+                self._replay(due)
+
+    def open_recorded(self, call: "RecordedCall", *, replay: bool) -> None:
+        """Its arguments go in the form and its result beside them. Only a replay starts or sends anything."""
+        self._due = None
+        self._from_traffic[self._connection.server.name] = call.offer
+        self._memory.keep(self._place(), _digest(call.offer))
+        self._list.clear_filter()
+        self.show_connection(self._connection, self._command)
+        self._result.show_recorded(call)
+        if self._fill_recorded(call) and not call.masked and (gone := self._gone()):
+            self._request.banner.say("warning", gone)
+        if replay and not call.masked:
+            self._replay(call)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._due and not event.spontaneous():  # or it would be sent whenever the user came back
+            self._due = None
+            self._request.banner.say("muted", "You left while the server started, so the call was not replayed.")
 
     def choose(self, offer: Offer) -> None:
         self._list.clear_filter()
         self._show_offer(offer)
         self._request.focus_form()
 
+    def _fill_recorded(self, call: "RecordedCall") -> bool:
+        fits = call.size <= _LARGEST_FORM
+        self._request.fill(call.arguments if fits else {}, masked=call.masked)
+        if not fits:
+            rest = "A secret is masked in them, so they cannot be replayed." if call.masked else "Replay sends them."
+            self._request.banner.say("warning", f"The arguments are over 1 MB, so the form is empty. {rest}")
+        return fits
+
+    def _replay(self, call: "RecordedCall") -> None:
+        """The server's own list comes first, since only that says whether a tool is destructive."""
+        connection = self._connection
+        if call.masked:
+            self._fill_recorded(call)
+        elif connection.catalog.listing(self.shelf).live:
+            self._request.confirmed(partial(self._result.send, call.arguments, replay=True))
+        elif self._never_started():
+            choice = ("Start and replay", partial(self._start_for, call))
+            self._request.banner.say("warning", self._first_start(), choice, detail=self._command)
+            self._request.banner.focus_choice()
+        else:
+            self._start_for(call)
+
+    def _start_for(self, call: "RecordedCall") -> None:
+        self._start()
+        self._due = call
+        self._request.banner.say("muted", "The replay follows once the server has started.")
+
+    def _never_started(self) -> bool:
+        """Of a server that is only in a host's file."""
+        connection = self._connection
+        if connection.active or connection.launch:
+            return False
+        with suppress(FileError):
+            return connection.server.name not in self._desk.library.servers()
+        return True
+
+    def _first_start(self) -> str:
+        verb = "connect to" if self._connection.server.remote else "run"
+        return f"This server was found in a host. MCP Desk will {verb}:"
+
+    def _gone(self) -> str:
+        """A resource may well be unlisted, as when a template stands for it."""
+        listing = self._connection.catalog.listing(self.shelf)
+        if self._offer is not self._unlisted or self._offer.kind == "resource" or not listing.live:
+            return ""
+        return f"The server no longer lists this {self._words.noun}. {listing.problem}".strip()
+
+    def _doubt(self) -> tuple[str, str]:
+        """What to ask before sending one that the server has not listed."""
+        if self._offer is not self._unlisted:
+            return "", ""
+        unknown = "It is not known yet whether this tool can destroy data." if self._offer.kind == "tool" else ""
+        if self._never_started():
+            return f"{unknown} {self._first_start()}".strip(), self._command
+        return self._gone() or unknown, ""
+
     def _place(self) -> str:
-        return f"{self._shelf}/{self._connection.server.name}"
+        return f"{self.shelf}/{self._connection.server.name}"
 
     def _show_offer(self, offer: Offer) -> None:
         self._offer = offer
         self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
-        self._request.show_offer(self._connection, offer)
+        self._request.show_offer(self._connection, offer, self._doubt())
         self._result.show_offer(self._connection, offer)
         self._show_subscription()
 
@@ -116,10 +218,12 @@ class Workbench(QWidget):
         self._request.banner.fail(error)
 
     def _refresh(self) -> None:
-        self._connection.catalog.refresh(self._shelf)
+        self._connection.catalog.refresh(self.shelf)
 
     def _rename_server(self, old: str, new: str) -> None:
-        self._memory.keep(f"{self._shelf}/{new}", self._memory.recall(f"{self._shelf}/{old}"))
+        self._memory.keep(f"{self.shelf}/{new}", self._memory.recall(f"{self.shelf}/{old}"))
+        if offer := self._from_traffic.pop(old, None):
+            self._from_traffic[new] = offer
         self._request.rename_server(old, new)
         self._result.rename_server(old, new)
 
@@ -161,7 +265,7 @@ class Workbench(QWidget):
         spawn(asyncio.to_thread(warm_up), "Loading the validator")
 
     def _explain(self, listing: Listing, command: str) -> None:
-        state, name, shelf = self._connection.state, self._connection.server.name, self._shelf
+        state, name, shelf = self._connection.state, self._connection.server.name, self.shelf
         remote = self._connection.server.remote
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
             self._pages.setFocus()  # or it would jump from the button that goes to some other control

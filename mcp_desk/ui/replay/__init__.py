@@ -1,0 +1,1 @@
+"""Recorded calls, opened in their form and sent again."""

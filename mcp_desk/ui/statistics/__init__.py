@@ -1,0 +1,1 @@
+"""The Traffic page, and its figures for each tool."""
