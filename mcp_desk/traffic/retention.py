@@ -123,7 +123,8 @@ def _cut(connection: sqlite3.Connection, chosen: str, values: dict[str, object],
     (cut,) = connection.execute(
         f"SELECT coalesce(min(id) FILTER (WHERE so_far >= {octets}), max(id), 0) FROM ("
         f"SELECT id, sum(size + reply_size + {_ROW_BYTES}) OVER (ORDER BY id) AS so_far "
-        f"FROM (SELECT id, size, reply_size FROM entries WHERE {chosen} AND {UNPINNED} ORDER BY id LIMIT {_STEP_ROWS}))",
+        "FROM (SELECT id, size, reply_size FROM entries "
+        f"WHERE {chosen} AND {UNPINNED} ORDER BY id LIMIT {_STEP_ROWS}))",
         values,
     ).fetchone()
     return int(cut)

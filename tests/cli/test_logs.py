@@ -60,3 +60,18 @@ def test_follow_prints_each_message_once_as_it_comes(desk):
                 assert json.loads(logs.stdout.readline())["message"] == json.loads(line)
         finally:
             logs.kill()
+
+
+def test_an_export_of_either_kind_reads_as_the_log_did(cli, desk, tmp_path):
+    run = start(desk.traffic)
+    run.sent(call(1))
+    run.received([reply(1, isError=True), note("later")])
+    desk.traffic.close()
+    live, path = cli("logs", "--filter", "status:error").stdout, tmp_path / "out"
+    for form in ("--json", "--har"):
+        path.write_text(cli("logs", form).stdout, "utf-8")
+        assert cli("logs", "--file", path, "--filter", "status:error").stdout == live != ""
+    log = json.loads(path.read_bytes())["log"]
+    assert (log["version"], [each["response"]["status"] for each in log["entries"]]) == ("1.2", [500, 202])
+    assert cli("logs", "--file", tmp_path / "absent").returncode == 4
+    assert cli("logs", "--har", "--follow").returncode == 2

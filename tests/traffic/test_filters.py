@@ -68,4 +68,4 @@ def test_a_mistake_is_named_with_its_place(query, words):
 
 
 def test_every_example_in_the_help_is_a_filter():
-    assert all(parse(example).values for example, _ in HELP)
+    assert all(parse(example) != parse("") for example, _ in HELP)

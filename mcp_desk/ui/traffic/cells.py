@@ -106,6 +106,9 @@ class RowPainter:
                     break
                 area.setRight(cell.right() - PADDING)
         entry = row.entry
+        if entry.pinned:
+            paint_icon(self._painter, QRect(area.left(), area.top(), 14, area.height()), "pin", "accent")
+            area.setLeft(area.left() + 18)
         parts: list[tuple[str, Tone, FontKind]] = [
             (entry.mark, "warning", "body"),
             (one_line(entry.tool), "text", "strong"),

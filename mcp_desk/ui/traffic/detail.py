@@ -1,140 +1,104 @@
-"""The chosen exchange: its request and its reply, laid out or as they were sent."""
+"""The chosen exchange: its request and its reply, side by side where there is room, and what can be done with it."""
 
-import asyncio
-from contextlib import closing, suppress
+from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
-from mcp_desk.base import exact_json
-from mcp_desk.base.errors import DeskError
-from mcp_desk.base.exact_json import Json
-from mcp_desk.base.wording import duration, one_line, size
-from mcp_desk.traffic.database import Database
-from mcp_desk.traffic.entry import MESSAGES
-from mcp_desk.traffic.preview import as_text, without_terminal_codes
-from mcp_desk.traffic.reader import Entry, Reader
-from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, icon_button, tabs
-from mcp_desk.ui.kit.layout import column, hairline, row
-from mcp_desk.ui.kit.notices import EmptyState
-from mcp_desk.ui.kit.theme import XS, S
+from mcp_desk.base.wording import duration, one_line
+from mcp_desk.traffic.reader import Entry
+from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, button, icon_button, tabs
+from mcp_desk.ui.kit.icons import icon
+from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
+from mcp_desk.ui.kit.notices import Choice
+from mcp_desk.ui.kit.theme import XS, M, S
+from mcp_desk.ui.traffic.body import MODES, Body
 from mcp_desk.ui.traffic.cells import status_words
-from mcp_desk.ui.viewer.text_view import TextView
-
-LAID_OUT = 2**22
-"""A longer body is shown as it was sent: parsing it would hold up the window."""
-SHOWN = 16_000_000
-"""Of a longer body only the start is shown, for the same reason: decoding cannot be done in steps."""
-
-_NO_REPLY = {
-    "waiting": ("No reply yet", "It will appear here when it comes."),
-    "no reply": ("No reply", "The connection ended before one came."),
-    "cancelled": ("Cancelled", "A reply that came afterwards has a row of its own, marked Late."),
-}
-_NOT_STORED = ("Not in the log", "It was dropped, cleared or could not be recorded.")
 
 
 class Detail(QWidget):
-    def __init__(self, path: Path, close: Do) -> None:
+    def __init__(self, *, wide: bool, pin: Do, close: Do) -> None:
         super().__init__()
         self.setAccessibleName("Chosen traffic")
-        self._path = path
-        self._entry: Entry | None = None
-        self._turn = 0
+        self._shown: tuple[Path, Entry] | None = None
         self._side = 1
         """The tab that the user last chose in an exchange."""
         self._sides = tabs("Request or reply", "Request", "Reply")
         self._sides.currentChanged.connect(self._side_chosen)
+        self._modes = tabs("Show message as", *MODES)
+        self._modes.currentChanged.connect(self._load)
         self._status = Badge()
-        self._raw = icon_button("raw", "Show as sent")
-        self._raw.setCheckable(True)
-        self._raw.toggled.connect(self._load)
-        self._copy = icon_button("copy", "Copy message", lambda: QApplication.clipboard().setText(self._view.text()))
         self._facts = ElidedLabel(tone="muted", font="small")
-        self._view = TextView("Message")
-        self._empty = EmptyState()
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self._view)
-        self._stack.addWidget(self._empty)
-        buttons = row(self._raw, self._copy, icon_button("close", "Close message", close), spacing=0)
-        bar = row(self._sides, self._status, None, buttons, spacing=XS, margins=(XS, 0))
-        column(bar, hairline(), (self._stack, 1), hairline(), row(self._facts, margins=(S, 3)), on=self, spacing=0)
+        self._pin = icon_button("pin", "Pin", pin)
+        self._choices: Sequence[Choice] = ()
+        self._buttons: list[QPushButton] = []
+        self._actions = row(spacing=0)
+        self._first = Body("Message")
+        self._second = Body("Reply") if wide else None
+        closer = icon_button("close", "Close message", close)
+        if self._second:
+            self._sides.setParent(self)
+            self._sides.hide()
+            buttons = row(self._pin, closer, spacing=0)
+            bar = row(self._status, (self._facts, 1), self._actions, self._modes, buttons, margins=(M, 0, S, 0))
+            bodies = splitter("", (self._first, 500), (self._second, 500))
+            column(frame(bar, "panel"), hairline(), (bodies, 1), on=self, spacing=0)
+        else:
+            self._first.drop_heading()
+            bar = row(self._sides, None, self._modes, closer, spacing=0, margins=(XS, 0))
+            buttons = row(self._actions, self._first.copy, self._pin, spacing=0)
+            foot = row(self._status, (self._facts, 1), buttons, spacing=XS, margins=(S, 1, XS, 1))
+            column(bar, hairline(), (self._first, 1), hairline(), foot, on=self, spacing=0)
 
-    def show_entry(self, entry: Entry) -> None:
-        if entry == self._entry:
-            return
-        same, self._entry = self._entry and self._entry.id == entry.id, entry
-        exchange = entry.kind == "request"
+    def shows(self, store: Path, entry: Entry) -> bool:
+        return self._shown == (store, entry)
+
+    def show_entry(self, store: Path, entry: Entry, actions: Sequence[Choice], *, can_pin: bool) -> None:
+        same, self._shown = self._shown and self._shown[1].id == entry.id, (store, entry)
         self._sides.blockSignals(True)
         self._sides.setTabText(0, entry.kind.capitalize())
-        self._sides.setTabVisible(1, exchange)
+        self._sides.setTabVisible(1, entry.kind == "request")
         if not same:
-            self._sides.setCurrentIndex(self._side if entry.reply else 0)
+            self._sides.setCurrentIndex(self._side if entry.reply and not self._second else 0)
         self._sides.blockSignals(False)
         self._status.set(*status_words(entry))
-        if not same or self._sides.currentIndex():  # a reply's coming leaves the request where the user has scrolled
-            self._load()
+        self._pin.setVisible(can_pin)
+        self._pin.setIcon(icon("pin", "accent" if entry.pinned else "muted"))
+        self._pin.setAccessibleName(name := "Unpin" if entry.pinned else "Pin")
+        self._pin.setToolTip(name)
+        facts = (
+            "" if entry.latency is None else duration(entry.latency),
+            one_line(entry.host),
+            datetime.fromtimestamp(entry.time).isoformat(" ", "milliseconds"),
+        )
+        self._facts.setText(" · ".join(filter(None, facts)))
+        self._offer(actions)
+        self._load()
+
+    def _offer(self, actions: Sequence[Choice]) -> None:
+        before, self._choices = self._choices, actions
+        if [text for text, _ in before] == [text for text, _ in actions]:
+            return  # the buttons stay, and with them the focus
+        for old in self._buttons:
+            old.hide()
+            old.deleteLater()
+        self._buttons = [button(text, partial(self._act, at), "link") for at, (text, _) in enumerate(actions)]
+        for new in self._buttons:
+            self._actions.addWidget(new)
+
+    def _act(self, number: int) -> None:
+        self._choices[number][1]()
 
     def _side_chosen(self, side: int) -> None:
         self._side = side
         self._load()
 
     def _load(self) -> None:
-        if not (entry := self._entry):
-            return
-        self._turn += 1
-        reply = self._sides.currentIndex() == 1
-        when = datetime.fromtimestamp(entry.time + ((entry.latency or 0) if reply else 0))
-        facts = (
-            "" if entry.latency is None else duration(entry.latency),
-            size(octets) if (octets := entry.reply_size if reply else entry.size) else "",
-            one_line(entry.host),
-            when.isoformat(" ", "milliseconds"),
-        )
-        cut = f"First {size(SHOWN)} of {size(octets)}. `mcp-desk logs --json` has all of it." if octets > SHOWN else ""
-        self._facts.setText(cut or " · ".join(filter(None, facts)))
-        self._copy.setEnabled(False)
-        if reply and not entry.reply:
-            self._say(*_NO_REPLY.get(entry.status, _NOT_STORED))
-            return
-        if octets > LAID_OUT:
-            self._say("Loading…")
-        attempt(self._show(entry, entry.reply if reply else entry.id, self._turn), self._fail)
-
-    async def _show(self, entry: Entry, body_id: int, turn: int) -> None:
-        body = await asyncio.to_thread(_read, self._path, entry, body_id, raw=self._raw.isChecked())
-        if turn != self._turn:
-            return
-        if body is None:
-            self._say(*_NOT_STORED)
-            return
-        if isinstance(body, str):
-            self._view.set_text(body, "json" if entry.kind in MESSAGES else "plain")
-        else:
-            self._view.set_json(body)
-        self._copy.setEnabled((entry.size if body_id == entry.id else entry.reply_size) <= SHOWN)
-        self._stack.setCurrentWidget(self._view)
-
-    def _fail(self, error: DeskError) -> None:
-        self._say("This message cannot be read", error.message)
-
-    def _say(self, title: str, text: str = "") -> None:
-        self._view.set_text("")
-        self._empty.set("", title, text)
-        self._stack.setCurrentWidget(self._empty)
-
-
-def _read(path: Path, entry: Entry, body_id: int, *, raw: bool) -> Json:
-    """A message to lay out, or text to show as it is, or None if the body has gone."""
-    with closing(Database(path)) as database:
-        body = Reader(database).body(body_id, SHOWN)
-    if body is None:
-        return None
-    if raw or len(body) > LAID_OUT:
-        return as_text(body)
-    if entry.kind in MESSAGES:
-        with suppress(ValueError):
-            return exact_json.loads(body)
-    return without_terminal_codes(as_text(body))
+        if self._shown:
+            (store, entry), mode = self._shown, MODES[self._modes.currentIndex()]
+            self._first.show_side(store, entry, mode, reply=self._sides.currentIndex() == 1)
+            if self._second:
+                self._second.setVisible(entry.kind == "request")
+                self._second.show_side(store, entry, mode, reply=True)

@@ -4,7 +4,8 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from typing import NamedTuple
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
@@ -15,6 +16,10 @@ from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.traffic.timeline import Step, Timeline
 from mcp_desk.ui.traffic.cells import Row, row_of
 
+if TYPE_CHECKING:
+    from mcp_desk.traffic.opened import OpenedFile
+
+_TICKETS = count(1)
 _POLL = 0.08
 _POLL_AFTER_FAILURE = 1.0
 _LOOK_AFTER = 3.0
@@ -31,10 +36,16 @@ class News(NamedTuple):
 
 
 class Feed:
-    def __init__(self, store: TrafficStore) -> None:
+    def __init__(self, store: TrafficStore, opened: "OpenedFile | None" = None) -> None:
+        """Given `opened`, it reads that in place of the store, and closes it when it stops."""
+        self.opened = opened
+        self.path = (opened or store).path
+        self.ceiling: int | None = None
+        """While it is paused, the last id that it shows."""
+        self._paused = False
         self.news: Event[News] = Event()
         self._store = store
-        self._database = Database(store.path)
+        self._database = Database(self.path)
         self._turn = threading.Condition()
         self._chosen = (0, Filter())
         self._wanted: set[int] = set()
@@ -44,7 +55,7 @@ class Feed:
     def choose(self, chosen: Filter) -> int:
         """Start over with another filter, and return the ticket that its news will carry."""
         with self._turn:
-            self._chosen = self._chosen[0] + 1, chosen
+            self._chosen = next(_TICKETS), chosen
             self._database.interrupt()  # a search of long bodies may take seconds
             self._call()
             return self._chosen[0]
@@ -60,6 +71,11 @@ class Feed:
             self._call()
         if showing and not self._thread.ident:
             self._thread.start()
+
+    def set_paused(self, paused: bool) -> None:
+        with self._turn:
+            self._paused = paused
+            self._call()
 
     def stop(self) -> None:
         with self._turn:
@@ -78,7 +94,9 @@ class Feed:
                 if not timeline or newest != ticket:
                     ticket, timeline, fresh = newest, Timeline(database, chosen, newest_first=True), _SCREEN
                 try:
-                    if step := timeline.step():
+                    if self._paused != (self.ceiling is not None):
+                        self.ceiling = Reader(database).last_id() if self._paused else None
+                    if step := timeline.step(self.ceiling):
                         fresh = _SCREEN if step.afresh else fresh
                         wanted.update(step.newer[-_SCREEN:], step.changed[-_SCREEN:], step.older[::-1][:fresh])
                         fresh = max(0, fresh - len(step.older))
@@ -86,12 +104,14 @@ class Feed:
                         entries = Reader(database).entries(wanted) if wanted else []
                         self.news.emit(News(ticket, step, [row_of(entry) for entry in entries]))
                     pause = 0 if step and step.more else _POLL
-                    if pause and time.monotonic() > looked_after + _LOOK_AFTER:
+                    if pause and not self.opened and time.monotonic() > looked_after + _LOOK_AFTER:
                         looked_after = time.monotonic()
                         self._store.look_after(database)
                 except FileError as error:
                     timeline, pause = None, _POLL_AFTER_FAILURE
                     self.news.emit(News(ticket, failure=error))
+        if self.opened:
+            self.opened.close()
 
     def _wait(self, pause: float) -> tuple[tuple[int, Filter], set[int]] | None:
         with self._turn:

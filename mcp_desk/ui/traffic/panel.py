@@ -1,34 +1,38 @@
-"""The traffic panel: a bar to filter and clear, the timeline, and beside it the chosen exchange."""
+"""The traffic panel: a bar, the timeline and the chosen exchange. Showing all servers, it is the Traffic page."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from mcp_desk.base.errors import FileError, UsageError
-from mcp_desk.base.wording import count
+from mcp_desk.base.errors import FileError
+from mcp_desk.base.wording import count, one_line
 from mcp_desk.traffic import filters
 from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.retention import UNDO_SECONDS
 from mcp_desk.traffic.store import TrafficStore
-from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, icon_button, label, search_field, tabs, tip
+from mcp_desk.traffic.timeline import Step
+from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, icon_button, label, tabs
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
-from mcp_desk.ui.kit.notices import Banner, EmptyState
-from mcp_desk.ui.kit.theme import XS, M, S
+from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
+from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.traffic.cells import PADDING
 from mcp_desk.ui.traffic.feed import Feed, News
+from mcp_desk.ui.traffic.filter_box import FilterBox
 from mcp_desk.ui.traffic.model import TrafficModel
 from mcp_desk.ui.traffic.table import TrafficTable
 
 if TYPE_CHECKING:
+    from mcp_desk.traffic.opened import OpenedFile
     from mcp_desk.ui.traffic.detail import Detail
+    from mcp_desk.ui.traffic.transfers import Transfers
 
 _KINDS = {"All": "", "Messages": "kind:message", "Stderr": "kind:stderr"}
-_COMPLAIN_AFTER_MS = 700
 
 
 class TrafficPanel(QWidget):
@@ -36,45 +40,42 @@ class TrafficPanel(QWidget):
         super().__init__()
         self._store = store
         self._server: str | None = None
-        self._typed = filters.Filter()
         self._ticket = 0
         self._clearing = 0
-        self._call_actions: Callable[[Entry], Sequence[tuple[str, Do]]] = lambda entry: ()
+        self._call_actions: Callable[[Entry], Sequence[Choice]] = lambda entry: ()
         self._detail: Detail | None = None
         self._banner: Banner | None = None
-        self._feed = feed = Feed(store)
-        self._rows = TrafficModel(feed.fetch, self)
+        self._transfers: Transfers | None = None
+        self._page_buttons: QWidget | None = None
+        self._rows = TrafficModel(lambda ids: self._feed.fetch(ids), self)
         self._table = TrafficTable(self._rows)
+        self._box = FilterBox(lambda: self._feed.path, self)
         self._empty = EmptyState()
+        self._empty.setAccessibleName("No traffic")
         self._stack = QStackedWidget()
         self._page = frame(row(self._table, margins=(M - PADDING, 0, 0, 0)))
         self._stack.addWidget(self._page)
         self._stack.addWidget(self._empty)
-        self._split = splitter("traffic-detail", (self._stack, 1))
-        self._problem = label(tone="error", font="small", wrap=True)
-        self._problem.setAccessibleName("Filter problem")
-        self._problem.setContentsMargins(M, XS, M, XS)
-        self._problem.hide()
-        self._column = column(self._bar(), hairline(), self._problem, (self._split, 1), on=self, spacing=0)
-        # Half a term is no mistake yet, so a problem is told only once the typing pauses.
-        self._complaint = QTimer(self, singleShot=True, interval=_COMPLAIN_AFTER_MS)
-        self._complaint.timeout.connect(self._complain)
+        self._split = splitter("", (self._stack, 1))
+        self._column = column(self._bar(), hairline(), self._box.problem, (self._split, 1), on=self, spacing=0)
         self._undo_time = QTimer(self, singleShot=True, interval=UNDO_SECONDS * 1000)
         self._undo_time.timeout.connect(self._confirm_clear)
+        self._box.changed.connect(self._refilter)
         self._table.chosen.connect(self._show_chosen)
-        action(self._table, "Open", self._run_first_action, "Return", local=True)
-        action(self, "Filter traffic", self._filter.setFocus, "Ctrl+F", local=True)
+        self._table.entered_row.connect(self._run_first_action)
+        self._table.customContextMenuRequested.connect(self._show_menu)
+        action(self, "Filter traffic", self._box.field.setFocus, "Ctrl+F", local=True)
+        action(self._table, "Pin", self._toggle_pin, "P", local=True)
         self._close = action(self._split, "Close message", self._close_detail, "Escape", local=True)
-        watch(feed.news, self, self._take)
         watch(store.recorder.failure_changed, self, self._show_recording_failure)
-        self.destroyed.connect(lambda: feed.stop())
-        self._refilter()
+        self._read_from(Feed(store))
 
     def show_server(self, name: str | None) -> None:
         """Show one server's traffic, or with None that of all."""
         if name != self._server:
             self._server = name
-            self._filter.clear()
+            self._box.field.clear()
+            self._pause.setChecked(False)
             self._table.show_servers(name is None)
             self._refilter()
 
@@ -83,54 +84,82 @@ class TrafficPanel(QWidget):
         self._call_actions = build
 
     def set_filter(self, text: str) -> None:
+        """Filter the live store."""
+        if self._feed.opened:
+            self._show_file(None)
         self._kinds.setCurrentIndex(0)
-        self._filter.setText(text)
-
-    def _run_first_action(self) -> None:
-        if (entry := self._table.chosen_entry()) and (actions := self._call_actions(entry)):
-            actions[0][1]()
+        self._box.field.setText(text)
 
     def showEvent(self, event: QShowEvent) -> None:
+        if self._server is None and not self._page_buttons:
+            self._add_page_buttons()
+        if self._page_buttons:
+            self._page_buttons.setVisible(self._server is None)
         self._feed.set_showing(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._feed.set_showing(False)
 
     def _bar(self) -> QWidget:
+        self._title = label("Traffic", font="strong")
         self._kinds = tabs("Kind of traffic", *_KINDS)
         self._kinds.currentChanged.connect(self._refilter)
         self._count = ElidedLabel(tone="muted", font="small")
+        self._count.setAccessibleName("Traffic count")
         self._count.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._filter = search_field("Filter traffic", "Text, tool:echo, status:error, slower:500ms")
-        self._filter.setToolTip(tip("\n".join(f"{example} – {meaning}" for example, meaning in filters.HELP)))
-        self._filter.setMaximumWidth(360)
-        self._filter.textChanged.connect(self._filter_typed)
-        self._filter.returnPressed.connect(self._complain)
+        self._follow = icon_button("tail", "Follow new traffic")
+        self._pause = icon_button("pause", "Pause the view")
+        for toggle in (self._follow, self._pause):
+            toggle.setCheckable(True)
+        self._follow.setChecked(True)
+        self._follow.clicked.connect(self._table.follow)
+        self._table.following_changed.connect(self._follow.setChecked)
+        self._pause.toggled.connect(lambda paused: self._feed.set_paused(paused))
         self._clear_button = icon_button("trash", "Clear traffic", self._clear)
-        field = row(self._filter, margins=(0, 3))
-        parts = label("Traffic", font="strong"), self._kinds, (self._count, 1), (field, 3), self._clear_button
+        self._buttons = row(self._follow, self._pause, self._clear_button, spacing=2)
+        field = row(self._box.field, margins=(0, 3))
+        parts = self._title, self._kinds, (self._count, 2), (field, 3), self._buttons
         return frame(row(*parts, margins=(M, 0, S, 0)), "panel")
 
-    def _filter_typed(self) -> None:
-        try:
-            typed = filters.parse(self._filter.text())
-        except UsageError as error:
-            self._problem.setText(error.message)
-            self._complaint.start()
-            return
-        self._problem.clear()
-        self._complain()
-        if typed != self._typed:
-            self._typed = typed
-            self._refilter()
+    def _add_page_buttons(self) -> None:
+        exporter = icon_button("save", "Export traffic")
+        exporter.clicked.connect(lambda: self._pop_up(exporter, exporter.rect().bottomLeft(), self._exports()))
+        opener = icon_button("folder", "Open exported traffic", lambda: self._files().open_file(self._show_file))
+        self._live = button("Close file", lambda: self._show_file(None), "link")
+        self._page_buttons = frame(row(exporter, opener, self._live, spacing=2))
+        self._live.hide()
+        self._buttons.addWidget(self._page_buttons)
+        self._box.add_help()
 
-    def _complain(self) -> None:
-        self._problem.setVisible(bool(self._problem.text()))
-        theme.set_role(self._filter, "invalid" if self._problem.text() else "")
+    def _read_from(self, feed: Feed) -> None:
+        self._feed = feed
+        watch(feed.news, self, self._take)
+        self.destroyed.connect(lambda: feed.stop())
+        self._refilter()
+
+    def _show_file(self, opened: "OpenedFile | None") -> None:
+        """With None, the live store again."""
+        self._close_detail()
+        self._pause.setChecked(False)
+        self._feed.stop()
+        self._title.setText(f"{one_line(opened.file.name, 32)} (read-only)" if opened else "Traffic")
+        for live_only in (self._follow, self._pause, self._clear_button):
+            live_only.setVisible(not opened)
+        self._table.setFocus()
+        self._live.setVisible(bool(opened))
+        self._box.field.clear()
+        self._kinds.setCurrentIndex(0)
+        self._table.show_servers(True)
+        self._table.apply(Step(afresh=True))  # its ids mean other entries now
+        self._read_from(Feed(self._store, opened))
+        self._feed.set_showing(self.isVisible())
+
+    def _chosen(self) -> filters.Filter:
+        kind = filters.parse(list(_KINDS.values())[self._kinds.currentIndex()])
+        return filters.all_of(filters.of_server(self._server), kind, self._box.typed)
 
     def _refilter(self) -> None:
-        kind = filters.parse(list(_KINDS.values())[self._kinds.currentIndex()])
-        self._ticket = self._feed.choose(filters.all_of(filters.of_server(self._server), kind, self._typed))
+        self._ticket = self._feed.choose(self._chosen())
 
     def _take(self, news: News) -> None:
         if news.ticket != self._ticket:
@@ -141,21 +170,24 @@ class TrafficPanel(QWidget):
         if step := news.step:
             self._table.apply(step)
             rows = len(self._rows.ids)
-            self._count.setText(count(rows, "entry", "entries") + "…" * step.more if rows else "")
+            amount = count(rows, "entry", "entries") + "…" * step.more if rows else ""
+            self._count.setText(" · ".join(filter(None, ("Paused" * self._pause.isChecked(), amount))))
             if not rows:
                 self._explain_emptiness(searching=step.more)
             self._stack.setCurrentWidget(self._page if rows else self._empty)
             self._clear_button.setEnabled(rows > 0)
-        self._rows.take(news.rows)
+        self._table.take(news.rows)
         self._show_chosen()
 
     def _explain_emptiness(self, *, searching: bool) -> None:
         if searching:
             title, text = "Searching…", ""
-        elif self._typed != filters.Filter():
+        elif self._box.typed != filters.Filter():
             title, text = "Nothing matches", "Try fewer words, or clear the filter."
         elif self._kinds.tabText(self._kinds.currentIndex()) == "Stderr":
             title, text = "Nothing on stderr", "What a server prints there appears here."
+        elif self._feed.opened:
+            title, text = "No traffic in this file", ""
         else:
             title, text = "No traffic yet", "Start a server, and its requests, replies and stderr appear here."
         self._empty.set("traffic", title, text)
@@ -171,23 +203,86 @@ class TrafficPanel(QWidget):
 
     def _show_chosen(self) -> None:
         if entry := self._table.chosen_entry():
-            if not self._detail:
-                from mcp_desk.ui.traffic.detail import Detail  # with the viewer, too slow for the first paint
-
-                self._detail = Detail(self._store.path, self._close_detail)
-                self._split.addWidget(self._detail)
-                self._split.setStretchFactor(1, 1)
-                self._split.setSizes([self.width() * 6 // 10, self.width() * 4 // 10])
-            self._detail.show_entry(entry)
-            self._detail.show()
+            detail = self._detail or self._add_detail()
+            if not detail.shows(self._feed.path, entry):
+                detail.show_entry(self._feed.path, entry, self._actions(entry), can_pin=self._can_pin(entry))
+            if detail.isHidden():
+                detail.show()
+                QTimer.singleShot(0, self, self._table.show_chosen)  # the detail may have taken its place
         elif self._detail and self._table.chosen_number() is None:
             self._detail.hide()
         self._close.setEnabled(self._table.chosen_number() is not None)
+
+    def _add_detail(self) -> "Detail":
+        from mcp_desk.ui.traffic.detail import Detail  # with the viewer, too slow for the first paint
+
+        wide = self._server is None
+        self._detail = Detail(wide=wide, pin=self._toggle_pin, close=self._close_detail)
+        self._detail.hide()
+        self._split.setOrientation(Qt.Orientation.Vertical if wide else Qt.Orientation.Horizontal)
+        self._split.addWidget(self._detail)
+        self._split.setStretchFactor(1, 1)
+        self._split.setSizes([5000, 5000] if wide else [6000, 4000])
+        return self._detail
 
     def _close_detail(self) -> None:
         if self._detail and self._detail.isAncestorOf(self.focusWidget()):
             self._table.setFocus()
         self._table.clearSelection()
+
+    def _actions(self, entry: Entry) -> Sequence[Choice]:
+        return () if self._feed.opened else self._call_actions(entry)
+
+    def _run_first_action(self) -> None:
+        if (entry := self._table.chosen_entry()) and (actions := self._actions(entry)):
+            actions[0][1]()
+
+    def _can_pin(self, entry: Entry) -> bool:
+        return bool(entry.run) and not self._feed.opened
+
+    def _toggle_pin(self) -> None:
+        from mcp_desk.traffic.pins import set_pinned
+
+        if (entry := self._table.chosen_entry()) and self._can_pin(entry):
+            pinning = asyncio.to_thread(set_pinned, self._store.path, entry.id, not entry.pinned)
+            attempt(pinning, lambda error: self._notice().fail(error))
+
+    def _show_menu(self, point: QPoint) -> None:
+        groups: list[Sequence[Choice]] = []
+        if entry := self._table.chosen_entry():
+            pin = [("Unpin" if entry.pinned else "Pin", self._toggle_pin)] if self._can_pin(entry) else []
+            keys = ("tool", "method", "server", "host") if self._server is None else ("tool", "method", "host")
+            narrowings = [
+                (f"Filter by {key} {one_line(value, 40)}", partial(self._box.add, filters.term(key, value)))
+                for key in keys
+                if (value := getattr(entry, key))
+            ]
+            groups = [[*self._actions(entry), *pin], narrowings]
+        self._pop_up(self._table.viewport(), point, *groups, self._exports())
+
+    def _pop_up(self, beside: QWidget, point: QPoint, *groups: Sequence[Choice]) -> None:
+        menu = QMenu(self)
+        menu.setAccessibleName("Traffic menu")
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for group in groups:
+            menu.addSeparator()
+            for text, do in group:
+                action(menu, text, do)
+        menu.popup(beside.mapToGlobal(point))
+
+    def _exports(self) -> Sequence[Choice]:
+        def export(ending: str) -> None:
+            self._files().export(ending, self._feed.path, self._chosen(), self._feed.ceiling)
+
+        return ("Export as JSON Lines…", partial(export, "jsonl")), ("Export as HAR…", partial(export, "har"))
+
+    def _files(self) -> "Transfers":
+        if not self._transfers:
+            from mcp_desk.ui.traffic.transfers import Transfers
+
+            self._transfers = Transfers()
+            self._column.insertWidget(2, self._transfers)
+        return self._transfers
 
     def _notice(self) -> Banner:
         if not self._banner:
@@ -205,7 +300,7 @@ class TrafficPanel(QWidget):
         self._confirm_clear()
         self._clearing = self._store.clear(self._server)
         whose = "every server" if self._server is None else self._server
-        self._notice().say("muted", f"Cleared all traffic of {whose}.", ("Undo", self._undo_clear))
+        self._notice().say("muted", f"Cleared all traffic of {whose}, except pins.", ("Undo", self._undo_clear))
         self._undo_time.start()
 
     def _undo_clear(self) -> None:

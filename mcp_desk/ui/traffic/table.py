@@ -1,6 +1,7 @@
 """The timeline as a dense table, which follows the tail only while the user is at the bottom."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
@@ -9,38 +10,45 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.timeline import Step
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.traffic.cells import PADDING, Column, RowPainter
+from mcp_desk.ui.traffic.cells import PADDING, Column, Row, RowPainter
 from mcp_desk.ui.traffic.model import TrafficModel
 
 _WIDEST = {
     Column.TIME: "00:00:00.000",
     Column.HOST: "Claude Desktop",
     Column.SERVER: "everything-mcp",
-    Column.METHOD: "resources/templates/list  ",
+    Column.METHOD: "notifications/message ",
     Column.STATUS: "Unmatched",
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",
 }
 _LEAST_DETAILS = 130
-_FIRST_TO_GO = (Column.HOST, Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER)
+_FIRST_TO_GO = (Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER, Column.HOST)
+_OWN_HOST = "MCP Desk"
 
 
 class TrafficTable(QTableView):
     chosen = Signal()
     """The selection has changed."""
+    entered_row = Signal()
+    following_changed = Signal(bool)
 
     def __init__(self, rows: TrafficModel) -> None:
         super().__init__()
         self.setAccessibleName("Traffic")
         self._rows = rows
         self._all_servers = True
+        self._other_hosts = False
         self._following = True
+        self._held = False
+        """The user has turned following off, so being at the bottom does not turn it on."""
         self._moving = False
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         self.setTabKeyNavigation(False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setShowGrid(False)
         self.setMinimumWidth(340)
         metrics = self.fontMetrics()
@@ -66,11 +74,27 @@ class TrafficTable(QTableView):
 
     def show_servers(self, all_servers: bool) -> None:
         self._all_servers = all_servers
+        self._other_hosts = False
         self._fit_columns()
+
+    def take(self, rows: Sequence[Row]) -> None:
+        self._rows.take(rows)
+        if not self._other_hosts and any(row.entry.host not in ("", _OWN_HOST) for row in rows):
+            self._other_hosts = True
+            self._fit_columns()
+
+    def follow(self, following: bool) -> None:
+        self._held = not following
+        self._set_following(following)
+        self._keep_up(0, self.verticalScrollBar().maximum())
 
     def chosen_number(self) -> int | None:
         ranges = self.selectionModel().selection()
         return None if ranges.isEmpty() else ranges.first().top()
+
+    def show_chosen(self) -> None:
+        if (number := self.chosen_number()) is not None:
+            self.scrollTo(self._rows.index(number, Column.METHOD))
 
     def chosen_entry(self) -> Entry | None:
         number = self.chosen_number()
@@ -91,15 +115,20 @@ class TrafficTable(QTableView):
             flags = QItemSelectionModel.SelectionFlag
             self.selectionModel().setCurrentIndex(rows.index(number, Column.METHOD), flags.ClearAndSelect | flags.Rows)
         self.updateGeometries()
-        self._following = self._following or step.afresh
-        bar.setValue(bar.maximum() if self._following else bisect_left(rows.ids, top))
+        self._set_following(self._following or (step.afresh and not self._held))
+        bar.setValue(bar.maximum() if self._following or step.afresh else bisect_left(rows.ids, top))
         self.setAutoScroll(True)
         self._moving = False
         self.viewport().update()
 
     def _scrolled(self, value: int) -> None:
         if not self._moving:
-            self._following = value == self.verticalScrollBar().maximum()
+            self._set_following(value == self.verticalScrollBar().maximum() and not self._held)
+
+    def _set_following(self, following: bool) -> None:
+        if following != self._following:
+            self._following = following
+            self.following_changed.emit(following)
 
     def _keep_up(self, _: int, maximum: int) -> None:
         if self._following:
@@ -107,7 +136,9 @@ class TrafficTable(QTableView):
 
     def _fit_columns(self) -> None:
         """In a narrow table the lesser columns give way, as the chosen exchange beside it says the same."""
-        hidden = set() if self._all_servers else {Column.SERVER, Column.HOST}
+        hidden = set() if self._all_servers else {Column.SERVER}
+        if not self._other_hosts:
+            hidden.add(Column.HOST)
         for column in _FIRST_TO_GO:
             taken = sum(width for each, width in self._widths.items() if each not in hidden)
             if self.width() - taken < _LEAST_DETAILS:
@@ -124,6 +155,10 @@ class TrafficTable(QTableView):
         if event.key() in ends and self._rows.ids:  # Qt's own would only change the column
             self.setCurrentIndex(self._rows.index(ends[event.key()], Column.METHOD))
             self.scrollTo(self.currentIndex())
+            if event.key() == Qt.Key.Key_End:
+                self.follow(True)
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered_row.emit()
         else:
             super().keyPressEvent(event)
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QTableView
 from mcp_desk.traffic.retention import Retention
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit.notices import EmptyState
-from mcp_desk.ui.traffic import detail
+from mcp_desk.ui.traffic import body
 from mcp_desk.ui.traffic.cells import Column
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from tests.support import find
@@ -45,6 +45,7 @@ def says(bot, panel, words):
 
 
 def test_an_exchange_appears_and_its_reply_can_be_read_and_copied(bot, desk, panel, table, sees, qtmodeltester):
+    panel.show_server("files")
     says(bot, panel, "No traffic yet")
     run = start(desk.traffic)
     run.stderr([b"\x1b[32mready\x1b[0m"])
@@ -62,7 +63,7 @@ def test_an_exchange_appears_and_its_reply_can_be_read_and_copied(bot, desk, pan
     run.received([reply(1, n=2**70)])
     sees(Column.STATUS, "", "OK")
     bot.waitUntil(lambda: view.text() == json.dumps(json.loads(reply(1, n=2**70)), indent=2))
-    find(panel, "Show as sent").click()
+    find(panel, "Show message as").setCurrentIndex(2)
     bot.waitUntil(lambda: view.text() == reply(1, n=2**70).decode())
     find(panel, "Copy message").click()
     assert QApplication.clipboard().text() == reply(1, n=2**70).decode()
@@ -137,10 +138,81 @@ def test_a_damaged_store_is_explained_until_it_is_moved_away(bot, desk, panel, s
 
 
 def test_a_very_long_body_says_that_it_is_cut_and_cannot_be_copied_in_part(bot, desk, panel, table, sees, monkeypatch):
-    monkeypatch.setattr(detail, "SHOWN", 5000)
+    monkeypatch.setattr(body, "SHOWN", 5000)
     start(desk.traffic).stderr([b"x" * 9000])
     sees(Column.METHOD, "stderr")
     table.selectRow(0)
     bot.waitUntil(lambda: find(panel, "Message").text() == "x" * 5000)
     assert any(each.text().startswith("First 5.0 kB of 9.0 kB") for each in panel.findChildren(QLabel))
     assert not find(panel, "Copy message").isEnabled()
+
+
+def test_a_pin_stays_in_the_table_while_older_and_newer_rows_are_dropped(bot, desk, table, sees):
+    other = TrafficStore(desk.dirs.data, Retention(octets=500_000))
+    (run := start(other)).stderr([b"older", b"kept", b"newer"])
+    sees(Column.DETAILS, "older", "kept", "newer")
+    table.selectRow(1)
+    find(table.window(), "Pin").click()
+    bot.waitUntil(lambda: find(table.window(), "Unpin") is not None)
+    run.stderr([b"x" * 600_000, b"last"])
+    other.close()
+    sees(Column.METHOD, "stderr", "gap", "stderr")
+    assert table.chosen_entry().head == b"kept"
+
+
+def test_the_host_column_comes_with_another_host(desk, panel, table, sees):
+    panel.show_server("files")
+    start(desk.traffic).event("Started")
+    sees(Column.HOST, "MCP Desk")
+    assert table.isColumnHidden(Column.HOST)
+    start(desk.traffic, host="Cursor").event("Started")
+    sees(Column.HOST, "MCP Desk", "Cursor")
+    assert not table.isColumnHidden(Column.HOST)
+
+
+def test_following_and_pausing(bot, desk, panel, table):
+    run, bar, model, follow = (
+        start(desk.traffic),
+        table.verticalScrollBar(),
+        table.model(),
+        find(panel, "Follow new traffic"),
+    )
+    run.stderr([b"line"] * 50)
+    bot.waitUntil(lambda: model.rowCount() == 50)
+    bar.setValue(0)
+    assert not follow.isChecked()
+    follow.click()
+    assert bar.value() == (bottom := bar.maximum())
+    follow.click()
+    run.stderr([b"line"] * 50)
+    bot.waitUntil(lambda: model.rowCount() == 100)
+    assert bar.value() == bottom
+    find(panel, "Pause the view").click()
+    bot.waitUntil(lambda: find(panel, "Traffic count").text() == "Paused · 100 entries")
+    run.stderr([b"meanwhile"])
+    desk.traffic.close()
+    panel.set_filter("meanwhile")
+    says(bot, panel, "Nothing matches")
+    find(panel, "Pause the view").click()
+    bot.waitUntil(lambda: model.rowCount() == 1)
+
+
+def test_actions_tree_and_hex(bot, desk, panel, table, sees):
+    done = []
+    panel.set_call_actions(lambda entry: [(text, lambda text=text: done.append((text, entry.tool))) for text in "AB"])
+    (run := start(desk.traffic)).sent(call(1, many=list(range(450))))
+    run.received([b'{"jsonrpc":"2.0","id":1,"result":{"t":"\xff"}}'])
+    sees(Column.STATUS, "OK")
+    table.selectRow(0)
+    bot.keyClick(table, Qt.Key.Key_Return)
+    find(panel, "B").click()
+    assert done == [("A", "echo"), ("B", "echo")]
+    find(panel, "Show message as").setCurrentIndex(2)
+    bot.waitUntil(lambda: "22 ff" in find(panel, "Reply").text().replace("\n", " "))
+    find(panel, "Show message as").setCurrentIndex(1)
+    bot.waitUntil(lambda: find(panel, "Message tree") is not None)
+    many = find(panel, "Message tree").topLevelItem(3).child(1).child(0)
+    many.setExpanded(True)
+    assert (many.text(1), many.child(200).text(1)) == ("[450 items]", "250 more")
+    many.child(200).setExpanded(True)
+    assert many.child(201).text(0) == "200"
