@@ -17,14 +17,13 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client import sdk
 from mcp_desk.client.catalog import Catalog
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
-from mcp_desk.client.launching import prepare
+from mcp_desk.client.launching import prepare, reachable
 from mcp_desk.client.limits import time_limit
 from mcp_desk.client.link import Link, StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.questions import Questions
 from mcp_desk.client.sign_in import SignIn
 from mcp_desk.servers.launch import Launch, at_home
-from mcp_desk.servers.placeholders import filled
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import FIRST_STATELESS, Options, Server
 from mcp_desk.traffic.redact import Redactor
@@ -211,7 +210,7 @@ class Connection:
     async def _serve_remote(self, sign_in: SignIn) -> None:
         """A server that has been reached once is tried again until it is stopped, or refuses us."""
         await sdk.loaded(remote=True)
-        server = filled(self.server, self._dirs.env)
+        server = await reachable(self.server, self._dirs, self.redactor)
         pause = 0.0
         while True:
             began = time.monotonic()

@@ -25,8 +25,8 @@ from mcp_desk.client.errors import Undelivered
 from mcp_desk.client.event_stream import TooLong, events_in
 from mcp_desk.client.http_client import Outgoing, TappedClient, body_of
 from mcp_desk.client.link import Link, request_id, usable
-from mcp_desk.client.process import MAX_MESSAGE
 from mcp_desk.client.sign_in import SignInOutage
+from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.run import Run
 
@@ -46,7 +46,7 @@ class HttpLink(Link):
     sign_in: "SignIn"
 
     def __init__(self, server: Server, run: Run, sign_in: "SignIn") -> None:
-        """The server's placeholders have been filled."""
+        """The server's placeholders have been filled, and its secrets revealed."""
         super().__init__(run)
         self.sign_in = sign_in
         self.fault: ServerError | None = None
@@ -71,7 +71,7 @@ class HttpLink(Link):
         self._version = (headers or {}).get(_VERSION, self._version)
         if message.get("method") == "initialize":
             self._version = ""
-        outgoing = Outgoing(exact_json.dumps(message).encode(), message.get("method", ""), request_id(message))
+        outgoing = Outgoing(self._spelled(message), message.get("method", ""), request_id(message))
         if outgoing.method == "notifications/cancelled":
             cancelled = message["params"]["requestId"]
             was_waiting = self._waiting.pop(cancelled, None)
@@ -96,6 +96,12 @@ class HttpLink(Link):
 
     def failure(self, name: str, what: str = "") -> ServerError:
         return self.fault or ServerError(f"{name} {what or 'closed the connection'}.")
+
+    def _spelled(self, message: JsonObject) -> bytes:
+        return exact_json.dumps(message).encode()
+
+    def _messages(self, lines: list[bytes]) -> list[JsonObject]:
+        return usable(lines)
 
     def _post(self, outgoing: Outgoing, headers: Mapping[str, str] | None) -> None:
         if self.ended.is_set():
@@ -231,7 +237,7 @@ class HttpLink(Link):
     async def _take(self, lines: list[bytes], outgoing: Outgoing | None) -> None:
         def read() -> list[JsonObject]:
             self._run.received(lines)
-            return usable(lines)
+            return self._messages(lines)
 
         # Recording waits for the store in a flood, which the loop must not do.
         for message in await asyncio.to_thread(read) if lines else ():

@@ -12,6 +12,8 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.client import sdk
+from mcp_desk.client.launching import reachable
+from mcp_desk.servers.concealing import without_secrets
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
@@ -117,7 +119,9 @@ class SignIn:
             await asyncio.to_thread(import_module, "mcp_desk.client.sign_in_flow")
         from mcp_desk.client.sign_in_flow import Flow
 
-        self._flow = self._flow or Flow(self)
+        reached = await reachable(Server(self.server.name, url=self.server.url), self.dirs, self.redactor)
+        if self._flow is None or self._flow.address != reached.url:  # a secret in it may have been replaced
+            self._flow = Flow(self, reached)
         try:
             yield self._flow
         except DeskError:
@@ -134,7 +138,8 @@ def key_for(kind: str, *parts: str) -> str:
 
 
 def client_key(kind: str, server: Server) -> str:
-    return key_for(kind, server.url, server.options.client_id)
+    """It stays the same when a secret in the address moves to the keychain."""
+    return key_for(kind, without_secrets(server.url), server.options.client_id)
 
 
 def store_client_secret(dirs: Dirs, server: Server, secret: str) -> None:

@@ -28,14 +28,15 @@ from mcp_desk.client.address import Address
 from mcp_desk.client.sign_in import SignIn, Standing, client_key
 from mcp_desk.client.sign_in_steps import Steps
 from mcp_desk.client.sign_in_store import TokenStore
-from mcp_desk.servers.placeholders import filled
+from mcp_desk.servers.server import Server
 
 BROWSER_LIMIT = 600
 
 
 class Flow:
-    def __init__(self, owner: SignIn) -> None:
-        self._url = str(web.checked_address(filled(owner.server, owner.dirs.env)))
+    def __init__(self, owner: SignIn, reached: Server) -> None:
+        self.address = reached.url
+        self._url = str(web.checked_address(reached))
         self._owner, self._keychain = owner, owner.keychain
         self._store = TokenStore(owner.keychain, owner.redactor, owner.changed)
         self._steps = Steps(owner.redactor)

@@ -77,6 +77,13 @@ def references(server: Server) -> set[str]:
     return {reference for text in texts for reference in REFERENCE.findall(text)}
 
 
+def without_secrets(address: str) -> str:
+    """The same for an address before and after it is concealed."""
+    for secret in sorted(_literal(address, set(in_setting("", address))), key=len, reverse=True):
+        address = address.replace(secret, "*")
+    return REFERENCE.sub("*", address)
+
+
 def _settings(server: Server) -> Iterator[tuple[str, str, set[str]]]:
     """The name, the text and the secrets of each, in the order of `_changed`."""
     for name, value in (*server.env.items(), *server.headers.items()):

@@ -6,7 +6,8 @@ keychain that is out of reach is told apart from an empty one, and a value in se
 
 import json
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from hashlib import sha256
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
 
 _WINDOWS_PART = 1200  # a credential holds 2,560 bytes of UTF-16
+_FRESH = 86400  # a new secret may be in a form or a plan that has yet to be saved
+_BUS = "DBUS_SESSION_BUS_ADDRESS"
 _NAMES = {"macos": "the macOS Keychain", "windows": "the Windows Credential Manager", "linux": "the system keyring"}
 
 
@@ -60,6 +63,19 @@ class Keychain:
         entry, current = self._read(key)
         return current == expected and self._replace(key, entry, value)
 
+    def stored(self) -> list[str]:
+        """The keys. This never waits for the keychain."""
+        return list(self._entries(self._file.read()))
+
+    def hold(self, keys: Iterable[str], seconds: float) -> None:
+        """Note that these may be wanted for a while, though no file says so."""
+        if there := [key for key in keys if self.has(key)]:
+            with self._file.edit() as content:
+                self._holds(content).update(dict.fromkeys(there, int(time.time() + seconds)))
+
+    def held(self) -> frozenset[str]:
+        return frozenset(key for key, until in self._holds(self._file.read()).items() if until > time.time())
+
     def unlock(self) -> None:
         """Let a locked keychain prompt or fail now, ahead of work whose result would otherwise be lost."""
         if self._for_writing():
@@ -78,6 +94,12 @@ class Keychain:
         if not isinstance(entries, dict) or not all(map(_is_entry, entries.values())):
             raise self._file.damaged('"secrets" is not as MCP Desk wrote it')
         return entries
+
+    def _holds(self, content: JsonObject) -> dict[str, float]:
+        holds = content.setdefault("held", {})
+        if not isinstance(holds, dict) or not all(isinstance(until, int | float) for until in holds.values()):
+            raise self._file.damaged('"held" is not as MCP Desk wrote it')
+        return holds
 
     def _entry(self, key: str) -> JsonObject | None:
         return self._entries(self._file.read()).get(key)
@@ -110,6 +132,12 @@ class Keychain:
                     return False
                 entries.pop(key, None)
                 entries.update({key: new} if new else {})
+                if new:
+                    self._holds(content).setdefault(key, int(time.time() + _FRESH))
+                else:
+                    self._holds(content).pop(key, None)
+                if new and "id" in new and _BUS in os.environ:
+                    content["bus"] = os.environ[_BUS]
             unused = old
             if new and value is not None:
                 self._known[key] = new, value
@@ -152,6 +180,8 @@ class Keychain:
 
     @cached_property
     def _backend(self) -> "KeyringBackend | None":
+        if isinstance(bus := self._file.read().get("bus"), str):
+            os.environ.setdefault(_BUS, bus)  # Linux's keyring is found by it, and few hosts pass it on
         with self._explained():
             from keyring import core
 

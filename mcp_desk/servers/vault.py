@@ -15,9 +15,13 @@ if TYPE_CHECKING:
 REFERENCE = re.compile(r"mcp-desk-secret-[0-9a-f]{12}")
 
 
+def new_reference() -> str:
+    return f"mcp-desk-secret-{os.urandom(6).hex()}"
+
+
 def conceal(value: str, keychain: "Keychain") -> str:
     """Keep a value, and give the reference to it."""
-    reference = f"mcp-desk-secret-{os.urandom(6).hex()}"
+    reference = new_reference()
     keychain.set(reference, value)
     return reference
 

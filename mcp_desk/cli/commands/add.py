@@ -8,13 +8,17 @@ from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
+from mcp_desk.base.wording import listing
 from mcp_desk.cli.anchoring import anchored, exists
 from mcp_desk.cli.output import read_secret, say
 from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import is_address, join, split
+from mcp_desk.servers.concealing import plain_secrets
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import at_home, plan_launch
 from mcp_desk.servers.server import REVISIONS, Options, Server
+from mcp_desk.servers.vault import new_reference
 
 _LOCAL_ONLY = ("env", "env_file", "cwd", "restart_on_crash", "restart_on_change")
 _REMOTE_ONLY = ("header", "transport", "client_id", "client_credentials", "scopes", "callback_port")
@@ -29,6 +33,13 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--start-limit", type=float, default=Options.start_limit, metavar="S", help="seconds to start")
     parser.add_argument("--call-limit", type=float, default=Options.call_limit, metavar="S", help="seconds of silence")
     parser.add_argument("--autostart", action="store_true", help="start it when the window opens")
+    parser.add_argument(
+        "--secret",
+        action="append",
+        default=[],
+        metavar="KEY",
+        help="a variable, or with --url a header, to keep in the keychain; its value is read from a prompt or stdin",
+    )
     local = parser.add_argument_group("a local server")
     local.add_argument("-e", "--env", action="append", default=[], metavar="KEY=VALUE", help="set a variable for it")
     local.add_argument("--env-file", default="", metavar="FILE", help="read variables from this file at each start")
@@ -52,8 +63,17 @@ def run(desk: Desk, options: Namespace) -> int:
     _refuse_other_kind(options)
     typed = (options.url and typed_server(options)) or _as_typed(options, desk.dirs)
     typed = replace(typed, name=options.name, options=_options(options, desk.dirs))
+    references = {key: new_reference() for key in options.secret}
+    typed = _referring(typed, references)
     typed.check()
     server = typed if typed.remote else anchored(typed, desk.dirs, notes)
+    if server.name in desk.library.servers():  # before any secret is asked for or replaced
+        raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+    keychain = Keychain(desk.dirs)
+    for key, value in {key: read_secret(key) for key in references}.items():
+        keychain.set(references[key], value)
+        notes.append(f"{key} is kept in {keychain.where(references[key])}.")
+    notes += _hints(server)
     if options.client_secret:
         from mcp_desk.client.sign_in import store_client_secret
 
@@ -68,6 +88,25 @@ def run(desk: Desk, options: Namespace) -> int:
     except ServerError as error:
         say(f"Warning: it cannot start yet. {error.message}")
     return 0
+
+
+def _referring(server: Server, references: dict[str, str]) -> Server:
+    for key in references:
+        if not re.fullmatch(r"[^\s=:]+", key):  # it is not quoted, since it may hold the value
+            raise UsageError("--secret takes only a name, as in --secret API_KEY. Its value is asked for.")
+        if key in server.env or key.lower() in map(str.lower, server.headers):
+            raise UsageError(f"{key} is given twice. Leave only --secret {key}.")
+    if server.remote:
+        return replace(server, headers={**server.headers, **references})
+    return replace(server, env={**server.env, **references})
+
+
+def _hints(server: Server) -> list[str]:
+    if not (names := plain_secrets(server)):
+        return []
+    named = all(name in server.env or name in server.headers for name in names)
+    how = " ".join(["add the server with", *(f"--secret {name}" for name in names)]) if named else "open its Settings"
+    return [f"What looks like a secret in {listing(names)} is saved as plain text. To use the keychain, {how}."]
 
 
 def _refuse_other_kind(options: Namespace) -> None:

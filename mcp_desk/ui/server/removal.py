@@ -1,5 +1,6 @@
 """Removing a server, with Undo in place of "Are you sure?". Hosts' files change only if the user says so."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -64,7 +65,10 @@ class Removal:
         return name
 
     async def _remove(self, done: Callable[["Removal"], object]) -> None:
+        from mcp_desk.client.kept_secrets import hold_for_undo
+
         name = self._server.name
+        await asyncio.to_thread(hold_for_undo, self._server, self._desk.dirs)
         if connection := self._desk.connections.known(name):
             await connection.stop()
         self._desk.library.remove(name)

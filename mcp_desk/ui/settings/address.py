@@ -7,12 +7,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.commandline import suggest_name
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.layout import column, frame, row
-from mcp_desk.ui.kit.theme import M
+from mcp_desk.ui.kit.theme import XS, M
 from mcp_desk.ui.settings.lines import Choice, line, number_field
 from mcp_desk.ui.settings.pairs import Pairs
+from mcp_desk.ui.settings.secret_offer import SecretOffer
 
 _WAYS = {
     "automatic": "In the browser, if the server asks",
@@ -25,10 +27,11 @@ class AddressFields(QWidget):
     named = Signal(str)
     refused = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, keychain: Keychain) -> None:
         super().__init__()
         self.url = line_field("Address", "https://example.com/mcp", "mono")
-        self._headers = Pairs("Header", "Authorization")
+        self.pairs = Pairs("Header", "Authorization", keychain)
+        offer = SecretOffer(self.url, keychain, lambda: Server("", url=self.url.text()), lambda server: server.url)
         self._way = Choice("Sign in", _WAYS)
         self._client_id = line_field("Client ID", "", "mono")
         self._secret = line_field("Client secret", "Leave empty to keep any that is saved")
@@ -40,8 +43,8 @@ class AddressFields(QWidget):
         secret = line("Secret", self._secret, "Kept in the keychain, never in the library.")
         self._client = frame(column(line("Client ID", self._client_id), secret, self._callback, spacing=M))
         column(
-            line("Address", self.url),
-            line("Headers", self._headers, "${NAME} in any value is filled from your environment at each start."),
+            line("Address", column(self.url, offer, spacing=XS)),
+            line("Headers", self.pairs, "${NAME} in any value is filled from your environment at each start."),
             line("Sign in", row(self._way, None)),
             self._client,
             line("Scopes", self._scopes),
@@ -51,14 +54,15 @@ class AddressFields(QWidget):
         self.setFocusProxy(self.url)
         self.url.textChanged.connect(lambda text: self.named.emit(suggest_name(text.strip(), ()) if text else ""))
         self._way.currentIndexChanged.connect(self._show_way)
-        self._headers.refused.connect(self.refused)
+        for part in (self.pairs, offer):
+            part.refused.connect(self.refused)
         self._show_way()
 
     def fill(self, server: Server) -> None:
         options = server.options
         self.url.setText(server.url)
         self.url.setCursorPosition(0)
-        self._headers.set_value(server.headers)
+        self.pairs.set_value(server.headers)
         way = "credentials" if options.client_credentials else "registered" if options.client_id else "automatic"
         self._way.set_value(way)
         self._client_id.setText(options.client_id)
@@ -79,7 +83,7 @@ class AddressFields(QWidget):
             callback_port=int(port),
             scopes=self._scopes.text().strip(),
         )
-        url, headers = self.url.text().strip(), self._headers.value()
+        url, headers = self.url.text().strip(), self.pairs.value()
         return replace(server, url=url, headers=headers, options=options, command="", args=(), env={}, cwd="")
 
     def client_secret(self) -> str:

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.servers.commandline import suggest_name
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server, Transport
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, button, line_field, submit_action
@@ -38,9 +39,13 @@ class Editor(QWidget):
         self._server = _BLANK
         self._unsaved: dict[str, dict[str, Any]] = {}
         """For each server, the fields that were changed."""
+        self._unsaved_secrets: dict[str, dict[str, str]] = {}
+        self._keychain = keychain = Keychain(dirs)
+        self._keeping = False
         self._name = line_field("Name")
         self._kind = Choice("Kind", _KINDS)
-        self._local, self._remote, self._options = CommandFields(dirs), AddressFields(), OptionFields(dirs)
+        self._local, self._remote = CommandFields(dirs, keychain), AddressFields(keychain)
+        self._options = OptionFields(dirs)
         self._more = frame(column(line("", row(button("More options", self._unfold, "link", "chevron-down"), None))))
         self._problem = Banner("Settings problem")
         self._buttons = row(None, margins=(L, S))
@@ -72,8 +77,10 @@ class Editor(QWidget):
             if (typed := self._value()) not in (self._server, server) and self._server is not _BLANK:
                 changed = {key: value for key, value in vars(typed).items() if value != getattr(self._server, key)}
                 self._unsaved[self._server.name] = changed
+        self._unsaved_secrets[self._server.name] = self._fields.pairs.typed_secrets()
         self._server = server
         self._fill(replace(server, **self._unsaved.pop(server.name, {})))
+        self._fields.pairs.type_again(self._unsaved_secrets.pop(server.name, {}))
         self._more.hide()
         self._options.show()
 
@@ -81,6 +88,8 @@ class Editor(QWidget):
         self._fill(self._server)
 
     def submit(self, receive: Receive) -> None:
+        if self._keeping:
+            return
         if self._fields is self._local:
             self._local.take_apart()
         try:
@@ -88,8 +97,11 @@ class Editor(QWidget):
             server.check()
             self._options.check_roots()
             self._problem.hide()
-            if server.remote and (secret := self._remote.client_secret()):
-                attempt(self._keep_secret(server, secret, receive), self._problem.fail)
+            secrets = self._fields.pairs.typed_secrets()
+            client_secret = self._remote.client_secret() if server.remote else ""
+            if secrets or client_secret:
+                self._keeping = True
+                attempt(self._keep(server, secrets, client_secret, receive), self._problem.fail)
             else:
                 receive(server)
         except DeskError as error:
@@ -105,11 +117,29 @@ class Editor(QWidget):
     def _fields(self) -> CommandFields | AddressFields:
         return self._local if self._kind.value() == "stdio" else self._remote
 
-    async def _keep_secret(self, server: Server, secret: str, receive: Receive) -> None:
+    async def _keep(self, server: Server, secrets: dict[str, str], client_secret: str, receive: Receive) -> None:
+        """The keychain comes first, so that no saved server lacks its secrets. After a refusal the old ones return."""
         from mcp_desk.client.sign_in import store_client_secret
 
-        await asyncio.to_thread(store_client_secret, self._dirs, server, secret)
-        receive(server)
+        edited, replaced = self._server, {}
+        try:
+            for reference, secret in secrets.items():
+                before = await asyncio.to_thread(self._keychain.get, reference)
+                await asyncio.to_thread(self._keychain.set, reference, secret)
+                replaced[reference] = before
+            if client_secret:
+                await asyncio.to_thread(store_client_secret, self._dirs, server, client_secret)
+            if self._server.name != edited.name:
+                raise UsageError(f"{edited.name} was not saved, as the keychain took a while. Save it again.")
+            receive(server)
+        except DeskError:
+            for reference, before in replaced.items():
+                await asyncio.to_thread(self._keychain.swap, reference, secrets[reference], before)
+            raise
+        finally:
+            self._keeping = False
+        self._unsaved_secrets.pop(edited.name, None)
+        self._fields.pairs.mark_kept(secrets)
 
     def _fill(self, server: Server) -> None:
         self._problem.hide()

@@ -1,106 +1,88 @@
-"""Rows of names and values, such as environment variables. A value that looks secret is hidden until asked for."""
+"""Rows of names and values, such as environment variables."""
 
 import re
 from collections.abc import Mapping
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.commandline import parse_env
-from mcp_desk.servers.secrets import looks_secret
-from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import button, icon_button, line_field
-from mcp_desk.ui.kit.icons import icon
+from mcp_desk.servers.keychain import Keychain
+from mcp_desk.ui.kit.controls import button
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS
-
-
-class _NameField(QLineEdit):
-    """Lines of NAME=value or Name: value that are pasted here become rows."""
-
-    pasted = Signal(str)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.matches(QKeySequence.StandardKey.Paste) and re.search("[=:]", text := QApplication.clipboard().text()):
-            self.pasted.emit(text)
-        else:
-            super().keyPressEvent(event)
-
-
-class _Pair(QWidget):
-    def __init__(self, noun: str, example: str, name: str, value: str) -> None:
-        super().__init__()
-        self.name = _NameField(name, placeholderText=example)
-        self.name.setFont(theme.font("mono"))
-        self.name.setAccessibleName(f"{noun} name")
-        self.value = line_field(f"{noun} value", "value", "mono")
-        self.value.setText(value)
-        self._reveal = self.value.addAction(icon("eye"), QLineEdit.ActionPosition.TrailingPosition)
-        self._reveal.setText("Show the value")
-        self._reveal.setCheckable(True)
-        self._reveal.toggled.connect(self._veil)
-        self.name.textChanged.connect(self._veil)
-        self.value.editingFinished.connect(self._veil)
-        self.drop = icon_button("close", f"Remove {noun.lower()}")
-        row((self.name, 2), (self.value, 3), self.drop, on=self, spacing=XS)
-        self._veil()
-
-    def _veil(self) -> None:
-        secret = looks_secret(self.name.text(), self.value.text())
-        self._reveal.setVisible(secret)
-        hidden = secret and not self._reveal.isChecked()
-        self.value.setEchoMode(QLineEdit.EchoMode.Password if hidden else QLineEdit.EchoMode.Normal)
+from mcp_desk.ui.settings.pair import Pair
 
 
 class Pairs(QWidget):
     refused = Signal(object)
-    """Pasted text could not be read; carries the `UsageError`."""
+    """Pasted text or a secret could not be read; carries the `DeskError`."""
 
-    def __init__(self, noun: str, example: str) -> None:
+    def __init__(self, noun: str, example: str, keychain: Keychain) -> None:
         super().__init__()
-        self._noun, self._example = noun, example
-        self._pairs: list[_Pair] = []
+        self._noun, self._example, self._keychain = noun, example, keychain
+        self._pairs: list[Pair] = []
         self._rows = column(spacing=XS)
         self._more = button(f"Add {noun.lower()}", lambda: self._add("", "").name.setFocus(), "link", "plus")
         column(self._rows, row(self._more, None), on=self, spacing=XS)
 
     def value(self) -> dict[str, str]:
+        """With a reference for each locked value."""
         values: dict[str, str] = {}
         for pair in self._pairs:
-            name, value = pair.name.text().strip(), pair.value.text()
-            if not value and (whole := re.fullmatch(r"([^=:]+)(?:=|: *)(.*)", name)):  # typed in one go
-                name, value = whole.groups()
+            pair.take_apart()
+            name, value = pair.name.text().strip(), pair.setting()
             if name in values:
                 raise UsageError(f"{name} is given twice. Remove one of them.")
             if name or value:
                 values[name] = value
         return values
 
+    def typed_secrets(self) -> dict[str, str]:
+        """By reference: what has to go in the keychain for `value` to work."""
+        return {pair.reference: secret for pair in self._pairs if (secret := pair.typed_secret())}
+
+    def type_again(self, secrets: Mapping[str, str]) -> None:
+        for pair in self._pairs:
+            if pair.reference in secrets:
+                pair.value.setText(secrets[pair.reference])
+
+    def mark_kept(self, secrets: Mapping[str, str]) -> None:
+        for pair in self._pairs:
+            if secrets.get(pair.reference) == pair.typed_secret():
+                pair.mark_kept()
+
     def set_value(self, values: Mapping[str, str]) -> None:
         for pair in list(self._pairs):
             self._remove(pair)
-        self.merge(values)
+        for name, value in values.items() or [("", "")]:
+            self._add(name, value, saved=True)
 
     def merge(self, values: Mapping[str, str]) -> None:
+        """As if typed, so a locked row keeps its reference."""
         for pair in list(self._pairs):
-            if pair.name.text() in values or not (pair.name.text() or pair.value.text()):
+            if not (pair.name.text() or pair.setting()):
                 self._remove(pair)
+        named = {pair.name.text(): pair for pair in self._pairs}
         for name, value in values.items():
-            self._add(name, value)
+            if name in named:
+                named[name].fill(name, value, saved=False)
+            else:
+                self._add(name, value)
         if not self._pairs:
             self._add("", "")
 
-    def _add(self, name: str, value: str) -> _Pair:
-        pair = _Pair(self._noun, self._example, name, value)
+    def _add(self, name: str, value: str, *, saved: bool = False) -> Pair:
+        pair = Pair(self._noun, self._example, self._keychain, self.refused.emit)
         pair.drop.clicked.connect(lambda: self._remove(pair))
         pair.name.pasted.connect(self._paste)
         self._rows.addWidget(pair)
         self._pairs.append(pair)
+        pair.fill(name, value, saved=saved)
         return pair
 
-    def _remove(self, pair: _Pair) -> None:
+    def _remove(self, pair: Pair) -> None:
         self._pairs.remove(pair)
         self._rows.removeWidget(pair)
         pair.hide()
