@@ -1,11 +1,15 @@
 """How one server stands in one host's file."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mcp_desk.base.errors import UsageError
 from mcp_desk.hosts.commands import for_host, same
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.dialect import Entry
+from mcp_desk.hosts.launched import through_bridge, through_launcher
+from mcp_desk.hosts.references import stood_for
 from mcp_desk.servers.server import Server
 
 State = Literal["absent", "registered", "off", "differs", "invalid"]
@@ -31,7 +35,12 @@ class Cell:
             state = "absent"
         elif entry.problem or not entry.server:
             state, problem = "invalid", invalid_entry(place, server.name, entry)
-        elif not same(server, entry.server, place):
+        elif entry.bridged and server == entry.server:
+            state = "invalid"
+            problem = (
+                f"{place.host.name} reaches “{server.name}” through the bridge, and it is no longer in the library."
+            )
+        elif not (server.remote if entry.bridged else same(server, entry.server, place)):
             state = "differs"
         elif entry.off:
             state = "off"
@@ -44,7 +53,13 @@ class Cell:
     @property
     def held(self) -> Server | None:
         """The server as the host has it."""
+        if self.entry and self.entry.bridged and self.server.remote:
+            return self.server
         return self.entry.server if self.entry else None
+
+    @property
+    def watched(self) -> bool:
+        return bool(self.entry and self.entry.watched)
 
     @property
     def whole(self) -> bool:
@@ -61,10 +76,14 @@ class Cell:
         if self.state in ("registered", "off"):
             return ""
         if self.server.transport in dialect.types:
-            ours = dialect.write(for_host(self.server, place)[0], self.entry, place.meanings)
+            server = for_host(self.server, place)[0]
         else:
-            ours = {"url": self.server.url}
-        return diff(place.shown, {name: self.entry.raw} if self.entry else {}, {name: ours})
+            server = through_bridge(name, place)
+        if self.watched and not server.remote:
+            with suppress(UsageError):  # registering says why there is no launcher
+                server = through_launcher(server, place)
+        ours, theirs = dialect.write(server, self.entry, place.meanings), {name: self.entry.raw} if self.entry else {}
+        return diff(place.shown, theirs, {name: ours}, stood_for(self.server, self.held))
 
 
 def invalid_entry(place: Place, name: str, entry: Entry) -> str:

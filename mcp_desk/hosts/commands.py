@@ -16,6 +16,7 @@ from mcp_desk.base.errors import ServerError
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.dialect import texts, with_env_file, with_texts
+from mcp_desk.hosts.references import filled_from
 from mcp_desk.servers.launch import at_home, find_program
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.server import Server
@@ -101,6 +102,9 @@ def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server
 
 def same(server: Server, held: Server, place: Place) -> bool:
     """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
+    if server == held:
+        return True
+    server, held = filled_from(server, held), filled_from(held, server)
     # A server that only hosts have may itself be what we wrote, and the held one its original.
     written = _own_path(server).endswith(_ENDS_OF_OUR_PATHS)
     return server == held or _is_written_as(server, held, place) or (written and _is_written_as(held, server, place))
@@ -109,6 +113,8 @@ def same(server: Server, held: Server, place: Place) -> bool:
 def _is_written_as(server: Server, held: Server, place: Place) -> bool:
     dialect, dirs = place.host.dialect, place.dirs
     folder = _folder(server, dirs)
+    if held.cwd and "cwd" not in dialect.keys:  # the launcher has it
+        dialect = replace(dialect, keys={**dialect.keys, "cwd": "cwd"})
     server, held = dialect.expressible(server), dialect.expressible(held)
     if server.remote or held.remote:
         told_apart = dialect.types.get(server.transport) != dialect.types.get(held.transport)

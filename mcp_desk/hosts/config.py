@@ -13,6 +13,7 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.dialect import Entry
 from mcp_desk.hosts.editor import Flaw, Keys
 from mcp_desk.hosts.json_text import JsonText
+from mcp_desk.hosts.launched import seen_through
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
 
@@ -135,7 +136,7 @@ class Config:
         return {name: entry for name in self.raw if (entry := self.entry(name))}
 
     def _read(self, name: str) -> Entry:
-        entry = self.place.host.dialect.read(name, self.raw[name], self.place.meanings)
+        entry = seen_through(self.place.host.dialect.read(name, self.raw[name], self.place.meanings))
         return replace(entry, off=True) if name in self.off_in else entry
 
     @property

@@ -29,6 +29,12 @@ class Entry:
     problem: str = ""
     """Why the host will not start it."""
     off: bool = False
+    watched: bool = False
+    """It goes through the launcher. `server` is what the launcher starts."""
+    bridged: bool = False
+    """`server` is our bridge to the library's remote server of this name."""
+    repairable: bool = False
+    """Its only problem is that it lacks our launcher or bridge as they are now."""
 
 
 @dataclass(frozen=True)

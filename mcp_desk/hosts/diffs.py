@@ -4,7 +4,7 @@ A diff holds the entry alone. The lines around it in the file may have tokens th
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from difflib import unified_diff
 
 from mcp_desk.base import exact_json
@@ -17,12 +17,12 @@ _NAMES_OF_VARIABLES = ("env_vars", "env_http_headers", "bearer_token_env_var", "
 _REFERENCE = re.compile(r"\A(?:Bearer )?\$?\{(?:env|file|input):[^}]*\}\Z")
 
 
-def diff(title: str, before: JsonObject, after: JsonObject) -> str:
-    """`before` and `after` are entries by name."""
+def diff(title: str, before: JsonObject, after: JsonObject, secrets: Iterable[str] = ()) -> str:
+    """`before` and `after` are entries by name. `secrets` are masked besides those that look so."""
     old, new = (_lines(entries) for entries in (before, after))
     lines = list(unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
     # Masking comes last, so that a changed secret still shows as a changed line.
-    redactor = Redactor(secrets_in([*before.values(), *after.values()]))
+    redactor = Redactor({*secrets, *secrets_in([*before.values(), *after.values()])})
     return redactor.text("\n".join([f"@@ {title} @@", *lines])) if lines else ""
 
 

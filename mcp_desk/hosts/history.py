@@ -64,7 +64,7 @@ def entry_digest(config: Config, name: str) -> str:
 class History:
     def __init__(self, folder: Path) -> None:
         self._document = Document(folder / "host-history.json", version=1)
-        self._backups = folder / "backups"
+        self.backups = folder / "backups"
 
     def changes(self) -> list[Change]:
         """Oldest first. An undo is a change too."""
@@ -76,7 +76,7 @@ class History:
         return [change for change in changes if not change.undoes and change.id not in undone]
 
     def backup_path(self, file: FileChange) -> Path:
-        return self._backups / Path(file.backup).name
+        return self.backups / Path(file.backup).name
 
     def backup(self, file: FileChange) -> bytes | None:
         path = self.backup_path(file)
@@ -112,7 +112,7 @@ class History:
         place, content, backup = edit.place, edit.before.content, ""
         if content is not None:
             backup = f"{key}-{place.host.id}{place.path.suffix}"
-            write_whole(private_folder(self._backups) / backup, content)
+            write_whole(private_folder(self.backups) / backup, content)
         entries = {} if edit.before.fault else {name: entry_digest(edit.after, name) for name in edit.names}
         where = (place.host.id, str(place.path), str(place.project or ""))
         return FileChange(*where, backup, len(content or b""), file_digest(edit.after), entries)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock, Thread
@@ -70,6 +71,10 @@ class Hosts:
             for name, entry in config.entries.items():
                 if (server := entry.server) and (name not in servers or _is_fuller(server, sources[name])):
                     servers[name], sources[name] = server, config
+        for name, config in sources.items():
+            if config.entries[name].bridged:
+                with suppress(FileError):  # the fronts say what is wrong with the library
+                    servers[name] = self._library.servers().get(name, servers[name])
         return servers
 
     def registered_in(self, name: str) -> list[Host]:

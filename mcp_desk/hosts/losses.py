@@ -20,17 +20,6 @@ _OF_ONE_HOST = re.compile(
 
 def refuse_impossible(server: Server, config: Config) -> None:
     host, name = config.place.host, server.name
-    if server.transport not in host.dialect.types:
-        what = "an SSE server" if "http" in host.dialect.types else "a URL"
-        first = (
-            "Use its streamable HTTP address"
-            if "http" in host.dialect.types
-            else f"Connect to it in {host.name}’s own settings"
-        )
-        raise UsageError(
-            f"{host.name}’s file cannot hold {what}, so “{name}” was not written there. {first}, "
-            "or register a bridge: a server whose command is “npx -y mcp-remote URL”."
-        )
     if name in host.reserved or (name in config.raw and not host.dialect.is_server(config.raw[name])):
         raise UsageError(f"{host.name} uses the name “{name}” for something of its own. Rename the server.")
 
@@ -53,6 +42,16 @@ def losses(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
         yield f"The OAuth settings of “{server.name}” are not written to {host}. Set up signing in there."
     yield from _variables(honoured, entry, config)
     yield from _literals(honoured, config)
+
+
+def bridge_losses(server: Server, config: Config) -> Iterator[str]:
+    host, text, entry = config.place.host.name, "\n".join(texts(server)), config.entry(server.name)
+    if entry and entry.bridged:
+        return
+    if found := _placeholders(text):
+        yield f"The bridge fills in {_named(found)} only if {host} passes it on. A secret in the keychain always works."
+    for placeholder in dict.fromkeys(_OF_ONE_HOST.findall(text)):
+        yield f"{placeholder} is a host’s placeholder, which the bridge will not fill in. Put a value in its place."
 
 
 def _variables(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """A change to hosts' files that has been worked out in full and not yet written."""
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import count, listing
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.diffs import diff
+from mcp_desk.hosts.references import stood_for
 from mcp_desk.servers.server import Server
 
 
@@ -17,8 +20,9 @@ from mcp_desk.servers.server import Server
 class Ask:
     """Something that the user must be told before the plan is applied."""
 
-    kind: Literal["replace", "repair", "caveat"]
-    """Another entry would be overwritten; comments would be removed; the server may not work as it does here."""
+    kind: Literal["replace", "repair", "launcher", "plain-secrets", "caveat"]
+    """Another entry would be overwritten; comments would be removed; a shared file would name MCP Desk; secrets would
+    be written out; the server may not work as it does here."""
     message: str
     subject: object = field(default=None, repr=False)
     """What would be overwritten. Agreeing to lose one entry is not agreeing to lose whatever replaces it."""
@@ -39,11 +43,13 @@ class Edit:
         old, new = self.before.raw, self.after.raw
         return [name for name in old | new if (name in old) != (name in new) or old[name] != new[name]]
 
-    @property
-    def diff(self) -> str:
+    def diff(self, secrets: set[str]) -> str:
         names = self.names
+        for name in names:
+            if (one := self.before.entry(name)) and (other := self.after.entry(name)):
+                secrets = secrets | stood_for(one.server, other.server)
         old, new = ({n: side.raw[n] for n in names if n in side.raw} for side in (self.before, self.after))
-        return diff(self.place.shown, old, new)
+        return diff(self.place.shown, old, new, secrets)
 
 
 @dataclass
@@ -63,10 +69,51 @@ class Plan:
     releases: list[Server] = field(default_factory=list)
     """They leave the library again."""
     undoes: str = ""
+    saves: dict[str, Server] = field(default_factory=dict)
+    """They go into the library, in the place of any of their names, and stay if the change is undone."""
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    """For the keychain, by reference."""
+    masked: set[str] = field(default_factory=set, repr=False)
+    """Values out of the keychain, which no diff may show."""
+    offers: dict[str, Callable[[], "Plan"]] = field(default_factory=dict)
+    """What the user may want next, by the words for it."""
+    watches: str = ""
+    """The server whose traffic is worth showing next."""
+    anyway: str = "Register anyway"
+    """The words for going on in spite of its caveats."""
+    last_step: str = ""
+    """Said after what the hosts need."""
 
     @property
     def diff(self) -> str:
-        return "\n".join(filter(None, (edit.diff for edit in self.edits)))
+        return "\n".join(filter(None, (edit.diff(self.masked) for edit in self.edits)))
+
+    def edit_of(self, place: Place) -> Edit | None:
+        """Several hosts may have one file, which a plan can write only once."""
+        return next((edit for edit in self.edits if edit.place.file == place.file), None)
+
+    @contextmanager
+    def part(self) -> Iterator["Plan"]:
+        """For the change to one file. If that file is refused, nothing but the refusal comes into this plan."""
+        part = Plan(self.again, saves=dict(self.saves), secrets=self.secrets, masked=self.masked)
+        try:
+            yield part
+        except FileError as error:
+            self.refusals.append(error)
+        else:
+            self.edits += part.edits
+            self.asks += [ask for ask in part.asks if ask not in self.asks]
+            self.notes += part.notes
+            self.refusals += part.refusals
+            self.saves = part.saves
+
+    def settle_refusals(self) -> None:
+        """They are raised if they leave nothing to write."""
+        messages = [error.message for error in self.refusals]
+        if messages and not self.edits:
+            worst: DeskError = max(self.refusals, key=lambda error: error.exit_code)
+            raise type(worst)(" ".join(messages))
+        self.notes += messages
 
 
 class Draft:
@@ -75,10 +122,14 @@ class Draft:
     def __init__(self, config: Config) -> None:
         if config.fault:
             raise config.fault.with_traceback(None)
-        self._config, self._host = config, config.place.host
+        self.config, self._host = config, config.place.host
         self._editor = self._host.editor
         self._text = config.repaired
         self._expected = dict(config.raw)
+
+    @property
+    def changed(self) -> bool:
+        return self._expected != self.config.raw
 
     def put(self, name: str, entry: JsonObject) -> None:
         self._edit(self._editor.put, name, entry)
@@ -97,7 +148,7 @@ class Draft:
         self._expected[name] = earlier.raw[name]
 
     def finish(self, plan: Plan) -> None:
-        before, place = self._config, self._config.place
+        before, place = self.config, self.config.place
         if self._text == before.text and not before.hazard:
             return
         bom = codecs.BOM_UTF8 if before.has_bom and "bom" not in self._host.refuses else b""
@@ -115,8 +166,18 @@ class Draft:
         plan.edits.append(Edit(before, after))
 
     def _edit(self, step: Callable[..., str], name: str, *more: object) -> None:
-        place = self._config.place
+        place = self.config.place
         try:
             self._text = step(self._text, (*place.servers_at, name), *more)
         except FileError as error:  # an editor knows only the text
             raise FileError(f"{self._host.name} ({place.shown}): {error.message}") from error
+
+
+def named(names: Sequence[str]) -> str:
+    return listing([f"“{name}”" for name in names]) if len(names) <= 5 else count(len(names), "server")
+
+
+def where(places: Sequence[Place]) -> str:
+    if len(places) > 3:
+        return listing([place.host.name for place in places])
+    return listing([f"{place.host.name} ({place.shown})" for place in places])

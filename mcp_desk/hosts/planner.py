@@ -6,53 +6,58 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from mcp_desk.base.errors import DeskError, FileError, UsageError
-from mcp_desk.base.wording import count as counted
+from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.wording import listing
+from mcp_desk.client.bridge_command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
-from mcp_desk.hosts.commands import anchored, for_host, same
+from mcp_desk.hosts.commands import anchored, same
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.history import Change, History, entry_digest, file_digest
-from mcp_desk.hosts.losses import losses, refuse_impossible
-from mcp_desk.hosts.plan import Ask, Draft, Edit, Plan
+from mcp_desk.hosts.losses import refuse_impossible
+from mcp_desk.hosts.plan import Ask, Draft, Edit, Plan, named, where
+from mcp_desk.hosts.putting import Putter
 from mcp_desk.hosts.reader import Reader
+from mcp_desk.hosts.watching import Watching
+from mcp_desk.servers.concealing import references
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
-from mcp_desk.traffic.redact import Redactor
 
 
 class Planner:
     def __init__(self, reader: Reader, library: Library, history: History) -> None:
         self._reader, self._library, self._history = reader, library, history
+        self._putter = Putter(reader, library)
+        self.watching = Watching(reader, library, history)
 
-    def register(self, servers: Sequence[Server], places: Sequence[Place]) -> Plan:
-        """What one host refuses is left out and named. It is raised if that leaves nothing to write."""
-        plan = Plan(lambda: self.register(servers, places))
+    def register(self, servers: Sequence[Server], places: Sequence[Place], *, plain: bool = False) -> Plan:
+        """What one host refuses is left out and named. It is raised if that leaves nothing to write.
+
+        With `plain`, secrets that are in the keychain are written out.
+        """
+        plan = Plan(lambda: self.register(servers, places, plain=plain))
+        servers = [self._behind_bridge(server) for server in servers]
         for server in servers:
             server.check()
         if fault := self._reader.settings.fault:  # it may name another file than the one we would write
             raise fault.with_traceback(None)
         for config in map(self._reader.read, places):
-            part = Plan(plan.again)
-            try:
-                self._register_in(part, config, servers, plan.edits)
-            except FileError as error:
-                part = Plan(plan.again, refusals=[error])
-            plan.edits += part.edits
-            plan.asks += [ask for ask in part.asks if ask not in plan.asks]
-            plan.notes += part.notes
-            plan.refusals += part.refusals
-        _settle_refusals(plan)
+            with plan.part() as part:
+                self._register_in(part, config, servers, plan.edit_of(config.place), plain)
+        plan.settle_refusals()
         if plan.edits:
             names = [server.name for server in servers if any(server.name in edit.names for edit in plan.edits)]
             names = names or [server.name for server in servers]
-            plan.summary = f"Registered {_named(names)} in {_where([edit.place for edit in plan.edits])}."
+            plan.summary = f"Registered {named(names)} in {where([edit.place for edit in plan.edits])}."
+            self.watching.offer_move(plan)
+            if not plain and (secret := [each for each in servers if references(each) and each.name in names]):
+                plan.notes.append("Its secrets stay in the keychain, and MCP Desk supplies them at each start.")
+                if able := [at for at in places if any(each.transport in at.host.dialect.types for each in secret)]:
+                    plan.offers["Write plain values instead"] = lambda: self.register(secret, able, plain=True)
         else:
             names = [server.name for server in servers]
-            already = f"{_named(names)} {'is' if len(names) == 1 else 'are'} already registered in {_where(places)}."
+            already = f"{named(names)} {'is' if len(names) == 1 else 'are'} already registered in {where(places)}."
             plan.summary = " ".join([already, *plan.notes])
-        return plan
+        return self._putter.masked(plan)
 
     def switch(self, name: str, place: Place, on: bool) -> Plan:
         config, off, word = self._reader.read(place), place.host.dialect.off, "on" if on else "off"
@@ -62,20 +67,20 @@ class Planner:
                 f"{place.host.name} has no off switch in {place.shown}. Switch “{name}” {word} in the host."
             )
         if not (entry := config.entry(name)) or not isinstance(entry.raw, dict):
-            raise UsageError(f"“{name}” is not registered in {_where([place])}, so it cannot be switched {word}.")
+            raise UsageError(f"“{name}” is not registered in {where([place])}, so it cannot be switched {word}.")
         if (entry.raw.get(off[0]) is off[1]) == on:
             draft.put(name, entry.raw | {off[0]: off[1] != on})
             draft.finish(plan)
         said = f"Switched “{name}” {word}" if plan.edits else f"“{name}” is already {word}"
-        plan.summary = f"{said} in {_where([place])}."
-        return plan
+        plan.summary = f"{said} in {where([place])}."
+        return self._putter.masked(plan)
 
     def unregister(self, names: list[str], places: Sequence[Place], *, adopt: bool = True) -> Plan:
         """With `adopt`, a server that would otherwise be gone is saved to the library."""
         plan = Plan(lambda: self.unregister(names, places, adopt=adopt))
         for config in map(self._reader.read, places):
             held = [name for name in names if config.entry(name)]
-            if config.fault or (held and not _edit_of(config.place, plan.edits)):
+            if config.fault or (held and not plan.edit_of(config.place)):
                 try:
                     draft = Draft(config)
                     for name in held:
@@ -90,38 +95,28 @@ class Planner:
             subject, first = "It" if len(removed) == 1 else f"“{name}”", len(plan.adopts)
             for edit in plan.edits:
                 self._adopt(plan, edit.before, name, subject, plan.adopts[first:])
-        _settle_refusals(plan)
+        plan.settle_refusals()
         if plan.edits:
-            plan.summary = f"Removed {_named(removed)} from {_where([edit.place for edit in plan.edits])}."
+            plan.summary = f"Removed {named(removed)} from {where([edit.place for edit in plan.edits])}."
         else:
             verb = "is" if len(names) == 1 else "are"
-            plan.summary = f"{_named(names)} {verb} not registered in {_where(places) or 'any host'}."
-        return plan
+            plan.summary = f"{named(names)} {verb} not registered in {where(places) or 'any host'}."
+        return self._putter.masked(plan)
 
     def update(self, before: Server, after: Server) -> Plan:
         """Carry an edit or a new name over to the hosts that hold the server as it was."""
         plan = Plan(lambda: self.update(before, after))
         for config in map(self._reader.read, self._reader.outdated(before, after)):
-            if _edit_of(config.place, plan.edits):
+            if plan.edit_of(config.place):
                 continue
-            draft = Draft(config)
             try:
-                refuse_impossible(after, config)
+                self._update_in(plan, config, before, after)
             except UsageError as error:
-                plan.notes.append(f"{error.message} It keeps the old entry.")
-                continue
-            if after.name != before.name:
-                if after.name in config.raw:
-                    plan.asks.append(_taken(config, after.name))
-                    draft.remove(after.name)
-                draft.rename(before.name, after.name)
-            if replace(before, name=after.name) != after:
-                self._put(plan, draft, config, after, before.name)
-            draft.finish(plan)
+                plan.notes.append(f"{error.message} {config.place.host.name} keeps the old entry.")
         what = f"Updated “{after.name}”" if after.name == before.name else f"Renamed “{before.name}” to “{after.name}”"
-        where = _where([edit.place for edit in plan.edits])
-        plan.summary = f"{what} in {where}." if where else " ".join(["No host’s file was changed.", *plan.notes])
-        return plan
+        files = where([edit.place for edit in plan.edits])
+        plan.summary = f"{what} in {files}." if files else " ".join(["No host’s file was changed.", *plan.notes])
+        return self._putter.masked(plan)
 
     def undo(self, change_id: str = "") -> Plan:
         """Of one change, by default the latest that still stands."""
@@ -146,11 +141,36 @@ class Planner:
             self._release(plan, change, earlier)
         if not plan.edits:
             plan.notes.append("The file was already as before, and was not written.")
-        return plan
+        return self._putter.masked(plan)
 
-    def _register_in(self, plan: Plan, config: Config, servers: Sequence[Server], earlier: Sequence[Edit]) -> None:
+    def _update_in(self, plan: Plan, config: Config, before: Server, after: Server) -> None:
+        draft, entry = Draft(config), config.entry(before.name)
+        assert entry and entry.server
+        refuse_impossible(after, config)
+        taken = after.name != before.name and after.name in config.raw
+        if taken:
+            draft.remove(after.name)
+        if after.name != before.name:
+            draft.rename(before.name, after.name)
+        if (edited := replace(before, name=after.name) != after) or entry.watched or entry.bridged:
+            chose_plain = bool(references(before) and not (entry.bridged or references(entry.server)))
+            server = after if edited or entry.bridged else replace(entry.server, name=after.name)
+            self._putter.put(plan, draft, server, before.name, plain=chose_plain, as_is=server is not after)
+        if taken:
+            plan.asks.insert(0, _taken(config, after.name))
+        draft.finish(plan)
+
+    def _behind_bridge(self, server: Server) -> Server:
+        """What is copied from a bridged entry is the remote server itself."""
+        bridged = bridged_name(server.command, server.args) == server.name
+        return self._library.servers().get(server.name, server) if bridged else server
+
+    def _register_in(
+        self, plan: Plan, config: Config, servers: Sequence[Server], twin: Edit | None, plain: bool
+    ) -> None:
+        """`twin` is an edit that has been made to this file for another host."""
         place, host = config.place, config.place.host
-        if twin := _edit_of(place, earlier):
+        if twin:
             after = Config.of(place, twin.after.content)
             if twin.place != place and any(
                 Cell.of(server, after).state not in ("registered", "off") for server in servers
@@ -164,13 +184,18 @@ class Planner:
                 draft.put(server.name, config.raw[server.name] | {off[0]: not off[1]})
             elif cell.state == "off":
                 plan.notes.append(cell.problem)
-            elif cell.state != "registered":
+            else:
+                held = cell.held if cell.state == "registered" else None
+                there = held is not None and self._putter.equal(plan, server, held, place)
+                reveals = bool(plain and cell.held and references(cell.held) and server.transport in host.dialect.types)
+                if there and not reveals:
+                    continue
                 try:
-                    self._put(plan, draft, config, server, server.name)
+                    self._putter.put(plan, draft, server, watched=False if reveals else None, plain=plain)
                 except UsageError as error:
                     plan.refusals.append(error)
                     continue
-                if cell.state != "absent":
+                if cell.state != "absent" and not there:
                     plan.asks.insert(0, _taken(config, server.name))
         draft.finish(plan)
         for edit in plan.edits:
@@ -182,44 +207,6 @@ class Planner:
             bad = [(name, entry) for name, entry in edit.after.entries.items() if entry.problem] if host.fragile else []
             plan.notes += [invalid_entry(place, name, entry) for name, entry in bad]
 
-    def _put(self, plan: Plan, draft: Draft, config: Config, server: Server, old_name: str) -> None:
-        place, dialect = config.place, config.place.host.dialect
-        refuse_impossible(server, config)
-        source = self._source(server)
-        written, doubts = for_host(server, place, found=source is not None)
-        entry = dialect.write(written, config.entry(old_name), place.meanings)
-        for twin in self._reader.twins(place):
-            problem = twin.host.dialect.read(server.name, entry, twin.meanings).problem
-            if problem and twin.servers_at == place.servers_at:
-                raise UsageError(
-                    f"{twin.host.name} reads {place.shown} too, and cannot use “{server.name}” as {place.host.name} "
-                    f"spells it: {problem}. It was not written there. Give each host a file of its own."
-                )
-        if source and source.place != place:
-            doubts += [
-                f"In {source.place.host.name}, “{server.name}” also has OAuth settings under “{key}”. "
-                f"They are not copied to {place.shown}."
-                for key in ("auth", "oauth")
-                if source.raw[server.name].get(key) and key not in entry
-            ]
-        secrets = secrets_in(entry)
-        if place.shared and secrets:
-            doubts.append(
-                f"“{server.name}” seems to hold a secret, and {place.shown} is often shared through version control. "
-                "A placeholder such as ${API_KEY} keeps it out."
-            )
-        redactor = Redactor(secrets)
-        plan.asks += [Ask("caveat", redactor.text(said)) for said in (*losses(server, entry, config), *doubts)]
-        draft.put(server.name, entry)
-
-    def _source(self, server: Server) -> Config | None:
-        """The file that a server was found in, unless it is the library's."""
-        if self._library.servers().get(server.name) == server:
-            return None
-        scopes = (None, *self._reader.settings.projects())
-        configs = (config for project in scopes for config in self._reader.configs(project))
-        return next((each for each in configs if (entry := each.entry(server.name)) and entry.server == server), None)
-
     def _shared(self, place: Place) -> Iterator[str]:
         for twin in self._reader.twins(place):
             if twin.servers_at == place.servers_at:
@@ -228,7 +215,7 @@ class Planner:
     def _adopt(self, plan: Plan, config: Config, name: str, subject: str, namesakes: list[Server]) -> None:
         """`namesakes` are those of this name that the plan already keeps, from other files."""
         entry, place, own = config.entry(name), config.place, self._library.servers()
-        if not entry or not entry.server:
+        if not entry or not entry.server or entry.bridged:
             return
         server = anchored(entry.server, place)
         if any(same(replace(kept, name=name), server, place) for kept in namesakes):
@@ -262,19 +249,6 @@ class Planner:
                 plan.releases.append(server)
 
 
-def _edit_of(place: Place, edits: Sequence[Edit]) -> Edit | None:
-    """Several hosts may have one file, which a plan can write only once."""
-    return next((edit for edit in edits if edit.place.file == place.file), None)
-
-
-def _settle_refusals(plan: Plan) -> None:
-    messages = [error.message for error in plan.refusals]
-    if messages and not plan.edits:
-        worst: DeskError = max(plan.refusals, key=lambda error: error.exit_code)
-        raise type(worst)(" ".join(messages))
-    plan.notes += messages
-
-
 def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, str]) -> None:
     """Put back only the entries that were changed, in a file that has had other edits since."""
     draft = Draft(now)
@@ -296,13 +270,3 @@ def _taken(config: Config, name: str) -> Ask:
     entry, place = config.entry(name), config.place
     message = f"{place.host.name} already has a different server named “{name}” in {place.shown}."
     return Ask("replace", invalid_entry(place, name, entry) if entry and entry.problem else message, config.raw[name])
-
-
-def _named(names: Sequence[str]) -> str:
-    return listing([f"“{name}”" for name in names]) if len(names) <= 5 else counted(len(names), "server")
-
-
-def _where(places: Sequence[Place]) -> str:
-    if len(places) > 3:
-        return listing([place.host.name for place in places])
-    return listing([f"{place.host.name} ({place.shown})" for place in places])

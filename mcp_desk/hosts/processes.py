@@ -55,7 +55,7 @@ class _Seen:
 
     def __init__(self, process: psutil.Process) -> None:
         self.process, self.pid = process, process.pid
-        self.words, self.program = recognising.words_of(process.cmdline()), ""
+        self.words, self.program = recognising.launched(recognising.words_of(process.cmdline())), ""
         with suppress(psutil.AccessDenied, OSError):
             self.program = process.exe()
         self.host = recognising.host_of(self.program, self.words)

@@ -15,6 +15,7 @@ from mcp_desk.hosts.json_editor import JsonEditor
 from mcp_desk.hosts.settings import Settings, project_folder
 from mcp_desk.hosts.switches import Off, Switches
 from mcp_desk.hosts.table import Host, likeliest
+from mcp_desk.servers.concealing import references
 from mcp_desk.servers.server import Server
 
 
@@ -85,11 +86,16 @@ class Reader:
 
     def outdated(self, before: Server, after: Server) -> list[Place]:
         """The user's files that hold a server as it was before an edit, and would hold something else after it."""
+        new_secrets = references(after) - references(before)
+
+        def lags(config: Config) -> bool:
+            cell = Cell.of(replace(after, name=before.name), config)
+            return cell.state == "differs" or bool(cell.held and new_secrets - references(cell.held))
+
         return [
             config.place
             for config in self.configs()
-            if Cell.of(before, config).state in ("registered", "off")
-            and (before.name != after.name or Cell.of(replace(after, name=before.name), config).state == "differs")
+            if Cell.of(before, config).state in ("registered", "off") and (before.name != after.name or lags(config))
         ]
 
     def _place(self, host: Host, project: Path | None) -> Place:

@@ -8,6 +8,7 @@ from typing import Literal
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.hosts.running import is_app
 from mcp_desk.hosts.table import HOSTS, Host
+from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.placeholders import filled
 from mcp_desk.servers.server import Server
@@ -53,6 +54,12 @@ def words_of(command: Sequence[str]) -> list[str]:
     return words[0].split() if len(words) == 1 and not os.path.isfile(words[0]) else words
 
 
+def launched(words: list[str]) -> list[str]:
+    """Our launcher stands for the server that it starts."""
+    inner = next(filter(None, (unwrap(words[at], words[at + 1 :]) for at in _program_places(words))), None)
+    return [inner.command, *inner.args] if inner else words
+
+
 def is_shell_line(words: Sequence[str]) -> bool:
     """A shell that only runs one command."""
     return bool(words and _SHELL.fullmatch(program_name(words[0])) and {"-c", "-lc", "/c"} & set(words[1:5]))
@@ -69,7 +76,7 @@ def host_of(program: str, words: Sequence[str]) -> Host | None:
 
 def is_desk(words: Sequence[str]) -> bool:
     names = {program_name(words[at]) for at in _program_places(words)}
-    return bool(names & {"mcp-desk", "mcp desk", "mcp_desk"}) and "serve" not in words
+    return bool(names & {"mcp-desk", "mcp desk", "mcp_desk"}) and not {"serve", "bridge"} & set(words)
 
 
 def speaks_of_mcp(words: Sequence[str]) -> bool:

@@ -25,6 +25,10 @@ class Shape:
         """The reverse of `plain`. `old` is the entry that this one replaces, as it is in the file."""
         return entry
 
+    def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
+        """The entry as it is in the file, with nothing changed but these."""
+        return raw | {key: command, "args": args}
+
 
 @dataclass(frozen=True)
 class OtherUrlKey(Shape):
@@ -61,6 +65,11 @@ class Zed(Shape):
             return raw
         return _without(raw, "command") | _renamed(nested, "path", "command")
 
+    def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
+        if not isinstance(nested := raw.get("command"), dict):
+            return super().with_command(raw, key, command, args)
+        return raw | {"command": super().with_command(nested, "path", command, args)}
+
 
 class Cline(Shape):
     """Its command line nests the fields, and older files name the type otherwise."""
@@ -77,6 +86,11 @@ class Cline(Shape):
             return entry
         inner = {"type", "command", "args", "env", "cwd", "url", "headers", *nested}
         return _without(entry, *inner) | {"transport": {"type": "stdio"} | {k: entry[k] for k in entry if k in inner}}
+
+    def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
+        if not isinstance(nested := raw.get("transport"), dict):
+            return super().with_command(raw, key, command, args)
+        return raw | {"transport": super().with_command(nested, key, command, args)}
 
 
 class OpenCode(Shape):
@@ -96,6 +110,9 @@ class OpenCode(Shape):
         if "command" not in entry:
             return entry
         return _without(entry, "args") | {"command": [entry["command"], *entry["args"]]}
+
+    def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
+        return raw | {"command": [command, *args]}
 
 
 class Codex(Shape):

@@ -86,7 +86,7 @@ class TomlText:
         pairs: list[str] = []
         blocks: list[str] = []
         table_route: Route = ()
-        for holder, item in earlier._parts(route):
+        for holder, item in (old_parts := list(earlier._parts(route))):
             if holder and holder.value:
                 return text
             lines = LINE_END.split(old[line_start(old, item.start) : line_end(old, item.last)])
@@ -94,6 +94,11 @@ class TomlText:
                 pairs, table_route = pairs + lines, holder.route
             else:
                 blocks += ["", *lines] if blocks else lines
+        if _layout(parts) == _layout(old_parts):  # each part goes back where it stands
+            for (_, new), (_, item) in reversed(list(zip(parts, old_parts, strict=True))):
+                spelled = LINE_END.sub(newline_of(text), old[line_start(old, item.start) : line_end(old, item.last)])
+                text = text[: line_start(text, new.start)] + spelled + text[line_end(text, new.last) :]
+            return text
         if not pairs and len(parts) == 1 and not parts[0][0]:
             start, end = line_start(text, parts[0][1].start), line_end(text, parts[0][1].last)
             return text[:start] + newline_of(text).join(blocks) + text[end:]
@@ -139,6 +144,10 @@ class TomlText:
 
 read = lru_cache(maxsize=2)(TomlText)
 """An edit asks for its text and for its result several times."""
+
+
+def _layout(parts: list[tuple[Item | None, Item]]) -> object:
+    return [(holder and (holder.route, bool(holder.value)), item.route) for holder, item in parts]
 
 
 def _table(route: Route, pairs: dict[str | int, Json]) -> list[str]:

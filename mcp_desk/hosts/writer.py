@@ -15,6 +15,7 @@ from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.running import RunningApp
 from mcp_desk.hosts.snapshots import Snapshots
 from mcp_desk.hosts.table import Host
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library
 
 _ATTEMPTS = 5
@@ -89,7 +90,8 @@ class Writer:
                         self._snapshots.note(Edit(before, after), at_risk=twin.host in running)
         hosts = dict.fromkeys(edit.place.host for edit in plan.edits if edit.place.host not in restarted)
         steps = [_at_risk(host) if host in running else host.next_step for host in hosts]
-        return Outcome(" ".join([plan.summary, *dict.fromkeys(plan.notes), *steps]), change, bool(running))
+        message = " ".join([plan.summary, *dict.fromkeys(plan.notes), *steps, plan.last_step]).rstrip()
+        return Outcome(message, change, bool(running))
 
     def _check_undo(self, plan: Plan) -> None:
         """A change to the text around the entries can be taken back only as a whole."""
@@ -106,6 +108,15 @@ class Writer:
         change = self._history.record(plan)
         take_back = [partial(self._history.tidy, without=change.id)]
         try:
+            keychain = Keychain(self._reader.dirs)
+            for reference, value in plan.secrets.items():
+                keychain.set(reference, value)
+                take_back.append(partial(keychain.delete, reference))
+            for name, server in plan.saves.items():
+                old = self._library.servers().get(name)
+                self._library.save(server, replacing=name)
+                undo = partial(self._library.save, old, replacing=name) if old else partial(self._library.remove, name)
+                take_back.append(undo)
             for server in plan.adopts:
                 self._library.save(server)
                 take_back.append(partial(self._library.remove, server.name))

@@ -51,6 +51,11 @@ class Menus:
         on_page(self.server, "Stop", ServerPage.stop, "Ctrl+.", lambda page: page.stoppable)
         self._verbs = {command: command.text() for command in self.server.actions()}
         self.server.addSeparator()
+        on_page(self.server, "Watch in a host…", lambda page: page.watching.open_menu())
+        on_page(self.server, "Restart in hosts", lambda page: page.watching.restart(), "Ctrl+Shift+R")
+        on_page(self.server, "Hide tools from hosts…", lambda page: page.watching.hide_tools())
+        on_page(self.server, "Move secrets to the keychain", lambda page: page.watching.move_secrets())
+        self.server.addSeparator()
         on_page(self.server, "Edit or rename", lambda page: page.show_tab("Settings"), "Ctrl+E")
         on_page(self.server, "Copy command line", ServerPage.copy_command)
         on_page(self.server, "Remove", ServerPage.remove)
@@ -102,6 +107,8 @@ class Menus:
             for host_id, cell in buttons.cells().items():
                 look, title = LOOKS[cell.state], f"{_VERBS[cell.state]} {cell.place.host.name}"
                 yield Place(title, page.server.name, look.glyph, partial(buttons.click, host_id))
+            for command in page.watching.commands():
+                yield Place(command.title, page.server.name, command.glyph, command.do)
         for place in window.desk.hosts.files.places():
             yield Place(f"Open {place.host.name}’s file", "Hosts", "file", partial(window.show_file, place))
         yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))

@@ -21,7 +21,7 @@ def test_installed_hosts_come_first_with_their_servers_or_fault(cli, home):
     rows = done.stdout.splitlines()[1:]
     assert rows[0].endswith("a (off), b (invalid)") and rows[1].startswith("lm-studio") and "not installed" in rows[2]
     assert len(rows) == 15 and "line 1, column 2" in done.stderr and "reject the whole file" in done.stderr
-    assert hosts(cli)["codex"]["servers"][0] == {"name": "a", "off": True, "problem": ""}
+    assert hosts(cli)["codex"]["servers"][0] == {"name": "a", "off": True, "watched": False, "problem": ""}
 
 
 def test_a_projects_files(cli, home):

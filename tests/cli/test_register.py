@@ -63,12 +63,12 @@ def test_many_servers_go_to_many_hosts_in_one_step_past_a_broken_one(cli, desk, 
     file.write_text("{")
     hosts = [word for host in ("cursor", "claude-desktop", "codex", "goose") for word in ("--host", host)]
     done = cli("register", "notes", "web", *hosts)
-    assert done.returncode == 4 and "line 1, column 2" in done.stderr and "cannot hold a URL" in done.stderr
+    assert done.returncode == 4 and "line 1, column 2" in done.stderr and "through MCP Desk’s bridge" in done.stderr
     listed = {server["name"]: server["hosts"] for server in json.loads(cli("list", "--json").stdout)}
-    assert listed == {"notes": ["claude-desktop", "codex", "goose"], "web": ["codex", "goose"]}
+    assert listed == {"notes": ["claude-desktop", "codex", "goose"], "web": ["claude-desktop", "codex", "goose"]}
     assert cli("unregister", "notes", "web", *hosts[4:]).returncode == 0
     assert [host.id for host in desk.hosts.registered_in("notes")] == ["claude-desktop"]
-    assert not desk.hosts.registered_in("web")
+    assert [host.id for host in desk.hosts.registered_in("web")] == ["claude-desktop"]
 
 
 def test_one_hosts_servers_are_copied_except_those_that_are_off(cli, desk):

@@ -151,6 +151,7 @@ def test_a_rename_keeps_the_entrys_place_and_is_one_step(desk, claude, cursor):
 
 
 def test_a_host_that_cannot_take_an_update_does_not_hold_up_the_others(desk, claude, cursor):
+    desk.library.save(NOTES)  # which is what a bridge would serve
     desk.hosts.apply(desk.hosts.plan.register([NOTES], [claude.place, cursor.place]))
     remote = Server("notes", transport="http", url="https://mcp.test/mcp")
     assert "keeps the old entry" in desk.hosts.apply(desk.hosts.plan.update(NOTES, remote)).message

@@ -90,11 +90,11 @@ def test_a_remote_entry_becomes_local_with_nothing_left_over(of, host_id):
 
 
 @each_host
-def test_sse_is_written_or_refused(of, host_id):
+def test_sse_is_written_or_bridged(of, host_id):
     file, server = of(host_id), Server("s", transport="sse", url="http://127.0.0.1:9001/events")
     if host_id in ("claude-desktop", "codex", "zed", "goose"):
-        with pytest.raises(UsageError, match="bridge"):
-            file.register(server)
+        file.register(server)
+        assert file.config.entry("s").bridged and file.state(server) == "registered"
     else:
         file.register(server)
         assert file.state(server) == "registered"

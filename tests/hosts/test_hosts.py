@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import FileError, UsageError
+from mcp_desk.base.errors import FileError
 from mcp_desk.hosts.config import MAX_BYTES
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR
@@ -132,9 +132,7 @@ def test_placeholders_stay_placeholders(claude, cursor, monkeypatch):
 def test_what_claude_desktop_cannot_express_is_said_first(home, claude, cursor):
     assert "cannot start a server in a chosen folder" in claude.plan(replace(NOTES, cwd=str(home))).asks[0].message
     remote = Server("r", transport="http", url="http://127.0.0.1:9001/mcp")
-    with pytest.raises(UsageError, match="bridge"):
-        claude.register(remote)
-    assert not claude.path.exists()
+    assert "through MCP Desk’s bridge" in claude.register(remote).message
     cursor.register(remote)
     assert cursor.entries() == {"r": {"url": remote.url}}
 

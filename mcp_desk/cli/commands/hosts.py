@@ -81,7 +81,10 @@ def _warn(config: Config) -> None:
 def _held(config: Config) -> str:
     if config.fault:
         return "(the file has an error)"
-    marks = {name: " (invalid)" if e.problem else " (off)" if e.off else "" for name, e in config.entries.items()}
+    marks = {
+        name: " (invalid)" if e.problem else " (off)" if e.off else " (watched)" if e.watched else ""
+        for name, e in config.entries.items()
+    }
     return ", ".join(name + mark for name, mark in marks.items()) or (
         "-" if config.place.installed else "(not installed)"
     )
@@ -103,5 +106,8 @@ def _described(config: Config) -> JsonObject:
         "exists": config.content is not None or config.fault is not None,
         "other_files": [str(path) for path in place.others],
         "fault": _fault(config),
-        "servers": [{"name": name, "off": each.off, "problem": each.problem} for name, each in config.entries.items()],
+        "servers": [
+            {"name": name, "off": each.off, "watched": each.watched, "problem": each.problem}
+            for name, each in config.entries.items()
+        ],
     }

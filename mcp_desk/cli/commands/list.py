@@ -41,6 +41,7 @@ def _described(server: Server, desk: Desk, configs: list[Config], inherited: fro
         "source": "library" if server.name in desk.library.servers() else "host",
         "hosts": list(states),
         "states": states,
+        "watched": [each.place.host.id for each in configs if (entry := each.entry(server.name)) and entry.watched],
         "transport": server.transport,
         "command": masked(server.command),
         "args": [masked(arg) for arg in server.args],
@@ -53,6 +54,10 @@ def _described(server: Server, desk: Desk, configs: list[Config], inherited: fro
 
 def _row(server: JsonObject, desk: Desk) -> list[str]:
     target = server["url"] or join([server["command"], *server["args"]], desk.dirs.system)
-    hosts = [host if state == "registered" else f"{host} ({state})" for host, state in server["states"].items()]
+    usual = dict.fromkeys(server["watched"], " (watched)")
+    hosts = [
+        host + (usual.get(host, "") if state == "registered" else f" ({state})")
+        for host, state in server["states"].items()
+    ]
     cells = (server["name"], server["source"], ", ".join(hosts) or "-", target)
     return [one_line(cell, most=1000) for cell in cells]

@@ -11,6 +11,7 @@ from mcp_desk.hosts.commands import anchored
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.hosts.table import HOSTS
+from mcp_desk.hosts.watching import MOVE_SECRETS
 from mcp_desk.servers.server import Server
 
 
@@ -18,6 +19,10 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", metavar="NAME", nargs="*", help="a server that `list` shows")
     parser.add_argument("--from", dest="source", metavar="ID", help="copy this host's servers: all, or those named")
     place_arguments(parser)
+    plain_argument(parser)
+    parser.add_argument(
+        "--launcher", action="store_true", help="let a project's file name MCP Desk's launcher or bridge"
+    )
 
 
 def run(desk: Desk, options: Namespace) -> int:
@@ -34,7 +39,7 @@ def run(desk: Desk, options: Namespace) -> int:
         if fault := next(filter(None, (desk.hosts.files.read(place).fault for place in places)), None):
             raise fault from None
         raise
-    return carry_out(desk, desk.hosts.plan.register(servers, places), options)
+    return carry_out(desk, desk.hosts.plan.register(servers, places, plain=options.plain_secrets), options)
 
 
 def _named(desk: Desk, name: str, project: Path | None) -> Server:
@@ -72,6 +77,10 @@ def place_arguments(parser: ArgumentParser) -> None:
     plan_arguments(parser)
 
 
+def plain_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--plain-secrets", action="store_true", help="write keychain secrets into the host's file")
+
+
 def plan_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
     parser.add_argument("--replace", action="store_true", help="overwrite a different entry of the same name")
@@ -90,15 +99,17 @@ def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
 
 
 def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
-    unanswered = [ask for ask in plan.asks if ask.kind != "caveat" and not getattr(options, ask.kind)]
+    unanswered = [ask for ask in plan.asks if ask.kind != "caveat" and not getattr(options, ask.kind.replace("-", "_"))]
     refusal = " ".join(f"{ask.message} Add --{ask.kind} to go ahead." for ask in unanswered)
     if refusal and not options.dry_run:
         raise FileError(f"{refusal} Nothing was changed.", plan.diff)
     for ask in plan.asks:
-        if ask.kind == "caveat":
+        if ask.kind in ("caveat", "launcher") and ask not in unanswered:
             say(f"Warning: {ask.message}")
     if not options.dry_run:
         say(desk.hosts.apply(plan, restart=options.restart_host).message)
+        if MOVE_SECRETS in plan.offers:
+            say("The file holds secrets as plain text. `mcp-desk watch --move-secrets` moves them to the keychain.")
         return FileError.exit_code if plan.refusals else 0
     for error in plan.refusals:
         say(f"Warning: {error.message}")

@@ -67,6 +67,8 @@ class HostButtons(QWidget):
             cell, widget = cells.pop(host_id), self._buttons[host_id]
             look = LOOKS[cell.state]
             widget.setIcon(icon(look.glyph, look.tone))
+            if cell.entry and cell.entry.repairable:
+                look = look._replace(click="Click to repair it.")
             widget.setAccessibleDescription(f"{look.word}. {cell.problem or look.click}")
             widget.setToolTip(tip(f"{look.word}. {look.click}\n{cell.problem or cell.place.shown}"))
         held = [cell for cell in cells.values() if cell.entry]
@@ -100,6 +102,8 @@ class HostButtons(QWidget):
         unregister = partial(self._changes.make, lambda: hosts.plan.unregister([server.name], [cell.place]))
         if cell.state == "registered":
             unregister()
+        elif cell.entry and cell.entry.repairable:
+            self._changes.make(lambda: hosts.plan.watching.repair([server.name], [cell.place]))
         elif cell.state == "off":
             self._changes.make(lambda: hosts.plan.switch(server.name, cell.place, True))
         else:

@@ -19,14 +19,23 @@ if TYPE_CHECKING:
     from mcp_desk.hosts.writer import Outcome
 
 _MOST_ASKS = 3
+_AGREE = {"replace": "Replace", "plain-secrets": "Write plain values", "repair": "Repair and continue"}
 
 Then = Callable[[Do], object]
 """What follows a change. It is handed the function that undoes it."""
 
 
 class Changes:
-    def __init__(self, hosts: Hosts, banner: Banner, failed: Callable[[DeskError], object] | None = None) -> None:
-        """`failed` follows the banner that tells of a failure."""
+    def __init__(
+        self,
+        hosts: Hosts,
+        banner: Banner,
+        failed: Callable[[DeskError], object] | None = None,
+        *,
+        show_traffic: Callable[[str], object] | None = None,
+    ) -> None:
+        """`failed` follows the banner that tells of a failure. `show_traffic` is given a server's name."""
+        self._show_traffic = show_traffic
         self._hosts, self._banner, self._failed = hosts, banner, failed
         self._failure = ""
         watch(hosts.changed, banner, self._drop_failure)
@@ -72,7 +81,7 @@ class Changes:
             await self._agreed(plan, then)
             return
         kinds = {ask.kind for ask in plan.asks}
-        agree = "Replace" if "replace" in kinds else "Repair and continue" if "repair" in kinds else "Register anyway"
+        agree = next((words for kind, words in _AGREE.items() if kind in kinds), plan.anyway)
         said = list(dict.fromkeys(ask.message for ask in sorted(plan.asks, key=lambda ask: ask.kind == "caveat")))
         message, details = " ".join(said), await asyncio.to_thread(lambda: plan.diff) if "replace" in kinds else ""
         if len(said) > _MOST_ASKS:  # a banner cuts long text, and nobody should agree to what was cut
@@ -106,15 +115,17 @@ class Changes:
         if restart:
             self._say("accent", f"Waiting for {restart} to quit…")
         outcome = await asyncio.to_thread(self._hosts.apply, plan, restart=bool(restart))
-        self._tell(outcome)
+        self._tell(plan, outcome)
         if then:
             then(partial(self.undo, outcome.change.id) if outcome.change else lambda: None)
 
-    def _tell(self, outcome: "Outcome", *, with_diff: bool = False) -> None:
+    def _tell(self, plan: "Plan", outcome: "Outcome", *, with_diff: bool = False) -> None:
         change = outcome.change
-        choices: list[Choice] = []
+        choices: list[Choice] = [(words, partial(self.make, offer)) for words, offer in plan.offers.items()]
+        if plan.watches and self._show_traffic:
+            choices.insert(0, ("Show traffic", partial(self._show_traffic, plan.watches)))
         if change and change.diff:
-            choices.append((diff_toggle(with_diff), partial(self._tell, outcome, with_diff=not with_diff)))
+            choices.append((diff_toggle(with_diff), partial(self._tell, plan, outcome, with_diff=not with_diff)))
         if change and not change.undoes:
             choices.append(("Undo", partial(self.undo, change.id)))
         diff = change.diff if change and with_diff else ""

@@ -12,12 +12,13 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.config import Config, Place
+from mcp_desk.hosts.references import exposed
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.grid_detail import GridDetail
 from mcp_desk.ui.hosts.grid_model import Column, columns_of
 from mcp_desk.ui.hosts.grid_table import GridTable
-from mcp_desk.ui.hosts.looks import LOOKS, MAIN_HOSTS
+from mcp_desk.ui.hosts.looks import LOOKS, MAIN_HOSTS, word_of
 from mcp_desk.ui.hosts.registrar import Registrar
 from mcp_desk.ui.kit.controls import action, button, caption, search_field
 from mcp_desk.ui.kit.layout import column, hairline, row
@@ -25,6 +26,9 @@ from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.search import matching
 from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.layout_memory import LayoutMemory
+
+_MOST_SEARCHED = 200
+"""Entries that are searched for secrets at each move of a selection."""
 
 Named = TypeVar("Named", Server, Column)
 
@@ -41,7 +45,7 @@ class Grid(QWidget):
     ) -> None:
         super().__init__()
         self._desk, self._memory, self._open_server = desk, memory, open_server
-        self._registrar = Registrar(desk, banner, open_file)
+        self._registrar = Registrar(desk, banner, open_file, open_server)
         self._servers: list[Server] = []
         self._columns: list[Column] = []
         self._project: Path | None = None
@@ -126,7 +130,9 @@ class Grid(QWidget):
             diff = cell.diff
         elif not choices:
             about = "Its only entry is invalid. Mend that one first."
-        self._detail.describe(f"{one_line(server.name, 60)} in {host}", (look.word, look.tone), choices, about, diff)
+        self._detail.describe(
+            f"{one_line(server.name, 60)} in {host}", (word_of(cell), look.tone), choices, about, diff
+        )
 
     def _describe_many(self, servers: list[Server], columns: list[Column]) -> None:
         """It goes by names alone: comparing thousands of cells at each move of a selection would take too long."""
@@ -142,9 +148,24 @@ class Grid(QWidget):
         if held:
             names = [server.name for server in servers]
             choices.append(("Unregister all", partial(self._registrar.unregister, names, [c.place for c in configs])))
+            choices += self._watch_many(names, configs)
         faults = (f"{each.name}’s file has an error, and is left out." for each in columns if each.config.fault)
         state = f"{held:,} of {len(servers) * len(columns):,} registered"
         self._detail.describe(f"{what} in {where}", (state, "muted"), choices, " ".join(faults))
+
+    def _watch_many(self, names: list[str], configs: list[Config]) -> list[Choice]:
+        watching, chosen = self._registrar.watching, set(names)
+        held = [(name, each, entry) for each in configs for name, entry in each.entries.items() if name in chosen]
+        names, places = list(dict.fromkeys(name for name, _, _ in held)), [each.place for each in configs]
+        offers = {
+            "Watch all": (watching.watch, any(not entry.watched for _, _, entry in held)),
+            "Unwatch all": (watching.unwatch, any(entry.watched for _, _, entry in held)),
+            "Move secrets": (
+                watching.move_secrets,
+                len(held) > _MOST_SEARCHED or any(exposed(entry, each.place.host.dialect) for _, each, entry in held),
+            ),
+        }
+        return [(text, partial(do, names, places)) for text, (do, applies) in offers.items() if applies]
 
     def _press(self) -> None:
         table, choices = self._table, self._detail.choices

@@ -11,7 +11,7 @@ from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.hosts.looks import LOOKS
+from mcp_desk.ui.hosts.looks import LOOKS, word_of
 from mcp_desk.ui.kit.controls import tip
 from mcp_desk.ui.kit.rows import Index
 from mcp_desk.ui.kit.theme import Tone
@@ -88,8 +88,8 @@ class GridModel(QAbstractTableModel):
         cell = self.cell(index.row(), index.column())
         look = LOOKS[cell.state]
         if role == Qt.ItemDataRole.DisplayRole:
-            return look.word
-        words = f"{self.servers[index.row()].name} in {cell.place.host.name}: {look.word}"
+            return word_of(cell)
+        words = f"{self.servers[index.row()].name} in {cell.place.host.name}: {word_of(cell)}"
         return tip(f"{words}\n{cell.problem or look.click}") if role == _TIP else f"{words}. {cell.problem}".strip()
 
     def headerData(

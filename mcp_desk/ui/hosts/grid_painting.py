@@ -15,9 +15,13 @@ from mcp_desk.ui.kit.theme import M
 SIDE = 20
 
 
-def paint_mark(painter: QPainter, area: QRect, state: State, *, hovered: bool = False, worded: bool = True) -> None:
+def paint_mark(
+    painter: QPainter, area: QRect, state: State, *, hovered: bool = False, worded: bool = True, watched: bool = False
+) -> None:
     """In the middle of `area`. The two usual states are a box; the others have their word, so that they stand out."""
     look, font = LOOKS[state], theme.font("small")
+    if state == "registered":
+        look = look._replace(glyph="eye", tone="accent") if watched else look._replace(glyph="check")
     word = look.word if worded and state not in ("absent", "registered") else ""
     width = SIDE + (QFontMetrics(font).horizontalAdvance(word) + 9 if word else 0)
     box = QRect(area.left() + (area.width() - width) // 2, area.top() + (area.height() - SIDE) // 2, width, SIDE)
@@ -32,7 +36,7 @@ def paint_mark(painter: QPainter, area: QRect, state: State, *, hovered: bool = 
     painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5.5, 5.5)
     inside = QRect(box.left() + (4 if word else 3), box.top(), 14, SIDE)
     if state != "absent":
-        paint_icon(painter, inside, "check" if state == "registered" else look.glyph, look.tone)
+        paint_icon(painter, inside, look.glyph, look.tone)
     elif hovered:
         paint_icon(painter, inside, look.glyph, "accent")
     painter.setFont(font)
@@ -42,19 +46,21 @@ def paint_mark(painter: QPainter, area: QRect, state: State, *, hovered: bool = 
 
 
 class _Mark(QWidget):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, *, watched: bool = False) -> None:
         super().__init__()
-        self._state = state
+        self._state, self._watched = state, watched
         self.setFixedSize(QSize(SIDE, SIDE))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_mark(painter, self.rect(), self._state, worded=False)
+            paint_mark(painter, self.rect(), self._state, worded=False, watched=self._watched)
 
 
 def legend() -> QWidget:
     widget = QWidget()
     widget.setAccessibleName("Legend")
-    keys = (row(_Mark(state), label(look.word, "muted", "small"), spacing=5) for state, look in LOOKS.items())
+    marks = [(_Mark(state), look.word) for state, look in LOOKS.items()]
+    marks.insert(2, (_Mark("registered", watched=True), "Watched"))
+    keys = (row(mark, label(word, "muted", "small"), spacing=5) for mark, word in marks)
     row(*keys, on=widget, spacing=M)
     return widget

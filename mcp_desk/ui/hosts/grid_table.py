@@ -171,7 +171,8 @@ class _Cells(QStyledItemDelegate):
         if row in table.rows and column in table.columns:
             painter.fillRect(option.rect, theme.color("selected", 0.75))
         hovered = bool(option.state & QStyle.StateFlag.State_MouseOver)
-        paint_mark(painter, option.rect, table.grid.cell(row, column).state, hovered=hovered)
+        cell = table.grid.cell(row, column)
+        paint_mark(painter, option.rect, cell.state, hovered=hovered, watched=cell.watched)
         if option.state & QStyle.StateFlag.State_HasFocus:
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

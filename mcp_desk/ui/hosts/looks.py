@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mcp_desk.hosts.cell import State
+from mcp_desk.hosts.cell import Cell, State
 from mcp_desk.ui.kit.theme import Tone
 
 
@@ -21,6 +21,11 @@ LOOKS: dict[State, Look] = {
     "differs": Look("differs", "warning", "Differs", "The host has other settings by this name. Click to compare."),
     "invalid": Look("warning", "error", "Invalid", ""),
 }
+
+
+def word_of(cell: Cell) -> str:
+    return "Watched" if cell.state == "registered" and cell.watched else LOOKS[cell.state].word
+
 
 MAIN_HOSTS = ("claude-desktop", "cursor")
 """These are always in sight, installed or not."""

@@ -13,30 +13,35 @@ from mcp_desk.hosts.plan import Plan
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.notices import Banner, Choice
+from mcp_desk.ui.watch.choices import WatchChoices
 
 
 class Registrar:
-    def __init__(self, desk: Desk, banner: Banner, open_file: Callable[[Place], object]) -> None:
+    def __init__(
+        self, desk: Desk, banner: Banner, open_file: Callable[[Place], object], open_server: Callable[[str], object]
+    ) -> None:
         self._desk, self._hosts, self._banner, self._open_file = desk, desk.hosts, banner, open_file
-        self.changes = Changes(desk.hosts, banner)
+        self.changes = Changes(desk.hosts, banner, show_traffic=open_server)
+        self.watching = WatchChoices(desk.hosts, self.changes)
 
     def for_cell(self, server: Server, config: Config, cell: Cell) -> list[Choice]:
         """The first is what a click does, unless the cell differs or has a problem to tell of."""
         place = cell.place
         unregister = ("Unregister", partial(self.unregister, [server.name], [place]))
         show = ("Open the file", partial(self._open_file, place))
+        watching = self.watching.for_cell(cell)
         if cell.state == "absent":
             return [("Register", partial(self.register, [server], [place]))]
         if cell.state == "invalid":
-            return [show] if config.fault else [show, unregister]
+            return [show] if config.fault else [*watching, show, unregister]
         if cell.state == "off":
             switch_on = ("Switch on", partial(self._switch, server.name, place, True))
-            return [unregister, show] if cell.problem else [switch_on, unregister, show]
+            return [unregister, *watching, show] if cell.problem else [switch_on, unregister, *watching, show]
         if cell.state == "differs":
             ours = (f"Use {self.source(server)}’s", partial(self._overwrite, server, config))
-            return [ours, (f"Use {place.host.name}’s", partial(self._take, server, cell)), unregister]
+            return [ours, (f"Use {place.host.name}’s", partial(self._take, server, cell)), unregister, *watching]
         switch = [("Switch off", partial(self._switch, server.name, place, False))] if place.host.dialect.off else []
-        return [unregister, *switch, show]
+        return [unregister, *watching, *switch, show]
 
     def source(self, server: Server) -> str:
         """Where the settings come from that hosts are compared with."""

@@ -25,7 +25,7 @@ def state_word(connection: Connection) -> str:
 
 
 class Header(QWidget):
-    def __init__(self, hosts: QWidget, toggle: Do, meter: Meter) -> None:
+    def __init__(self, hosts: QWidget, watch: QWidget, toggle: Do, meter: Meter) -> None:
         super().__init__()
         self._name = ElidedLabel(font="title")
         self._name.setMaximumWidth(300)
@@ -39,7 +39,14 @@ class Header(QWidget):
         self.more = icon_button("more", "Server actions")
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         words = column(row(self._name, self._state, self._facts, None), self._command, spacing=2)
-        row((words, 1), hosts, row(self._toggle, self.more, spacing=XS), on=self, margins=(L, M, S, 0), spacing=M)
+        row(
+            (words, 1),
+            row(hosts, watch, spacing=6),
+            row(self._toggle, self.more, spacing=XS),
+            on=self,
+            margins=(L, M, S, 0),
+            spacing=M,
+        )
         self._connection: Connection | None = None
         self._meter = meter
         meter.serve(self, lambda: [self._connection] if self._connection else [])

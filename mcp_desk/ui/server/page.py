@@ -25,6 +25,7 @@ from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.header import Header
 from mcp_desk.ui.server.question_tab import QuestionTab
 from mcp_desk.ui.traffic.panel import TrafficPanel
+from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -56,13 +57,16 @@ class ServerPage(QWidget):
         self.banner = Banner()
         self._trouble = Banner("Server problem")
         self._hosts = HostButtons(desk, self.banner)
-        self._header = Header(self._hosts, lambda: self.stop() if self.stoppable else self.start(), meter)
+        self.watching = WatchButton(desk, self.banner, self.show_traffic)
+        self._header = Header(
+            self._hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter
+        )
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.currentChanged.connect(self._turn)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
         self._traffic = TrafficPanel(desk.traffic)
-        body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
+        self._body = body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
         self._sign_in_place = column()
         top = (self._header, row(self._tabs, None, margins=(S + 1, 2, 0, 0)), hairline(), self._trouble, self.banner)
         column(*top, self._sign_in_place, (body, 1), on=self, spacing=0)
@@ -81,6 +85,7 @@ class ServerPage(QWidget):
                 self._hosts.offer_update(before, server)
         self._name, self.server = server.name, server
         self._hosts.show_server(server)
+        self.watching.show_server(server)
         self._update()
 
     def show_tab(self, title: str) -> None:
@@ -90,6 +95,14 @@ class ServerPage(QWidget):
     def show_offer(self, shelf: Shelf, offer: Offer) -> None:
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).choose(offer)
+
+    def show_traffic(self) -> None:
+        if self._traffic.isHidden():
+            self.show_tab("Tools")
+        above, below = self._body.sizes()
+        if below < above:
+            self._body.setSizes([(above + below) // 2] * 2)
+        self._traffic.setFocus()
 
     def focus_filter(self) -> None:
         if self._title() not in _SHELF_OF and not self._questions.showing:
@@ -150,7 +163,9 @@ class ServerPage(QWidget):
     def _show_trouble(self) -> None:
         """Once for each trouble, so that one that was dismissed stays away."""
         failure = self.connection.failure
-        trouble = failure or (self.server if self.connection.server != self.server else None)
+        running = self.connection.server
+        for_hosts = replace(running.options, hidden_tools=self.server.options.hidden_tools)
+        trouble = failure or (self.server if replace(running, options=for_hosts) != self.server else None)
         if trouble == self._trouble_shown:
             return
         self._trouble_shown = trouble

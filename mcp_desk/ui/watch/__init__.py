@@ -1,0 +1,1 @@
+"""Watching a server in its hosts."""

@@ -1,0 +1,124 @@
+import itertools
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from PySide6.QtWidgets import QMenu
+
+from mcp_desk.launcher.running import instances
+from tests.stories.test_hosts_page import Grid, entry, holding
+from tests.stories.test_main_job import entries, write
+
+
+class StandIn:
+    """Starts an entry as it is written, with next to none of our variables, as a host does."""
+
+    def __init__(self, person, entry):
+        kept = ("HOME", "USERPROFILE", "SYSTEMROOT", "PATH", "PYTHON_KEYRING_BACKEND")
+        env = {name: os.environ[name] for name in kept if name in os.environ} | entry.get("env", {})
+        self._person, self._ids, self._reader = person, itertools.count(1), ThreadPoolExecutor(1)
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen([entry["command"], *entry["args"]], stdin=pipe, stdout=pipe, env=env)
+        self.notified = []
+
+    def greets(self):
+        client = {"name": "stand-in", "version": "1"}
+        self.asks("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self._send(method="notifications/initialized")
+
+    def asks(self, method, **params):
+        self._send(id=(number := next(self._ids)), method=method, params=params)
+        while True:
+            line = self._reader.submit(self.process.stdout.readline)
+            self._person.waits(line.done)
+            if (message := json.loads(line.result())).get("id") == number:
+                return message
+            self.notified.append(message.get("method"))
+
+    def tools(self):
+        return [tool["name"] for tool in self.asks("tools/list").get("result", {}).get("tools", ())]
+
+    def quits(self):
+        self.process.stdin.close()
+        self.process.wait(20)
+        self.process.stdout.close()
+
+    def _send(self, **message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+
+@pytest.fixture
+def host_starts(person):
+    started = []
+
+    def start(entry):
+        started.append(host := StandIn(person, entry))
+        host.greets()
+        return host
+
+    yield start
+    for host in started:
+        host.quits()
+
+
+def chooses(person, text):
+    person.window.server_page.watching.open_menu()
+    menu = person.window.server_page.watching.findChild(QMenu)
+    chosen = next(each for each in menu.actions() if each.text().startswith(text))
+    menu.close()
+    chosen.trigger()
+
+
+def test_watching_what_a_host_says_to_a_server(person, desk, home, host_starts):
+    example, file = desk.example(), home / ".cursor" / "mcp.json"
+    write(file, holding(example={"command": example.command, "args": list(example.args)}))
+    before = file.read_bytes()
+    person.opens()
+    chooses(person, "Watch in Cursor")
+    person.reads("Notice", "its messages appear under Traffic")
+    person.clicks("Show traffic")
+
+    cursor = host_starts(entries(file)["example"])
+    assert "result" in cursor.asks("tools/call", name="count_words", arguments={"text": "one two"})
+    person.waits(lambda: any("Cursor" in row and "count_words" in row for row in person.rows("Traffic")))
+    assert [each.note for each in person.window.server_page.watching.commands()] == ["Running now"]
+    assert len(instances(desk.dirs, "example")) == 1
+
+    chooses(person, "Restart in hosts")
+    person.reads("Notice", "Restarting “example” in Cursor.")
+    person.waits(lambda: "count_words" in cursor.tools() and "notifications/tools/list_changed" in cursor.notified)
+
+    chooses(person, "Hide tools")
+    person.sees("cannot be listed or called in Cursor")
+    person.clicks("Start the server")
+    person.picks("Tools for hosts", "count_words")
+    person.finds("Hide tools from hosts").close()
+    assert person.desk.library.servers()["example"].options.hidden_tools == ("count_words",)
+    person.waits(lambda: (tools := cursor.tools()) and "count_words" not in tools)
+
+    chooses(person, "Unwatch in Cursor")
+    person.reads("Notice", "Stopped watching")
+    assert file.read_bytes() == before
+
+
+def test_moving_secrets_and_repairing_from_the_grid(person, home):
+    file, grid = home / ".cursor" / "mcp.json", Grid(person)
+    write(file, holding(a=entry("a", env={"API_TOKEN": "fake-123456"}), b=entry("b")))
+    grid.opens()
+    grid.shows("a", "Cursor", "Registered")
+    grid.clicks_name("Cursor")
+    person.clicks("Move secrets")
+    person.reads("Notice", "still hold the old file")
+    grid.shows("a", "Cursor", "Watched")
+    assert "fake-123456" not in file.read_text()
+
+    watched = entries(file)["a"]
+    write(file, holding(a=watched | {"command": str(home / Path(watched["command"]).name)}, b=entry("b")))
+    grid.shows("a", "Cursor", "Invalid")
+    grid.clicks("a", "Cursor")
+    person.clicks("Repair")
+    grid.shows("a", "Cursor", "Watched")
