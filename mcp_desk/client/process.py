@@ -12,17 +12,12 @@ from queue import SimpleQueue
 from typing import IO
 
 from mcp_desk.client.memory import Memory
-from mcp_desk.launcher.family import Family, describe_exit, start_family
+from mcp_desk.launcher.family import GRACE, MAX_MESSAGE, MAX_STDERR_LINE, describe_exit, start_family
 from mcp_desk.servers.launch import Launch
 
-MAX_MESSAGE = 256 * 2**20
-GRACE = 2.0
-"""Seconds that a server gets to exit after its stdin closes, and again after it is asked to terminate."""
-
 SHORT_GRACE = 0.1
-"""In place of the first of those, for a server that has said nothing yet or has lately sat it out."""
+"""In place of the first `GRACE`, for a server that has said nothing yet or has lately sat it out."""
 
-_MAX_STDERR_LINE = 2**20
 _QUEUED_LINE = 1024  # counted for each line that waits, so that a great many small ones meet the limit too
 _REMEMBERED_FOR = 86400
 
@@ -145,7 +140,7 @@ class Process:
     def _read_stderr(self, deliver: OnLines) -> None:
         assert self._leader.stderr
         with self._leader.stderr as pipe:
-            for lines in read_lines(pipe, _MAX_STDERR_LINE, cut=True):
+            for lines in read_lines(pipe, MAX_STDERR_LINE, cut=True):
                 deliver(lines)
 
     def _watch(self, readers: list[threading.Thread], ended: Callable[[str], None]) -> None:

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
     from mcp_desk.launcher.kin import Kin
 
+MAX_MESSAGE = 256 * 2**20
+MAX_STDERR_LINE = 2**20
+GRACE = 2.0
+"""Seconds that a server gets to exit after its stdin closes, and again after it is asked to terminate."""
+
 
 def members(pid: int) -> list["psutil.Process"]:
     """A process and its descendants; empty if it has gone."""

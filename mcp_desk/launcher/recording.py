@@ -1,0 +1,29 @@
+"""The launcher's run in the traffic store. It spans restarts, as the host's connection does."""
+
+import logging
+
+from mcp_desk.launcher.starter import Starter
+from mcp_desk.servers.secrets import secrets_of
+from mcp_desk.servers.server import Server
+from mcp_desk.traffic.redact import Redactor
+from mcp_desk.traffic.store import TrafficStore
+
+
+class Recording:
+    def __init__(self, starter: Starter) -> None:
+        logging.getLogger().addHandler(logging.NullHandler())  # stderr is the server's
+        self._starter = starter
+        self._store = TrafficStore(starter.dirs.data)
+        self.redactor = Redactor(())
+        self.learn_secrets()
+        self.run = self._store.open_run(starter.wrapped.name, starter.wrapped.host, self.redactor)
+
+    def learn_secrets(self) -> None:
+        """Those of the latest start."""
+        launch = self._starter.launch
+        self.redactor.add(secrets_of(Server("", args=launch.args), launch.env) | self._starter.revealed)
+
+    def close(self, last_words: str, *, failed: bool) -> None:
+        self.run.event(last_words, failed=failed)
+        self.run.close()
+        self._store.close()
