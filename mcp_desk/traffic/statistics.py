@@ -12,14 +12,15 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import Database, last_id
+from mcp_desk.traffic.database import UNPINNED, Database, last_id
 from mcp_desk.traffic.entry import Status
 from mcp_desk.traffic.filters import Filter, all_of
 from mcp_desk.traffic.timeline import _not_cleared
 
 STRETCH = 20_000
 """Ids that are read at once. A stretch that cannot change any more is not read again."""
-MOST_POINTS = 1_500
+MOST_POINTS = 2_000
+_FEW_ERRORS = 100
 
 ToolKey = tuple[str, str]
 """A server's name and a tool's."""
@@ -108,16 +109,20 @@ class Statistics:
     def _by_tool(
         self, connection: sqlite3.Connection, file: object, since: float, host: str | None, pause: Callable[[], object]
     ) -> dict[ToolKey, list[_Calls]]:
-        number, floor = connection.execute("SELECT edition, (SELECT min(id) FROM entries) FROM state").fetchone()
+        number, floor = connection.execute(
+            f"SELECT edition, (SELECT id FROM entries WHERE {UNPINNED} ORDER BY id LIMIT 1) FROM state"
+        ).fetchone()
+        pins = {pin for (pin,) in connection.execute("SELECT id FROM pins")}
         top = last_id(connection)
         floor = floor or top + 1
-        same = self._edition == (file, number, host)
-        self._stretches = {at: each for at, each in self._stretches.items() if same and at + STRETCH > floor}
-        self._edition = file, number, host
+        starts = {*range(floor - floor % STRETCH, top + 1, STRETCH), *(pin - pin % STRETCH for pin in pins)}
+        same = self._edition == (file, number, host, pins)
+        self._stretches = {start: each for start, each in self._stretches.items() if same and start in starts}
+        self._edition = file, number, host, pins
         of_host = Filter() if host is None else Filter("run IN (SELECT id FROM runs WHERE host = ?)", (host,))
         wanted = all_of(Filter("time >= ?", (since,)), of_host, *_not_cleared(connection))
         by_tool: defaultdict[ToolKey, list[_Calls]] = defaultdict(list)
-        for start in range(floor - floor % STRETCH, top + 1, STRETCH):
+        for start in sorted(starts):
             pause()
             ids = max(start, floor), min(start + STRETCH - 1, top)
             if start not in self._stretches or not self._stretches[start].serves(ids, since):
@@ -154,12 +159,13 @@ def _figures(key: ToolKey, parts: list[_Calls]) -> Figures:
 
 
 def _points(connection: sqlite3.Connection, parts: list[_Calls]) -> list[Point]:
-    """Every so many from the slowest down, so that a sample keeps the peaks. Errors are sampled apart from the rest."""
+    """Every so many from the slowest down, so that a sample keeps the peaks. Rare errors are not thinned out."""
     ids: list[int] = []
+    even = math.ceil(sum(len(part.timings) for part in parts) / MOST_POINTS)
     for failed in (False, True):
         alike = [part for part in parts if (part.status == "error") == failed]
-        step = math.ceil(sum(len(part.timings) for part in alike) / MOST_POINTS) or 1
-        ids += [part.start + timing % STRETCH for part in alike for timing in part.timings[::-step]]
+        step = min(even, math.ceil(sum(len(part.timings) for part in alike) / _FEW_ERRORS)) if failed else even
+        ids += [part.start + timing % STRETCH for part in alike for timing in part.timings[:: -max(step, 1)]]
     # As one row of text, since each row that SQLite returns costs a turn among the threads.
     (rows,) = connection.execute(
         "SELECT json_group_array(json_array(time, latency, status = 'error', coalesce(host, '')))"

@@ -73,6 +73,7 @@ def test_a_replay_from_the_panel_under_a_server_says_that_the_result_is_the_same
     person.opens(fixture_server("quirky", era))
     cursor_sent(person, call(1, text="hi"), said(1, "hi"))
     person.picks("Traffic", "tools/call")
+    person.reads("Message", "hi")
     person.clicks("Replay")
     person.reads("Result notice", "The result is the same.")
 
@@ -205,11 +206,20 @@ def test_the_tools_tab_counts_sorts_plots_and_leads_to_the_messages(person, qtmo
     assert person.unnamed_controls() == []
     QTest.mouseClick(table.horizontalHeader().viewport(), Qt.MouseButton.LeftButton, pos=QPoint(30, 8))
     assert person.rows("Tool statistics") == ["add", "echo"]
+    person.finds("Sort by").menu().actions()[0].trigger()
+    assert person.rows("Tool statistics") == ["echo", "add"]
 
     person.finds("Latency plot").setFocus()
     person.reads("Latency plot", "OK  ·  Cursor")
     person.presses("Left")
     person.reads("Latency plot", "Error  ·  Cursor")
+    table.setFocus()
+    plot = person.finds("Latency plot")
+    assert plot.text() == ""
+    for y in range(0, plot.height(), 20):
+        if not plot.text():
+            QTest.mouseMove(plot, QPoint(plot.width() // 2, y))
+    assert "Cursor" in plot.text()
     person.picks("Tool statistics", "add")
     person.reads("Plotted calls", "1 unanswered")
     person.finds("Host").setCurrentText("Cursor")

@@ -114,3 +114,14 @@ def test_a_missing_store_is_empty_and_a_damaged_one_is_reported(tmp_path):
     path.write_bytes(b"nonsense" * 200)
     with pytest.raises(FileError, match="damaged"):
         summary(Statistics(path))
+
+
+def test_a_pinned_call_still_counts_once_the_rest_has_gone(store):
+    entries, counter = record_many(store, 200), Statistics(store.path)
+    assert sum(each.calls for each in summary(counter).tools) == 200
+    with closing(Database(store.path)) as database, database.transaction(write=True) as connection:
+        connection.execute("INSERT INTO pins VALUES (?)", (entries[0].id,))
+    assert sum(each.calls for each in summary(counter).tools) == 200
+    with closing(Database(store.path)) as database, database.transaction(write=True) as connection:
+        connection.execute("DELETE FROM entries WHERE id NOT IN pins AND id < ?", (entries[150].id,))
+    assert sum(each.calls for each in summary(counter).tools) == 51
