@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from host_files import edit_large_file, read_hosts
+from relay import launcher
 from samples import (
     command,
     import_sdk,
@@ -14,6 +15,7 @@ from samples import (
     window_forms,
     window_with_servers,
 )
+from traffic import million_messages
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,24 @@ WORKLOADS = {
         Row("A call that sends 20,000 notifications", _FLOOD, Peer(_THEIR_FLOOD, "result_ms"), 0.5),
         Row("Of those, kept", _FLOOD, Peer(_THEIR_FLOOD, "retained"), every=20_000, figure="kept", unit="", freeze=""),
     ],
+    "traffic": [
+        Row(title, million_messages, under=under, figure=figure, freeze=f"{figure} freeze")
+        for title, figure, under in (
+            ("Opening the page on 1,000,000 messages, to its newest rows", "open", 200),
+            ("The same, until all are counted", "open all", None),
+            ("Filtering by tool, until all matches are counted", "tool:t7", 100),
+            ("By status", "status:error", 100),
+            ("By latency", "slower:5s", 100),
+            ("By method, 50,000 matches", "method:tools/*", 100),
+            ("By host, 95,000 matches", "host:cursor", 100),
+            ("By method, 900,000 matches, to the newest rows", "newest", 100),
+            ("The same, until all are counted", "method:notifications/message", None),
+            ("By host, 855,000 matches, until all are counted", "host:desk", None),
+            ("Searching for text that is in no message", "absent", 1000),
+            ("Searching for text that is in most", "flood", 1000),
+        )
+    ]
+    + [Row("Peak resident memory", million_messages, under=250, figure="mb", unit="MB", freeze="")],
     "big": [
         Row("A 1 MB result", window("big", 1), Peer(inspector("big", BIG_MB="1", LIMIT_S="90"), "result_ms"), 0.01),
         Row("A 10 MB result", _BIG_10, Peer(inspector("big", BIG_MB="10"), "result_ms")),
@@ -129,6 +149,11 @@ WORKLOADS = {
         Row("The same, with all 200 in every host", read_hosts(200, each=True)),
         Row("Click to notice, registering in a 10 MB `.claude.json`", edit_large_file, under=1000),
         Row("The same, unregistering", edit_large_file, under=1000, figure="remove_ms", freeze="remove_freeze"),
+    ],
+    "launcher": [
+        Row("Added to a round trip, median of 2,000", launcher, under=150, figure="trip_us", unit="µs", freeze=""),
+        Row("Added to a start, median of 9", launcher, under=60, freeze=""),
+        Row("Resident memory after those calls", launcher, under=20, figure="mb", unit="MB", freeze=""),
     ],
     "forms": [
         Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),
