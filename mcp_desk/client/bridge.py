@@ -94,15 +94,18 @@ class Bridge:
             return False
         unsent = any(each is request for each in self._backlog)
         self._backlog = deque(each for each in self._backlog if each is not request)
-        return not unsent
+        # A host soon gives up on its probe. That must not end the sign-in which the probe has set off.
+        return not unsent and not (request["method"] == "server/discover" and self._sign_in.waiting)
 
     async def _forward(self, message: JsonObject) -> None:
         id_ = request_id(message)
         self._sign_in.interactive = True
         try:
             if id_ is not None and message["method"] == "initialize":
+                if self._notes.handshake:
+                    self._fail([each for each in self._sent() if each != id_], ServerError("A new session has begun."))
+                    await self._close()
                 self._notes, self._pause = SessionNotes(), None
-                self._fail([each for each in self._sent() if each != id_], ServerError("A new session has begun."))
                 self._reply(await self._shake_hands(message))
                 return
             if id_ is not None and not self._link:
@@ -110,7 +113,7 @@ class Bridge:
             # A notification about a session that is gone means nothing to the next.
             if self._link and (id_ is None or id_ in self._owed):
                 self._link.send(message, self._notes.headers(message))
-            elif id_ is not None:
+            elif id_ in self._owed:
                 raise ServerError(f"{self._server.name} closed the connection.")
         except DeskError as error:
             await self._close()
@@ -141,13 +144,14 @@ class Bridge:
             self._tell(change)
 
     async def _shake_hands(self, request: JsonObject) -> JsonObject:
-        link = await self._open()
+        link = self._link or await self._open()
         try:
             return await self._ask(request)
         except Undelivered as error:
             if self._server.transport != "http" or link.status not in (400, 404, 405):
                 raise
             self._server = replace(self._server, transport="sse")
+            await self._close()
             try:
                 return await self._shake_hands(request)
             except ServerError:

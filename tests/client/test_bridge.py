@@ -14,6 +14,7 @@ import pytest
 from mcp_desk.client.bridge_command import bridge_command, bridged_name
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.vault import conceal
+from tests.fixture_servers import browser
 from tests.support import ROOT, posix_only, until
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "host", "version": "1"}}
@@ -184,6 +185,41 @@ def test_the_browser_opens_once_from_under_a_host(host, guarded):
         assert it.ask("tools/call", name="read")["result"]["content"][0]["text"] == "You may notes:read"
         assert (it.leave(), it.passed) == (0, [])
     assert guarded.grants() == ["authorization_code"]
+
+
+@pytest.mark.anyio
+async def test_a_slow_sign_in_outlasts_the_hosts_probe(host, guarded):
+    guarded.user = "dawdles"
+    it = host(guarded.entry())
+    probe = it.begin("server/discover", **STATELESS)
+    await until(lambda: guarded.asked("go") and "/o/go" in it.log.read_text("utf-8"))
+    it.send(method="notifications/cancelled", params={"requestId": probe})
+    hello = it.begin("initialize", **HELLO)
+    await until(lambda: any(fields.get("method") == "initialize" for fields in guarded.asked("mcp")))
+    guarded.user = "allows"
+    browser.visit(next(word for word in it.log.read_text("utf-8").split() if "/o/go" in word))
+    assert it.hears(id=hello)["result"]["serverInfo"]["name"] == "guarded"
+    assert len({fields["state"] for fields in guarded.asked("go")}) == 1
+
+
+@pytest.mark.anyio
+async def test_a_call_cancelled_during_a_reconnection_is_not_sent_and_spoils_no_other(host, gateway):
+    remote, go_on = gateway("json"), threading.Event()
+    remote.intercept = lambda seen: seen.verb == "GET" and (405, {}, b"")
+    it = host(remote.server())
+    it.greet()
+    it.ask("tools/list")
+    remote.session = "another"
+    remote.intercept = lambda seen: seen.method == "initialize" and not go_on.wait(30)
+    call = it.begin("tools/call", name="echo")
+    await until(lambda: len(remote.asked("initialize")) == 2)
+    it.send(method="notifications/cancelled", params={"requestId": call})
+    listing = it.begin("tools/list")
+    it.write(b"once this is refused, the rest has been read")
+    it.hears(id=None)
+    go_on.set()
+    assert it.hears(id=listing)["result"]["tools"]
+    assert len(remote.asked("tools/call")) == 1  # the one that was turned away
 
 
 @posix_only

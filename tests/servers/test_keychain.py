@@ -139,6 +139,8 @@ try:
     opened().set("kept", "hunter2")
     collection = secretstorage.get_default_collection(secretstorage.dbus_init())
     assert [item.get_secret() for item in collection.get_all_items()] == [b'"hunter2"']
+    del os.environ["DBUS_SESSION_BUS_ADDRESS"]  # as under a host
+    assert opened().get("kept") == "hunter2"
     collection.lock()
     for work in (lambda: opened().get("kept"), lambda: opened().set("new", "hunter3")):
         with pytest.raises(KeychainError, match="locked"):

@@ -7,6 +7,7 @@ from mcp_desk.base.wording import listing
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import join
+from mcp_desk.servers.concealing import references
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -14,7 +15,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    name = desk.server(options.name).name
+    server = desk.server(options.name)
+    name = server.name
     hosts = desk.hosts.registered_in(name)
     lines = [join(["mcp-desk", "unregister", name, "--host", host.id], desk.dirs.system) for host in hosts]
     advice = "\n  ".join([f"in {listing([host.name for host in hosts])}. To take it out, run:", *lines])
@@ -22,4 +24,6 @@ def run(desk: Desk, options: Namespace) -> int:
         raise UsageError(f"{name} is not in the library, only {advice}")
     desk.library.remove(name)
     say(f"Removed {name} from the library." + (f" It is still registered {advice}" if hosts else ""))
+    if references(server):
+        say("Its secrets stay in the keychain. `mcp-desk secrets --prune` deletes those that nothing needs.")
     return 0
