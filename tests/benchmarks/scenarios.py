@@ -211,6 +211,51 @@ async def register(user, host):
     return figures | {"remove_ms": await click("Removed"), "remove_freeze": await user.longest_freeze()}
 
 
+async def traffic(user, _):
+    import re
+    from functools import partial
+    from pathlib import Path
+
+    def counted(rows):
+        table, amount = user.find("Traffic"), user.find("Traffic count")
+        if not amount or amount.text() != (f"{rows:,} entries" if rows else ""):
+            return False
+        return newest_shown() if rows else not table and user.find("No traffic").text().startswith("Nothing")
+
+    def newest_shown(more_than=0):
+        rows = table.model() if (table := user.find("Traffic")) else None
+        return rows and rows.rowCount() > more_than and rows.index(rows.rowCount() - 1, 0).data()
+
+    async def step(name, act, holds):
+        user.forget_freezes()
+        figures[name] = await user.timed(act, holds)
+        figures[f"{name} freeze"] = await user.longest_freeze()
+
+    figures = {}
+    await asyncio.sleep(1.5)
+    user.forget_freezes()
+    began = now()
+    figures["open"] = await user.timed(partial(user._window.show_page, "Traffic"), newest_shown)
+    figures["open all"] = await user.paint_with(partial(counted, 950_000)) - began
+    figures["open freeze"] = await user.longest_freeze()
+    enter = user.find("Filter traffic").setText
+    for query, rows in {
+        "tool:t7": 1000,
+        "slower:5s": 0,
+        "status:error": 2000,
+        "method:tools/*": 50_000,
+        "host:cursor": 95_000,
+        "method:notifications/message": 900_000,
+        "host:desk": 855_000,
+        "absent": 0,
+        "flood": 900_000,
+    }.items():
+        await step(query, partial(enter, query), partial(counted, rows))
+    await step("few", partial(enter, "tool:t7"), partial(counted, 1000))
+    await step("newest", partial(enter, "method:notifications/message"), partial(newest_shown, 1000))
+    return figures | {"mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6}
+
+
 async def _listed(connections, count):
     async with asyncio.timeout(120):
         while sum(each.catalog.listing("tools").live for each in connections) < count:
@@ -254,6 +299,7 @@ async def cycles(user, count):
 
 
 SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}
+SCENARIOS["traffic"] = traffic
 
 
 async def play(name, value):
