@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import NOT_FLOOD, Database
+from mcp_desk.traffic.database import FLOOD_METHODS, NOT_FLOOD, Database
 from mcp_desk.traffic.filters import TERMS, term
 
 Values = Mapping[str, Sequence[str]]
@@ -34,11 +34,7 @@ def stored_values(path: Path) -> Values:
             used = "EXISTS (SELECT 1 FROM entries WHERE run = runs.id)"
             return {
                 "tool": distinct("tool", "entries", "tool != ''"),
-                "method": [
-                    *distinct("method", "entries", NOT_FLOOD),
-                    "notifications/message",
-                    "notifications/progress",
-                ],
+                "method": [*distinct("method", "entries", NOT_FLOOD), *FLOOD_METHODS],
                 "server": distinct("server", "runs", used),
                 "host": distinct("host", "runs", used),
             }

@@ -13,7 +13,8 @@ from mcp_desk.base.files import private_folder, stamp
 VERSION = 1
 LOCK_WAIT = 2.0
 
-NOT_FLOOD = "method != '' AND method != 'notifications/message' AND method != 'notifications/progress'"
+FLOOD_METHODS = ("notifications/message", "notifications/progress")
+NOT_FLOOD = " AND ".join(f"method != '{method}'" for method in ("", *FLOOD_METHODS))
 
 # Every line has a body, and a body's id is never used again. An entry has the id of its first body. Entries are
 # narrow, so that a filter can scan a million, and their indexes skip the notifications that a flood is made of.

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from typing import NamedTuple, get_args
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import listing
-from mcp_desk.traffic.database import NOT_FLOOD, storable
+from mcp_desk.traffic.database import FLOOD_METHODS, NOT_FLOOD, storable
 from mcp_desk.traffic.entry import MESSAGES, Kind, Mark, Status
 
 LONGEST = 1_000
@@ -124,10 +125,16 @@ def _named(column: str, value: str) -> Filter:
 
 
 def _method(value: str) -> Filter:
-    start = value.lower().partition("*")[0]
-    # All that a flood is made of begins so, and is left out of the index.
-    may_flood = "notifications/".startswith(start) or start.startswith(("notifications/m", "notifications/p"))
-    return all_of(Filter() if may_flood else Filter(NOT_FLOOD), _named("method", value))
+    named = _named("method", value)
+    if any(fnmatchcase(method, value.lower()) for method in FLOOD_METHODS):  # the index leaves those out
+        return named
+    # Hopping through the index finds the few methods that there are, and spares trying a pattern on every entry.
+    return Filter(
+        f"{NOT_FLOOD} AND method IN (WITH RECURSIVE known (method) AS (SELECT '' UNION ALL SELECT "
+        f"(SELECT min(method) FROM entries WHERE {NOT_FLOOD} AND method > known.method) FROM known "
+        f"WHERE method NOT NULL) SELECT method FROM known WHERE {named.sql})",
+        named.values,
+    )
 
 
 def _of_runs(runs: Filter) -> Filter:

@@ -29,7 +29,8 @@ _START = re.compile(r'\s*(?:\{\s*"log"\s*:.*?"entries"\s*:\s*)?\[', re.DOTALL)
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _MESSAGE = ',"message":'
 _WORDS = {"kind": get_args(Kind), "direction": get_args(Direction), "status": get_args(Status), "mark": get_args(Mark)}
-_decode = json.JSONDecoder(parse_float=exact_json.fraction, parse_constant=int).raw_decode
+# `loads` refuses NaN and Infinity by name.
+_decode = json.JSONDecoder(parse_float=exact_json.fraction, parse_constant=exact_json.loads).raw_decode
 
 
 class OpenedFile:
@@ -189,7 +190,8 @@ def _field(fields: JsonObject, name: str, default: Any) -> Any:
     """A value of the default's type."""
     value = fields.get(name, default)
     if type(value) not in ((int, float, Decimal) if isinstance(default, float) else (type(default),)):
-        raise ValueError(f'"{name}" should be {"text" if isinstance(default, str) else "a number"}')
+        wanted = {str: "text", int: "a whole number", float: "a number"}[type(default)]
+        raise ValueError(f'"{name}" should be {wanted}')
     return storable(value) if isinstance(value, str) else value
 
 

@@ -106,6 +106,7 @@ def test_a_file_that_was_laid_out_and_saved_on_windows_opens(sample, tmp_path, f
         (b'done"}}}\n', b"do", "line 4: it is not JSON"),
         (b'"host":"Cursor"', b'"host":1', 'line 1: "host" should be text'),
         (b'"time":"', b'"time":"x', 'line 1: "time" should be'),
+        (b'"size":', b'"size":NaN,"s":', "line 1: NaN is not a JSON value"),
         (b'"version":1', b'"v":1', "line 1: this is not a message of an export"),
         (b'"version":1', b'"version":2', "newer MCP Desk"),
     ],

@@ -91,10 +91,7 @@ class TrafficPanel(QWidget):
         self._box.field.setText(text)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._server is None and not self._page_buttons:
-            self._add_page_buttons()
-        if self._page_buttons:
-            self._page_buttons.setVisible(self._server is None)
+        QTimer.singleShot(0, self, self._add_page_buttons)  # by then a server's page has named its server
         self._feed.set_showing(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -122,6 +119,8 @@ class TrafficPanel(QWidget):
         return frame(row(*parts, margins=(M, 0, S, 0)), "panel")
 
     def _add_page_buttons(self) -> None:
+        if self._server is not None or self._page_buttons:
+            return
         exporter = icon_button("save", "Export traffic")
         exporter.clicked.connect(lambda: self._pop_up(exporter, exporter.rect().bottomLeft(), self._exports()))
         opener = icon_button("folder", "Open exported traffic", lambda: self._files().open_file(self._show_file))
