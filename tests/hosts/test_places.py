@@ -155,7 +155,7 @@ def test_many_by_many_is_one_step_that_names_what_it_left_out(desk, claude, curs
     plan = desk.hosts.plan.register([NOTES, WEB], desk.hosts.files.places())
     message = desk.hosts.apply(plan).message
     assert len(plan.refusals) == 2 and all(error.message in message for error in plan.refusals)
-    assert (len(desk.hosts.registered_in("notes")), len(desk.hosts.registered_in("web"))) == (13, 12)
+    assert (len(desk.hosts.registered_in("notes")), len(desk.hosts.registered_in("web"))) == (13, 13)
     desk.hosts.apply(desk.hosts.plan.undo())
     assert desk.hosts.found() == {}
 

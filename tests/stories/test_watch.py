@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,22 @@ def test_watching_what_a_host_says_to_a_server(person, desk, home, host_starts):
     chooses(person, "Unwatch in Cursor")
     person.reads("Notice", "Stopped watching")
     assert file.read_bytes() == before
+
+
+def test_a_server_gets_its_secret_from_the_launcher(person, desk, home, host_starts):
+    example, file = desk.example(), home / ".cursor" / "mcp.json"
+    check = "import os, runpy, sys; assert os.getenv('API_TOKEN')[5:] == '123456'"
+    check += "; runpy.run_path(sys.argv[1], run_name='__main__')"
+    person.opens(replace(example, args=("-c", check, *example.args), env={"API_TOKEN": "fake-123456"}))
+    person.clicks("Cursor")
+    person.clicks("Move secrets to the keychain")
+    person.reads("Notice", "still hold the old file")
+    assert "fake-123456" not in file.read_text()
+    assert "count_words" in host_starts(entries(file)["example"]).tools()
+    chooses(person, "Unwatch in Cursor")
+    person.clicks("Write plain values")
+    person.reads("Notice", "Stopped watching")
+    assert entries(file)["example"]["env"] == {"API_TOKEN": "fake-123456"}
 
 
 def test_moving_secrets_and_repairing_from_the_grid(person, home):

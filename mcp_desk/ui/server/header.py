@@ -1,6 +1,6 @@
 """The top of a server's page: its name and state, its hosts, and the button that starts or stops it."""
 
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from mcp_desk.base.wording import one_line, size
 from mcp_desk.client.connection import Connection, State
@@ -33,12 +33,13 @@ class Header(QWidget):
         self._state.setAccessibleName("State")
         self._facts = ElidedLabel(tone="muted", font="small")
         self._facts.setAccessibleName("Process facts")
+        self._facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # the name keeps its room
         self._command = ElidedLabel(tone="muted", font="mono")
         self._toggle = button("Start", toggle)
         self._toggle.setMinimumWidth(84)
         self.more = icon_button("more", "Server actions")
         self.more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        words = column(row(self._name, self._state, self._facts, None), self._command, spacing=2)
+        words = column(row(self._name, self._state, (self._facts, 1)), self._command, spacing=2)
         row(
             (words, 1),
             row(hosts, watch, spacing=6),
@@ -71,5 +72,5 @@ class Header(QWidget):
         assert self._connection
         pid, version = self._connection.pid, self._connection.version
         memory = size(past[-1].memory) if (past := self._meter.history(self._connection)) else ""
-        facts = (f"pid {pid}" if pid else "", version and f"MCP {version}", memory)
+        facts = (f"pid {pid}" if pid else "", memory, version and f"MCP {version}")
         self._facts.setText("  ·  ".join(filter(None, facts)))

@@ -86,7 +86,7 @@ class WatchButton(QWidget):
         from mcp_desk.launcher.running import request_restart
 
         running, cells = self._running(), self.cells()
-        if running and await asyncio.to_thread(request_restart, self._desk.dirs, name):
+        if await asyncio.to_thread(request_restart, self._desk.dirs, name):
             self._banner.say("ok", f"Restarting “{name}” in {listing(running)}.", ("Show traffic", self._show_traffic))
         elif running:
             self._banner.say("warning", f"The launcher of “{name}” did not answer. Restart it in {listing(running)}.")
