@@ -21,6 +21,8 @@ STRETCH = 20_000
 """Ids that are read at once. A stretch that cannot change any more is not read again."""
 MOST_POINTS = 2_000
 _FEW_ERRORS = 100
+_PEAKS = 3
+_GOLDEN = 0.618
 
 ToolKey = tuple[str, str]
 """A server's name and a tool's."""
@@ -159,13 +161,16 @@ def _figures(key: ToolKey, parts: list[_Calls]) -> Figures:
 
 
 def _points(connection: sqlite3.Connection, parts: list[_Calls]) -> list[Point]:
-    """Every so many from the slowest down, so that a sample keeps the peaks. Rare errors are not thinned out."""
-    ids: list[int] = []
-    even = math.ceil(sum(len(part.timings) for part in parts) / MOST_POINTS)
-    for failed in (False, True):
-        alike = [part for part in parts if (part.status == "error") == failed]
-        step = min(even, math.ceil(sum(len(part.timings) for part in alike) / _FEW_ERRORS)) if failed else even
-        ids += [part.start + timing % STRETCH for part in alike for timing in part.timings[:: -max(step, 1)]]
+    """Every so many by latency, and the slowest. Rare errors are not thinned out."""
+    timed = [part for part in parts if part.timings]
+    peaks = sorted(timed, key=lambda part: part.timings[-1])[-_PEAKS:]
+    ids = [part.start + part.timings[-1] % STRETCH for part in peaks]
+    even = math.ceil(sum(len(part.timings) for part in timed) / MOST_POINTS)
+    for_errors = math.ceil(sum(len(part.timings) for part in timed if part.status == "error") / _FEW_ERRORS)
+    for part in timed:
+        step = min(even, for_errors) if part.status == "error" else even
+        first = int(part.start // STRETCH * _GOLDEN % 1 * step)  # the same ranks in each stretch would draw stripes
+        ids += [part.start + timing % STRETCH for timing in part.timings[first::step]]
     # As one row of text, since each row that SQLite returns costs a turn among the threads.
     (rows,) = connection.execute(
         "SELECT json_group_array(json_array(time, latency, status = 'error', coalesce(host, '')))"
