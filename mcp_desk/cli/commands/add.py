@@ -1,7 +1,9 @@
 """`mcp-desk add`."""
 
+import io
 import os
 import re
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -69,15 +71,22 @@ def run(desk: Desk, options: Namespace) -> int:
     server = typed if typed.remote else anchored(typed, desk.dirs, notes)
     if server.name in desk.library.servers():  # before any secret is asked for or replaced
         raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+    if isinstance(sys.stdin, io.TextIOWrapper):  # Windows would read a pipe in its code page
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
+    try:
+        values = {key: read_secret(key) for key in references}
+        client_secret = read_secret("Client secret") if options.client_secret else ""
+    except UnicodeError:
+        raise UsageError("What was piped in is not UTF-8 text. Pipe it as UTF-8, or type it at the prompt.") from None
     keychain = Keychain(desk.dirs)
-    for key, value in {key: read_secret(key) for key in references}.items():
+    for key, value in values.items():
         keychain.set(references[key], value)
         notes.append(f"{key} is kept in {keychain.where(references[key])}.")
     notes += _hints(server)
-    if options.client_secret:
+    if client_secret:
         from mcp_desk.client.sign_in import store_client_secret
 
-        store_client_secret(desk.dirs, server, read_secret("Client secret"))
+        store_client_secret(desk.dirs, server, client_secret)
     desk.library.save(server)
     say(f"Added {server.name}. Try it: {join(['mcp-desk', 'tools', '--server', server.name], desk.dirs.system)}")
     for note in notes:
