@@ -86,7 +86,8 @@ class Putter:
             plan.saves[name] = server
             plan.notes.append(f"“{name}” is now in your library, where the bridge reads it.")
         if bridged and not (old and old.bridged):
-            plan.notes.append(f"{place.host.name} reaches it through MCP Desk’s bridge.")
+            plan.notes.append(f"{place.host.name} reaches “{name}” through MCP Desk’s bridge.")
+            plan.notes.append("If the server needs a sign-in, sign in from MCP Desk.")
         draft.put(name, entry)
 
     def own(self, plan: Plan, name: str) -> Server | None:

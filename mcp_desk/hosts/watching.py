@@ -43,7 +43,7 @@ class Watching:
                 self._watch(part, draft, server, entry)
 
         plan = Plan(lambda: self.watch(names, places, move=move))
-        if self._each(plan, names, places, step, "Watching {} in {}.", "{} is already watched in {}.").edits:
+        if self._each(plan, names, places, step, "Watching {} in {}.", "Already watching {} in {}.").edits:
             if move and any(exposed(e.before.entry(n), e.place.host.dialect) for e in plan.edits for n in e.names):
                 self._tell_of_move(plan)
             plan.watches = plan.edits[0].names[0]
@@ -53,15 +53,19 @@ class Watching:
 
     def unwatch(self, names: Sequence[str], places: Sequence[Place]) -> Plan:
         plan = Plan(lambda: self.unwatch(names, places))
-        return self._each(plan, names, places, self._unwatch, "Stopped watching {} in {}.", "{} is not watched in {}.")
+        return self._each(
+            plan, names, places, self._unwatch, "Stopped watching {} in {}.", "Was not watching {} in {}."
+        )
 
     def repair(self, names: Sequence[str], places: Sequence[Place]) -> Plan:
         plan = Plan(lambda: self.repair(names, places))
-        return self._each(plan, names, places, self._repair, "Repaired {} in {}.", "{} needs no repair in {}.")
+        return self._each(
+            plan, names, places, self._repair, "Repaired {} in {}.", "Found nothing to repair for {} in {}."
+        )
 
     def move_secrets(self, names: Sequence[str], places: Sequence[Place]) -> Plan:
         plan = Plan(lambda: self.move_secrets(names, places))
-        done, nothing = "Moved the secrets of {} out of {}.", "{} has nothing that looks secret in {}."
+        done, nothing = "Moved the secrets of {} out of {}.", "Nothing of {} looks secret in {}."
         if self._each(plan, names, places, self._move, done, nothing).edits:
             self._tell_of_move(plan)
         return plan
@@ -120,7 +124,7 @@ class Watching:
         if changed := list(dict.fromkeys(name for edit in plan.edits for name in edit.names)):
             plan.summary = done.format(named(changed), where([edit.place for edit in plan.edits]))
         else:
-            plan.summary = nothing.format(named(names) if len(names) == 1 else "Each server", where(places))
+            plan.summary = nothing.format(named(names) or "any server", where(places))
         return self._putter.masked(plan)
 
     def _watch(self, plan: Plan, draft: Draft, server: Server, entry: Entry) -> None:
