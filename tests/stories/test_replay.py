@@ -25,10 +25,17 @@ def cursor_sent(person, request, answer=None, server="quirky", secrets=()):
     run.close()
 
 
+def chooses(person, action, words):
+    """Not by a click in the first column, which a narrow table leaves out."""
+    person.sees_traffic(words)
+    person.finds("Traffic").selectRow(next(at for at, row in enumerate(person.rows("Traffic")) if words in row))
+    person.waits(lambda: person.finds("Message").text())
+    person.clicks(action)
+
+
 def does(person, action, words):
     person.window.show_page("Traffic")
-    person.picks("Traffic", words)
-    person.clicks(action)
+    chooses(person, action, words)
 
 
 def form_value(person):
@@ -72,9 +79,7 @@ def test_a_hosts_call_opens_exactly_on_a_server_that_was_never_started(person):
 def test_a_replay_from_the_panel_under_a_server_says_that_the_result_is_the_same(person, era):
     person.opens(fixture_server("quirky", era))
     cursor_sent(person, call(1, text="hi"), said(1, "hi"))
-    person.picks("Traffic", "tools/call")
-    person.reads("Message", "hi")
-    person.clicks("Replay")
+    chooses(person, "Replay", "tools/call")
     person.reads("Result notice", "The result is the same.")
 
 
