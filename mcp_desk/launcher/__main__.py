@@ -19,10 +19,8 @@ def main() -> None:
     if sys.argv[1:] in (["-h"], ["--help"]):
         print(f"{USAGE}\n\nRuns an MCP server for a host, and records their traffic for MCP Desk.")
         return
-    wakings: SimpleQueue[int] = SimpleQueue()
-    for name in _PASSED_ON:
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda number, _: wakings.put(number))
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # any signal ends a launcher that waits for the keychain
     try:
         starter = Starter(parse(sys.argv[1:]))
         try:
@@ -35,6 +33,10 @@ def main() -> None:
     except DeskError as error:
         write_all(STDERR, f"{PROGRAM}: {error.message}\n{error.detail}".strip().encode(errors="replace") + b"\n")
         _exit(error.exit_code)
+    wakings: SimpleQueue[int] = SimpleQueue()
+    for name in _PASSED_ON:
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: wakings.put(number))
     from mcp_desk.launcher.keeper import Keeper
 
     _exit(Keeper(starter, family, wakings).run())

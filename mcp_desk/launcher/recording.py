@@ -8,12 +8,14 @@ from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.store import TrafficStore
 
+_BATCH_WEIGHT = 2**16  # small, as there is a launcher in memory for every server of every host
+
 
 class Recording:
     def __init__(self, starter: Starter) -> None:
         logging.getLogger().addHandler(logging.NullHandler())  # stderr is the server's
         self._starter = starter
-        self._store = TrafficStore(starter.dirs.data)
+        self._store = TrafficStore(starter.dirs.data, batch_weight=_BATCH_WEIGHT)
         self.redactor = Redactor(())
         self.learn_secrets()
         self.run = self._store.open_run(starter.wrapped.name, starter.wrapped.host, self.redactor)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +12,6 @@ from mcp_desk.launcher.command import Wrapped
 from mcp_desk.launcher.family import Family, start_family
 from mcp_desk.servers.launch import Launch, find_program
 from mcp_desk.servers.vault import REFERENCE, reveal
-
-_BUS = "DBUS_SESSION_BUS_ADDRESS"
 
 
 class Starter:
@@ -51,8 +48,6 @@ class Starter:
             return launch
         from mcp_desk.servers.keychain import Keychain
 
-        if sys.platform == "linux" and (bus := _session_bus(os.environ)):
-            os.environ[_BUS] = bus  # for the keychain only: the server's environment was copied before
         keychain = Keychain(self.dirs)
         return replace(
             launch,
@@ -63,13 +58,3 @@ class Starter:
 
 def _expanded(path: str) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises where there is no home folder)
-
-
-if sys.platform == "linux":
-
-    def _session_bus(env: Mapping[str, str]) -> str | None:
-        """Most hosts pass on only a few variables, and the address of the keyring's bus is not among them."""
-        from urllib.parse import quote
-
-        socket = Path(env.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}", "bus")
-        return f"unix:path={quote(str(socket))}" if not env.get(_BUS) and os.access(socket, os.W_OK) else None

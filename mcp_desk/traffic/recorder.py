@@ -21,19 +21,20 @@ _RETRY = 0.5
 _CLOSING_PATIENCE = 3.0
 
 _LINE_WEIGHT = 300  # the memory that a line takes beside its bytes
-_BATCH_WEIGHT = 2**21
+BATCH_WEIGHT = 2**21
 _SLOW_DOWN_WEIGHT = 2**24
 _GIVE_UP_WEIGHT = 2**26
 """How much is held in memory for a store that is locked."""
 
 
 class Recorder:
-    def __init__(self, path: Path, limits: Retention) -> None:
+    def __init__(self, path: Path, limits: Retention, batch_weight: int) -> None:
         self.failure: FileError | None = None
         """Why nothing is being stored just now."""
         self.failure_changed: Event[()] = Event()
         self._database = Database(path)
         self._limits = limits
+        self._batch_weight = batch_weight
         self._turn = threading.Condition(threading.Lock())
         self._queue: deque[tuple[Report | Job, int]] = deque()
         self._weight = 0
@@ -101,7 +102,7 @@ class Recorder:
                     self._thread = self._give_up_at = None
                     return False
             seen, latest = -1, time.monotonic() + _LONGEST_DELAY
-            while seen < len(self._queue) and self._weight < _BATCH_WEIGHT and self._give_up_at is None:
+            while seen < len(self._queue) and self._weight < self._batch_weight and self._give_up_at is None:
                 seen = len(self._queue)
                 self._turn.wait(min(_LULL, latest - time.monotonic()))
                 if time.monotonic() >= latest:
@@ -112,7 +113,7 @@ class Recorder:
         batch = Batch()
         # While the store fails, each try may take seconds, so all that is queued is taken at once.
         for taken in range(len(self._queue)):
-            if batch.jobs or (batch.weight > _BATCH_WEIGHT and not self.failure):
+            if batch.jobs or (batch.weight > self._batch_weight and not self.failure):
                 break
             with self._turn:
                 item, weight = self._queue.popleft()
@@ -133,6 +134,7 @@ class Recorder:
             self._gaps.mark()
             while self._held:
                 with self._database.transaction(write=True) as connection:
+                    connection.execute(f"PRAGMA cache_size = -{self._batch_weight // 1024}")
                     self._held[0].write(connection)
                 self._held.popleft().release(stored=True)
             with self._database.transaction(write=True) as connection:

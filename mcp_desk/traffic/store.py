@@ -7,7 +7,7 @@ from pathlib import Path
 from mcp_desk.traffic import retention
 from mcp_desk.traffic.abandoned import abandoned_runs, settle
 from mcp_desk.traffic.database import Database
-from mcp_desk.traffic.recorder import Recorder
+from mcp_desk.traffic.recorder import BATCH_WEIGHT, Recorder
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.retention import Retention
 from mcp_desk.traffic.run import Run
@@ -16,10 +16,11 @@ from mcp_desk.traffic.run import Run
 class TrafficStore:
     """The writing side. Recording never raises, and only `close` waits for the disk. `Reader` is the other side."""
 
-    def __init__(self, folder: Path, limits: Retention | None = None) -> None:
+    def __init__(self, folder: Path, limits: Retention | None = None, *, batch_weight: int = BATCH_WEIGHT) -> None:
+        """`batch_weight` is the bytes written at once, and cached. More is faster in a flood, and takes memory."""
         self.path = folder / "traffic.db"
         self._limits = limits or Retention()
-        self.recorder = Recorder(self.path, self._limits)
+        self.recorder = Recorder(self.path, self._limits, batch_weight)
         self._clearings: set[int] = set()
 
     def open_run(self, server: str, host: str, redactor: Redactor) -> Run:

@@ -34,6 +34,7 @@ def _session(command, calls):
             began = time.perf_counter()
             _ask(server, id_, "tools/call", name="echo", arguments={"text": "ping"})
             trips.append(time.perf_counter() - began)
+        time.sleep(0.2 if calls else 0)  # until they are stored
         return start, trips, psutil.Process(server.pid).memory_info().rss
 
 
@@ -41,4 +42,5 @@ if __name__ == "__main__":
     added = [_session(RELAYED, 0)[0] - _session(DIRECT, 0)[0] for _ in range(9)]
     (_, direct, _), (_, relayed, memory) = _session(DIRECT, 2000), _session(RELAYED, 2000)
     trip = median(relayed) - median(direct)
-    print(json.dumps({"ms": median(added) * 1000, "trip_us": trip * 1e6, "mb": memory / 1e6}))
+    sizes = {"mb": _session(RELAYED, 20)[2] / 1e6, "burst_mb": memory / 1e6}
+    print(json.dumps({"ms": median(added) * 1000, "trip_us": trip * 1e6, **sizes}))

@@ -153,7 +153,8 @@ WORKLOADS = {
     "launcher": [
         Row("Added to a round trip, median of 2,000", launcher, under=150, figure="trip_us", unit="µs", freeze=""),
         Row("Added to a start, median of 9", launcher, under=60, freeze=""),
-        Row("Resident memory after those calls", launcher, under=20, figure="mb", unit="MB", freeze=""),
+        Row("Resident memory after 20 calls", launcher, under=20, figure="mb", unit="MB", freeze=""),
+        Row("The same, after 2,000 with no pause", launcher, under=20, figure="burst_mb", unit="MB", freeze=""),
     ],
     "forms": [
         Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),

@@ -54,5 +54,6 @@ def test_it_starts_with_no_environment_and_records_in_the_right_folder(dirs):
     ],
 )
 def test_a_bad_command_line_names_the_cause(words, code, cause):
-    done = subprocess.run([sys.executable, "-m", "mcp_desk.launcher", *words.split()], capture_output=True, text=True)
+    command = [sys.executable, "-m", "mcp_desk.launcher", *words.split()]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stdout) == (code, "") and cause in done.stderr
