@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QFileDialog, QLineEdit
 
 from mcp_desk.traffic import export
+from mcp_desk.ui.traffic.cells import Column
 from tests.traffic.recording import call, reply, start
 
 
@@ -22,6 +23,13 @@ def page(person):
         run.received([reply(1, said=f"from {tool}")])
     person.window.show_page("Traffic")
     person.sees_traffic("Claude Desktop", "read_file", "OK")
+
+
+def picks(person, number):
+    """By its method: with wide letters, the first column gives way."""
+    table = person.finds("Traffic", QAbstractItemView)
+    cell = table.visualRect(table.model().index(number, Column.METHOD))
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=cell.center())
 
 
 def chooses(person, text):
@@ -42,7 +50,7 @@ def sees_only(person, *tools):
 
 
 def test_an_exchange_is_found_read_and_pinned_against_clearing(person, page):
-    person.picks("Traffic", "read_file")
+    picks(person, 1)
     person.reads("Message", '"name": "read_file"')
     person.reads("Reply", "from read_file")
     assert not person.unnamed_controls()
@@ -86,7 +94,7 @@ def test_what_matches_is_exported_and_opened_apart_from_the_log(person, page, tm
     names_file(person, tmp_path / "out.json")
     person.sees("out.json (read-only)")
     sees_only(person, "echo")
-    person.picks("Traffic", "echo")
+    picks(person, 0)
     person.reads("Reply", "from echo")
     person.clicks("Close file")
     sees_only(person, "echo", "read_file")
