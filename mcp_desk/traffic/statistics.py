@@ -15,7 +15,7 @@ from typing import NamedTuple
 from mcp_desk.traffic.database import UNPINNED, Database, last_id
 from mcp_desk.traffic.entry import Status
 from mcp_desk.traffic.filters import Filter, all_of
-from mcp_desk.traffic.timeline import _not_cleared
+from mcp_desk.traffic.timeline import not_cleared
 
 STRETCH = 20_000
 """Ids that are read at once. A stretch that cannot change any more is not read again."""
@@ -122,7 +122,7 @@ class Statistics:
         self._stretches = {start: each for start, each in self._stretches.items() if same and start in starts}
         self._edition = file, number, host, pins
         of_host = Filter() if host is None else Filter("run IN (SELECT id FROM runs WHERE host = ?)", (host,))
-        wanted = all_of(Filter("time >= ?", (since,)), of_host, *_not_cleared(connection))
+        wanted = all_of(Filter("time >= ?", (since,)), of_host, *not_cleared(connection))
         by_tool: defaultdict[ToolKey, list[_Calls]] = defaultdict(list)
         for start in sorted(starts):
             pause()

@@ -76,7 +76,7 @@ class Timeline:
         if afresh:
             self._high = top if self._newest_first else 0
             self._low, self._floor, self.waiting = self._high + 1, floor, set()
-        chosen = all_of(*_not_cleared(connection), self._chosen)
+        chosen = all_of(*not_cleared(connection), self._chosen)
 
         def matching(where: str, *values: object) -> list[int]:
             return _ids(connection, all_of(Filter(where, values), chosen))
@@ -106,7 +106,7 @@ def _ids(connection: sqlite3.Connection, chosen: Filter) -> list[int]:
     return sorted(json.loads(f"[{ids or ''}]"))
 
 
-def _not_cleared(connection: sqlite3.Connection) -> list[Filter]:
+def not_cleared(connection: sqlite3.Connection) -> list[Filter]:
     cleared = [
         all_of(Filter(f"id <= ? AND {UNPINNED}", (through,)), of_server(server))
         for server, through in connection.execute("SELECT server, max(through) FROM clearings GROUP BY server")

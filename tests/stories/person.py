@@ -80,7 +80,7 @@ class Person:
         rows = self.rows(view)
         number = rows.index(title) if title in rows else next(at for at, row in enumerate(rows) if title in row)
         table = self.finds(view, QAbstractItemView)
-        index = table.model().index(number, 0)
+        index = table.model().index(number, table.columnAt(0))  # the first that shows
         table.scrollTo(index)
         QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(index).center())
 

@@ -72,6 +72,8 @@ def test_history_shows_runs_again_edits_compares_and_clears(person, cli):
     person.reads("Result", "from the shell")
     person.clicks("Run again")
     has_runs(person, 3)
+    echo = person.finds("Tools").current()
+    person.waits(lambda: len(person.desk.history.runs("quirky", echo).result()) == 3)  # a run in progress is listed too
     person.reads("Result", "from the shell")
     assert person.finds("text").text() == "second"
     person.clicks("Edit and run")
