@@ -27,4 +27,5 @@ COMMANDS = {
     "restore": "Put back the servers that have vanished from a host's file",
     "restart": "Restart a watched server under its running hosts",
     "logs": "Show recorded traffic",
+    "new": "Make a toolbox, and add it to the library",
 }

@@ -1,0 +1,1 @@
+"""A folder of Python files, served as an MCP server."""
