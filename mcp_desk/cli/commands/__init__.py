@@ -18,6 +18,7 @@ COMMANDS = {
     "logout": "Sign out of a remote server",
     "secrets": "List what MCP Desk keeps in the keychain, and delete what nothing needs",
     "bridge": "Serve a remote server on stdio, for a host",
+    "serve": "Serve the Python files of a folder as tools, on stdio",
     "hosts": "List the hosts, their files and their servers",
     "register": "Register a server in a host",
     "unregister": "Take a server out of a host",
