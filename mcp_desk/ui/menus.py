@@ -18,6 +18,7 @@ from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
     from mcp_desk.ui.jump import Place
+    from mcp_desk.ui.toolbox.bar import ToolboxBar
     from mcp_desk.ui.window import Window
 
 _VERBS = {
@@ -37,6 +38,8 @@ class Menus:
         bar = window.menuBar()
         file, self.server, view = bar.addMenu("&File"), bar.addMenu("&Server"), bar.addMenu("&View")
         self._add(file, "Add server", window.add_server, "Ctrl+N")
+        self._add(file, "New toolbox", window.new_toolbox, "Ctrl+Shift+N")
+        self._add(file, "Add folder as a toolbox…", window.add_folder, "Ctrl+O")
         self._add(file, "Start the example", window.start_example)
         self._add(file, "Restore a removed server", window.restore_removed)
         file.addSeparator()
@@ -51,6 +54,11 @@ class Menus:
         on_page(self.server, "Stop", ServerPage.stop, "Ctrl+.", lambda page: page.stoppable)
         self._verbs = {command: command.text() for command in self.server.actions()}
         self.server.addSeparator()
+        self._for_toolboxes = (
+            self._add(self.server, "Rescan the toolbox", partial(self._on_toolbox, lambda box: box.rescan())),
+            self._add(self.server, "Scan another folder…", partial(self._on_toolbox, lambda box: box.add_folder())),
+            self.server.addSeparator(),
+        )
         on_page(self.server, "Watch in a host…", lambda page: page.watching.open_menu())
         on_page(self.server, "Restart in hosts", lambda page: page.watching.restart(), "Ctrl+Shift+R")
         on_page(self.server, "Hide tools from hosts…", lambda page: page.watching.hide_tools())
@@ -73,6 +81,8 @@ class Menus:
         page = self._window.server_page
         for command, applies in self._conditions.items():
             command.setEnabled(page is not None and applies(page))
+        for command in self._for_toolboxes:
+            command.setVisible(self._toolbox() is not None)  # which also disables it
         if page:
             for command, verb in self._verbs.items():
                 command.setText(REMOTE_VERBS[verb] if page.server.remote else verb)
@@ -82,6 +92,14 @@ class Menus:
         from mcp_desk.ui.jump import Jump
 
         Jump(self._window, list(self._places()))
+
+    def _toolbox(self) -> "ToolboxBar | None":
+        page = self._window.server_page
+        return page.toolbox if page else None
+
+    def _on_toolbox(self, do: Callable[["ToolboxBar"], None]) -> None:
+        if toolbox := self._toolbox():
+            do(toolbox)
 
     def _places(self) -> Iterator["Place"]:
         from mcp_desk.ui.jump import Place

@@ -119,8 +119,22 @@ class Window(QMainWindow):
     def add_server(self) -> None:
         from mcp_desk.ui.settings.add_page import AddPage
 
-        self._pages.turn_to("add", lambda: AddPage(self.desk, added=self._added, cancelled=self._go_back)).begin()
+        build = partial(AddPage, self.desk, added=self._added, new_toolbox=self.new_toolbox, add_folder=self.add_folder)
+        self._pages.turn_to("add", partial(build, cancelled=self._go_back)).begin()
         self._arrived()
+
+    def new_toolbox(self) -> None:
+        from mcp_desk.ui.toolbox.new_page import NewToolboxPage
+
+        build = partial(NewToolboxPage, self.desk, added=self._toolbox_added, add_folder=self.add_folder)
+        self._pages.turn_to("new toolbox", partial(build, cancelled=self._go_back)).begin()
+        self._arrived()
+
+    def add_folder(self) -> None:
+        from mcp_desk.ui.toolbox.adding import choose_folder, toolbox_for
+
+        desk = self.desk
+        choose_folder(self, desk.dirs, lambda folder: self._toolbox_added(toolbox_for(folder, desk)), self.banner.fail)
 
     def start_example(self) -> None:
         example = self.desk.example()
@@ -216,6 +230,10 @@ class Window(QMainWindow):
         self._sidebar.servers.setFocus()
         (self.open_server if start else self.show_server)(server.name)
 
+    def _toolbox_added(self, server: Server) -> None:
+        self._added(server, start=True)
+        self.show_server(server.name).show_tab("Tools")
+
     def _removed(self, removal: "Removal") -> None:
         self._removals.append(removal)
         self.banner.say("ok", removal.summary, ("Undo", self.restore_removed))
@@ -225,7 +243,7 @@ class Window(QMainWindow):
         self._relist()
 
     def _go_back(self) -> None:
-        if self._pages.showing == "add":
+        if self._pages.showing in ("add", "new toolbox"):
             self._sidebar.servers.setFocus()
         if self.servers:
             self.show_server(self._current if self._current in self.servers else next(iter(self.servers)))
@@ -234,9 +252,12 @@ class Window(QMainWindow):
             EmptyState,
             "server",
             "No servers yet",
-            "Add the command that starts an MCP server, or try the example, which needs nothing installed.",
+            "Add the command that starts an MCP server, or try the example, which needs nothing installed.\n"
+            "For tools of your own, make a toolbox: a folder of Python files.",
             ("Start the example", self.start_example),
             ("Add a server", self.add_server),
+            ("New toolbox", self.new_toolbox),
+            ("Add folder", self.add_folder),
         )
         self._pages.turn_to("welcome", welcome)
         self._arrived()

@@ -13,6 +13,7 @@ from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.server import Server
+from mcp_desk.toolbox.command import folders_of
 from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import tabs
@@ -31,6 +32,7 @@ from mcp_desk.ui.workbench.workbench import Workbench
 if TYPE_CHECKING:
     from mcp_desk.ui.settings.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
+    from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
 TABS = (*_SHELF_OF, "Process", "Console", "Settings")
@@ -43,6 +45,8 @@ class ServerPage(QWidget):
     """Carries the `Removal`."""
     changed = Signal()
 
+    toolbox: "ToolboxBar | None" = None
+    """While the server is one."""
     server: Server
     connection: Connection
 
@@ -50,6 +54,7 @@ class ServerPage(QWidget):
         super().__init__()
         self._desk, self._memory, self._meter = desk, memory, meter
         self._sign_in: SignInBar | None = None
+        self._toolbox: ToolboxBar | None = None
         self._name = ""
         self._trouble_shown: object = None
         self._edited: dict[str, Server] = {}
@@ -67,9 +72,10 @@ class ServerPage(QWidget):
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
         self._traffic = TrafficPanel(desk.traffic)
         self._body = body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
-        self._sign_in_place = column()
-        top = (self._header, row(self._tabs, None, margins=(S + 1, 2, 0, 0)), hairline(), self._trouble, self.banner)
-        column(*top, self._sign_in_place, (body, 1), on=self, spacing=0)
+        self._tab_row = row(self._tabs, None, margins=(S + 1, 2, S, 0))
+        self._bars = column(spacing=0)
+        top = (self._header, self._tab_row, hairline(), self._trouble, self.banner)
+        column(*top, self._bars, (body, 1), on=self, spacing=0)
         watch(desk.connections.changed, self, lambda each: self._update() if each is self.connection else None)
 
     @property
@@ -150,7 +156,9 @@ class ServerPage(QWidget):
 
     def _update(self) -> None:
         self.connection = connection = self._desk.connections.of(self.server)
-        self._header.describe(connection, self._command(), stoppable=self.stoppable)
+        self._show_toolbox()
+        about = self.toolbox.describe() if self.toolbox else self._command()
+        self._header.describe(connection, about, stoppable=self.stoppable)
         for title, shelf in _SHELF_OF.items():
             number = len(connection.catalog.listing(shelf).offers)
             self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
@@ -187,8 +195,32 @@ class ServerPage(QWidget):
 
         if not self._sign_in:
             self._sign_in = SignInBar()
-            self._sign_in_place.addWidget(self._sign_in)
+            self._bars.addWidget(self._sign_in)
         self._sign_in.follow(self.connection)
+
+    def _show_toolbox(self) -> None:
+        self.toolbox = (self._toolbox or self._build_toolbox()) if folders_of(self.server, self._desk.dirs) else None
+        if self._toolbox:
+            for part in (self._toolbox, self._toolbox.notices):
+                part.setVisible(self.toolbox is not None)
+        if self.toolbox:
+            self.toolbox.follow(self.server, self.connection)
+
+    def _build_toolbox(self) -> "ToolboxBar":
+        from mcp_desk.ui.toolbox.bar import ToolboxBar
+
+        settings = partial(self.show_tab, "Settings")
+        bar = ToolboxBar(self._desk.dirs, self.banner, save=self._save_folders, start=self.start, settings=settings)
+        bar.changed.connect(self._update)
+        self._tab_row.addWidget(bar)
+        self._bars.addWidget(bar.notices)
+        self._toolbox = bar
+        return bar
+
+    def _save_folders(self, server: Server) -> None:
+        self._save(server)
+        if self.connection.active:
+            self.restart()
 
     def _edit_with_trouble(self) -> None:
         self.show_tab("Settings")
@@ -217,7 +249,9 @@ class ServerPage(QWidget):
 
     def _workbench(self, shelf: Shelf) -> Workbench:
         build = partial(Workbench, self._desk, shelf, self._memory, self._meter, start=self.start, stop=self.stop)
-        return self._panes.turn_to(shelf, build)
+        workbench = self._panes.turn_to(shelf, build)
+        workbench.toolbox = self.toolbox
+        return workbench
 
     def _build_editor(self) -> "Editor":
         from mcp_desk.ui.settings.editor import Editor

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.kit.controls import Do, action, label
-from mcp_desk.ui.kit.layout import column, hairline
+from mcp_desk.ui.kit.controls import Do, action, button, label
+from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.theme import L, M
 from mcp_desk.ui.settings.editor import Editor
 
@@ -16,7 +16,9 @@ from mcp_desk.ui.settings.editor import Editor
 class AddPage(QWidget):
     """What was typed stays until the server is added or the user cancels."""
 
-    def __init__(self, desk: Desk, *, added: Callable[[Server, bool], None], cancelled: Do) -> None:
+    def __init__(
+        self, desk: Desk, *, added: Callable[[Server, bool], None], new_toolbox: Do, add_folder: Do, cancelled: Do
+    ) -> None:
         super().__init__()
         self._desk, self._added, self._cancelled = desk, added, cancelled
         and_start = partial(self._add, start=True)
@@ -26,7 +28,12 @@ class AddPage(QWidget):
         editor.add_button("Cancel", self._cancel)
         action(self, "Cancel", cancelled, "Escape")
         about = label("Paste its command line, which is never run through a shell, or its web address.", "muted")
-        heading = column(label("Add a server", font="title"), about, spacing=2, margins=(L, M))
+        toolbox = (
+            button("New toolbox", new_toolbox, "link", "tool"),
+            button("Add folder", add_folder, "link", "folder"),
+        )
+        title = row(label("Add a server", font="title"), None, *toolbox, spacing=0)
+        heading = column(title, about, spacing=2, margins=(L, M))
         column(heading, hairline(), (editor, 1), on=self, spacing=0)
 
     def begin(self) -> None:

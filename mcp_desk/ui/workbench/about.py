@@ -1,18 +1,42 @@
 """The heading over a form: the name, what it declares about itself, and its description."""
 
+from pathlib import Path
+from typing import NamedTuple
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.client.offers import Offer
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, tip
+from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, button, icon_button, label, tip
 from mcp_desk.ui.kit.layout import column, row, scrolled
 from mcp_desk.ui.kit.theme import XS, M, S, Tone
 
 _TRAITS: dict[str, Tone] = {"read-only": "ok", "destructive": "error", "idempotent": "muted"}
 _FOLDED_LINES, _OPEN_LINES = 2, 11
 _LONGEST = 20_000
+
+
+class Source(NamedTuple):
+    """The file in which a toolbox's tool, resource or prompt is written."""
+
+    name: str
+    file: Path
+    edit: Do
+    show_folder: Do
+
+
+class _SourceLine(QWidget):
+    source: Source
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = ElidedLabel(tone="muted", font="mono")
+        self.name.setAccessibleName("Source file")
+        edit = button("Open in editor", lambda: self.source.edit(), "link")
+        folder = icon_button("folder", "Show folder", lambda: self.source.show_folder())
+        row((self.name, 1), edit, folder, on=self, spacing=0)
 
 
 class About(QWidget):
@@ -27,7 +51,19 @@ class About(QWidget):
         self._description, self._open = "", False
         heading = row(self._name, *self._badges.values(), None, self._more, spacing=6)
         heading.addStrut(self._more.sizeHint().height())
-        column(heading, self._area, on=self, margins=(M, S + 2, S, XS), spacing=0)
+        self._column = column(heading, self._area, on=self, margins=(M, S + 2, S, XS), spacing=0)
+        self._source: _SourceLine | None = None
+
+    def show_source(self, source: Source | None) -> None:
+        if source and not self._source:
+            self._source = _SourceLine()
+            self._column.addWidget(self._source)
+        if self._source:
+            self._source.setVisible(source is not None)
+            if source:
+                self._source.source = source
+                self._source.name.setText(one_line(source.name))
+                self._source.name.setToolTip(tip(str(source.file)))
 
     def show_offer(self, offer: Offer) -> None:
         self._name.setText(one_line(offer.name))

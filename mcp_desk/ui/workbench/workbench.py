@@ -26,6 +26,7 @@ from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
+from mcp_desk.ui.workbench.about import About
 from mcp_desk.ui.workbench.offer_list import OfferList
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
@@ -34,6 +35,7 @@ from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
     from mcp_desk.ui.replay.recorded import RecordedCall
+    from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _LARGEST_FORM = 1_000_000
 """Bytes of a recorded request."""
@@ -42,6 +44,7 @@ _LARGEST_FORM = 1_000_000
 class Workbench(QWidget):
     _connection: Connection
     _offer: Offer
+    toolbox: "ToolboxBar | None" = None
 
     def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
         super().__init__()
@@ -58,6 +61,7 @@ class Workbench(QWidget):
         """A replay that waits for the server's list."""
         self._list = OfferList(shelf)
         self._request = RequestPane(self._words.verb)
+        (self._about,) = self._request.findChildren(About)
         self._result = Results(desk, self._words)
         self._subscription = Subscription(self._result.read_again) if shelf == "resources" else None
         if self._subscription:
@@ -204,6 +208,7 @@ class Workbench(QWidget):
         self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer, self._doubt())
+        self._about.show_source(self.toolbox.source_of(offer) if self.toolbox else None)
         self._result.show_offer(self._connection, offer)
         self._show_subscription()
 
@@ -291,6 +296,8 @@ class Workbench(QWidget):
             empty.set("clock", f"Asking for its {shelf}…")
         elif listing.problem:
             empty.set("error", f"Its {shelf} could not be listed", listing.problem, ("Try again", self._refresh))
+        elif self.toolbox:
+            self.toolbox.explain(empty, shelf)
         else:
             empty.set(self._words.glyph, f"No {shelf}", f"{name} does not offer any.", ("Refresh", self._refresh))
 

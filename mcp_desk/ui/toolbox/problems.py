@@ -1,0 +1,41 @@
+"""The files that failed to load, one at a time, above whichever tab shows."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton
+
+from mcp_desk.ui.kit.notices import Banner, Choice
+from mcp_desk.ui.toolbox.status import Problem, Spot
+
+
+class Problems(Banner):
+    def __init__(self, name_of: Callable[[Spot], str], edit: Callable[[Spot], None]) -> None:
+        super().__init__("Load problem")
+        self._name_of, self._edit = name_of, edit
+        self._problems: tuple[Problem, ...] = ()
+
+    def show_problems(self, problems: tuple[Problem, ...]) -> None:
+        """Once for each change, so that it stays away if dismissed. A new one comes first: its file was just saved."""
+        before, self._problems = self._problems, problems
+        if not problems:
+            self.hide()
+        elif problems != before:
+            self.turn_to(next((at for at, each in enumerate(problems) if each not in before), 0))
+
+    def turn_to(self, at: int) -> None:
+        problem, total = self._problems[at], len(self._problems)
+        choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))]
+        if total > 1:
+            choices.append((f"Next ({at + 1} of {total:,})", partial(self._next, (at + 1) % total)))
+        line = f", line {problem.spot.line}" if problem.spot.line else ""
+        self.say("error", f"{self._name_of(problem.spot)}{line}: {problem.message}", *choices, detail=problem.detail)
+
+    def _next(self, at: int) -> None:
+        self.turn_to(at)
+        [choice for choice in self.findChildren(QPushButton) if not choice.isHidden()][-1].setFocus()
+
+    def _open(self, spot: Spot) -> None:
+        self.show()  # it stays until the file is mended
+        self.focus_choice()
+        self._edit(spot)
