@@ -25,17 +25,21 @@ class Child:
         """Set when it has exited, all that it started has gone, and its last words are passed on."""
         self.stdout_closed = False
         self.rest = b""
-        """What it wrote after its last line end."""
+        """What it wrote after its last line end, unless that was taken early."""
         self._exited = threading.Event()
         self._writing = threading.Lock()
         self._steps: dict[IO[bytes], int] = {}
         """For each pipe, a count that is odd while its thread passes something on."""
 
     def read(
-        self, stdout: Callable[[bytes], bool], stderr: Callable[[list[bytes]], None], ended: Callable[[], None]
+        self,
+        stdout: Callable[[bytes], bool],
+        early: Callable[[bytes], bool],
+        stderr: Callable[[list[bytes]], None],
+        ended: Callable[[], None],
     ) -> None:
-        """`stdout` takes whole lines, and says whether the host still reads."""
-        readers = [in_thread(self._read_stdout, stdout), in_thread(self._read_stderr, stderr)]
+        """`stdout` takes whole lines, and says whether the host still reads. `early` is as for `blocks`."""
+        readers = [in_thread(self._read_stdout, stdout, early), in_thread(self._read_stderr, stderr)]
         in_thread(self._watch, readers, ended)
 
     def write(self, block: bytes) -> None:
@@ -68,10 +72,10 @@ class Child:
             yield chunk
             self._steps[pipe] += 1
 
-    def _read_stdout(self, deliver: Callable[[bytes], bool]) -> None:
+    def _read_stdout(self, deliver: Callable[[bytes], bool], early: Callable[[bytes], bool]) -> None:
         assert self.process.stdout
         with self.process.stdout as pipe:  # closing it tells the server that the host has stopped reading
-            for block in blocks(self._chunks(pipe), MAX_MESSAGE):
+            for block in blocks(self._chunks(pipe), MAX_MESSAGE, early):
                 if not block.endswith(b"\n") and len(block) <= MAX_MESSAGE:
                     self.rest = block
                 elif not deliver(block):

@@ -142,7 +142,7 @@ class Keeper:
 
     def _read_child(self) -> None:
         self._run.event(f"Starting {self._starter.launch.program} in {self._starter.launch.cwd}")
-        self._child.read(self._relay.from_server, self._run.stderr, self._wake)
+        self._child.read(self._relay.from_server, self._relay.early_from_server, self._run.stderr, self._wake)
 
     def _close_stdout(self) -> None:
         """As the server has, although it runs on."""

@@ -2,7 +2,7 @@
 
 import os
 import select
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 
@@ -21,8 +21,11 @@ def chunks(descriptor: int) -> Iterator[bytes]:
         yield chunk
 
 
-def blocks(source: Iterable[bytes], longest: int) -> Iterator[bytes]:
-    """The same bytes, cut after line ends. Only the last block, and pieces of a longer line, end otherwise."""
+def blocks(source: Iterable[bytes], longest: int, early: Callable[[bytes], bool] = lambda _: False) -> Iterator[bytes]:
+    """The same bytes, cut after line ends. Only the last block, and pieces of a longer line, end otherwise.
+
+    `early` is offered the pieces of a line whose end has not come, until it refuses one. What it takes is left out.
+    """
     parts: list[bytes] = []
     held = 0
     for chunk in source:
@@ -31,7 +34,7 @@ def blocks(source: Iterable[bytes], longest: int) -> Iterator[bytes]:
             parts, held = [], 0
             yield block
             del block  # or a long line would stay in memory until the next
-        if cut < len(chunk):
+        if cut < len(chunk) and (parts or not early(chunk[cut:])):
             parts.append(chunk[cut:])
             held += len(chunk) - cut
         if held > longest:

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from io import BytesIO
+from itertools import chain
 from typing import Any
 
 from mcp_desk.launcher.child import Child, in_thread
@@ -34,6 +35,11 @@ class Relay:
         self._turn = 0
         """Counts changes of server, so that a thread that works for an earlier one gives up."""
         self._routing, self._telling = threading.Lock(), threading.Lock()
+        # Lines that are passed on as they come, and are recorded once they end.
+        self._host_line, self._server_line = bytearray(), bytearray()
+        self._host_line_for = child
+        self._postponed: list[bytes] = []
+        """Our own messages, which must not land in the middle of the server's line."""
         # What the host must not see. While all three are empty, the server's lines are not looked at.
         self._replayed: set[Any] = set()
         self._reopened: set[Any] = set()
@@ -48,15 +54,20 @@ class Relay:
         return _HANDSHAKE in self._replayed
 
     def read_host(self) -> None:
-        for block in blocks(chunks(STDIN), MAX_MESSAGE):
+        for block in chain(blocks(chunks(STDIN), MAX_MESSAGE, self._early_from_host), [b""]):
+            begun, self._host_line = self._host_line, bytearray()
+            if not (block := b"".join((begun, block)) if begun else block):
+                continue
             with self._routing:
                 if self._held is not None:
                     self._held.append(block)
                     continue
                 child, block = self._child, self._admit(block)
+            if begun and child is self._host_line_for:  # unless its tool has been hidden meanwhile, it goes on
+                block = block[len(begun) :] if block.startswith(begun) else b"\n" + block
             if child:
                 child.write(block)
-            del block
+            del block, begun
         with self._routing:
             self.input_ended = True
             child = None if self.holding else self._child
@@ -64,7 +75,21 @@ class Relay:
             child.close_input()
         self._wake()
 
+    def early_from_server(self, piece: bytes) -> bool:
+        """Pass on part of a line, unless something may have to be taken out of it."""
+        with self._telling:
+            sifting = self.hidden or self._replayed or self._reopened or self._kept_open
+            if (sifting and not self._server_line) or len(self._server_line) > MAX_MESSAGE:
+                return False
+            if taken := write_all(STDOUT, piece):
+                self._server_line += piece
+            return taken
+
     def from_server(self, block: bytes) -> bool:
+        if self._server_line:
+            last, line_end, block = block.partition(b"\n")
+            if not self._end_server_line(last + line_end):
+                return False
         if self._replayed or self._reopened or self._kept_open:
             block = b"".join(rewrite(raw, self._unless_ours) for raw in BytesIO(block))
         if hidden := self.hidden:
@@ -87,6 +112,8 @@ class Relay:
 
     def settle(self, why: str) -> None:
         """Once the server has ended: fail the calls that it left, and withdraw its questions."""
+        if self._server_line:
+            self._end_server_line(b"\n")
         self._replayed, self._reopened, self._kept_open, self.refusal = set(), set(), set(), ""
         with self.conversation.state() as state:
             said = [error(id_, _INTERNAL_ERROR, why) for id_, request in state.waiting.items() if not request.raw]
@@ -109,6 +136,27 @@ class Relay:
             in_thread(self._replay, child, line(id=_HANDSHAKE, method="initialize", params=handshake.params))
         else:
             in_thread(self._resume, child, self._turn)
+
+    def _early_from_host(self, piece: bytes) -> bool:
+        with self._routing:
+            child = None if self.holding or self.hidden else self._child
+            if (
+                not child
+                or len(self._host_line) > MAX_MESSAGE
+                or (self._host_line and child is not self._host_line_for)
+            ):
+                return False
+            self._host_line += piece
+            self._host_line_for = child
+        child.write(piece)
+        return True
+
+    def _end_server_line(self, last: bytes) -> bool:
+        with self._telling:
+            whole = b"".join((self._server_line, last.removesuffix(b"\n")))
+            self._server_line = bytearray()
+            postponed, self._postponed = b"".join(self._postponed) if last.endswith(b"\n") else b"", []
+            return self._write([whole, *lines_of(postponed)], last + postponed)
 
     def _resume(self, child: Child, turn: int) -> None:
         with self._routing, self.conversation.state() as state:
@@ -169,11 +217,16 @@ class Relay:
     def _tell(self, block: bytes) -> bool:
         if not block:
             return True
-        lines = lines_of(block)
         with self._telling:
-            self.conversation.note(lines, from_host=False)
-            self._run.received(lines)
-            return write_all(STDOUT, block)
+            if self._server_line:
+                self._postponed.append(block)
+                return True
+            return self._write(lines_of(block), block)
+
+    def _write(self, lines: list[bytes], unsent: bytes) -> bool:
+        self.conversation.note(lines, from_host=False)
+        self._run.received(lines)
+        return write_all(STDOUT, unsent)
 
     def _unless_stale(self, message: Any, text: str) -> str | None:
         """Drop the host's answers to a server that has gone: the new one counts its ids from the start again."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from mcp_desk.launcher.child import in_thread
 from mcp_desk.launcher.pipes import blocks
-from mcp_desk.launcher.running import instances
+from mcp_desk.launcher.running import instances, request_restart
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.vault import conceal
 from tests.launcher.host import CAT, eventually, recorded
@@ -163,3 +163,23 @@ def test_old_traffic_goes_although_no_window_opens(launch, dirs):
         store.execute("UPDATE entries SET time = time - 15 * 86400")
     launch("-c", "print('new')").communicate()
     assert [entry.head.strip() for entry in recorded(dirs) if entry.kind == "stdout"] == [b"new"]
+
+
+def test_bytes_without_a_line_end_are_not_held_back_and_are_recorded_as_one_line(launch, dirs):
+    host = launch("-c", CAT)
+    for piece in (b'{"jsonrpc":"2.0",', b'"method":"note"}', b"\nPassword: "):
+        host.write(piece)
+        assert host.stdout.read(len(piece)) == piece
+    assert host.communicate() == (b"", b"")
+    heads = [entry.head for entry in recorded(dirs) if entry.kind != "event"]
+    assert sorted(heads) == [b"Password: "] * 2 + [b'{"jsonrpc":"2.0","method":"note"}'] * 2
+
+
+def test_a_restart_in_the_middle_of_a_line_gives_the_new_server_all_of_it(launch, dirs):
+    host = launch("-c", CAT)
+    host.write(b"first ")
+    assert host.stdout.read(6) == b"first "
+    eventually(lambda: request_restart(dirs, "demo"))
+    assert host.stdout.readline() == b"\n"
+    host.write(b"second\n")
+    assert host.stdout.readline() == b"first second\n"

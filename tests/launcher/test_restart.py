@@ -53,6 +53,7 @@ def test_calls_in_flight_fail_and_later_ones_are_held(changing, version, restart
     assert host.read()["method"] == "roots/list"
     version(gate=str(tmp_path / "gate"))
     restart()
+    assert host.stdout.readline() == b'{"jsonrpc": "2.0", "id"\n'
     first, second, withdrawn = host.read(), host.read(), host.read()
     assert (first["id"], second["id"], withdrawn["params"]["requestId"]) == ("a", 7, 0)
     assert "restarted" in first["error"]["message"]
