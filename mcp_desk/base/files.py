@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -39,9 +39,16 @@ def unwritable(path: Path, error: OSError) -> FileError:
     return FileError(f"Could not write {path}: {error.strerror or error}. Nothing was changed. {fix}, then try again.")
 
 
-def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] = lambda: None) -> None:
+def write_whole(
+    path: Path,
+    content: bytes | Iterable[bytes],
+    *,
+    private: bool = False,
+    last_check: Callable[[], object] = lambda: None,
+) -> None:
     """Replace a file in one step, keeping its mode, its owner and any symlink to it. A new file is owner-only.
 
+    With `private` it is owner-only whatever it was.
     `last_check` runs just before the replacement, and stops it by raising.
     """
     target = Path(os.path.realpath(path))
@@ -50,16 +57,18 @@ def write_whole(path: Path, content: bytes, *, last_check: Callable[[], object] 
         old = None
         with suppress(FileNotFoundError):
             old = target.stat()
+        if old and not stat.S_ISREG(old.st_mode):
+            raise PermissionError(0, "it is not a file")
         # A rename would get past a read-only file, which its owner marked so on purpose.
         if old and not (old.st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
             raise PermissionError(0, "it is read-only")
         target.parent.mkdir(parents=True, exist_ok=True)
         _sweep(target.parent)
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(content)
+        with open(draft, "xb", 2**16, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        if old:
+        if old and not private:
             if hasattr(os, "chown"):
                 with suppress(PermissionError):
                     os.chown(draft, old.st_uid, old.st_gid)

@@ -2,12 +2,9 @@
 
 import base64
 import heapq
-import os
 import re
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
@@ -15,7 +12,7 @@ from urllib.parse import quote
 from mcp_desk import __version__
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.files import unwritable
+from mcp_desk.base.files import write_whole
 from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.entry import MESSAGES, OPPOSITE
 from mcp_desk.traffic.filters import Filter
@@ -105,22 +102,7 @@ def har(entries: Pages, reader: Reader) -> Iterator[str]:
 
 def save(path: Path, pieces: Iterable[str]) -> None:
     """The file is owner-only, even in place of one that was not, and appears only when all pieces have come."""
-    target, draft = Path(os.path.realpath(path)), None
-    try:
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise PermissionError(0, "it is read-only, or not a file")
-        handle, draft = tempfile.mkstemp(".part", f".{target.name[:40]}.", target.parent)
-        with os.fdopen(handle, "w", encoding="utf-8", newline="", buffering=2**20) as file:
-            file.writelines(pieces)
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(target)
-    except OSError as error:
-        raise unwritable(path, error) from error
-    finally:
-        if draft:
-            with suppress(OSError):
-                Path(draft).unlink()
+    write_whole(path, map(str.encode, pieces), private=True)
 
 
 def _body(reader: Reader, entry: Entry, body_id: int) -> bytes | None:
