@@ -40,7 +40,14 @@ def read_secret(name: str) -> str:
     """From a prompt that does not echo, or else from stdin: an argument would end up in the shell's history."""
     from getpass import getpass
 
-    secret = getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
+    try:  # as bytes, since Windows would read a pipe in its code page
+        secret = (
+            getpass(f"{name}: ")
+            if sys.stdin.isatty()
+            else sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
+        )
+    except UnicodeError:
+        raise UsageError("What was piped in is not UTF-8 text. Pipe it as UTF-8, or type it at the prompt.") from None
     if not secret:
         raise UsageError(f"{name} is empty. Type it at the prompt, or pipe it in.")
     return secret

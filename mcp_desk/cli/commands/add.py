@@ -1,9 +1,7 @@
 """`mcp-desk add`."""
 
-import io
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -71,13 +69,8 @@ def run(desk: Desk, options: Namespace) -> int:
     server = typed if typed.remote else anchored(typed, desk.dirs, notes)
     if server.name in desk.library.servers():  # before any secret is asked for or replaced
         raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
-    if isinstance(sys.stdin, io.TextIOWrapper):  # Windows would read a pipe in its code page
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict")
-    try:
-        values = {key: read_secret(key) for key in references}
-        client_secret = read_secret("Client secret") if options.client_secret else ""
-    except UnicodeError:
-        raise UsageError("What was piped in is not UTF-8 text. Pipe it as UTF-8, or type it at the prompt.") from None
+    values = {key: read_secret(key) for key in references}
+    client_secret = read_secret("Client secret") if options.client_secret else ""
     keychain = Keychain(desk.dirs)
     for key, value in values.items():
         keychain.set(references[key], value)
