@@ -1,13 +1,13 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
 import logging
-import sys
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-from mcp_desk.base.dirs import Dirs, resource
+from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.events import Event
+from mcp_desk.base.files import private_folder
 from mcp_desk.base.wording import listing
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
@@ -76,8 +76,13 @@ class Desk:
             self.renamed.emit(before.name, server.name)
 
     def example(self) -> Server:
-        """The bundled server, which needs no network and nothing installed."""
-        return Server("example", sys.executable, (str(resource("example_server.py")),))
+        """A toolbox that needs no network and nothing installed. It is a copy, which the user may change."""
+        from mcp_desk.toolbox.command import toolbox_server
+        from mcp_desk.toolbox.starters import create
+
+        if not any((folder := private_folder(self.dirs.data) / "example").glob("*.py")):
+            create(folder, "example")
+        return toolbox_server("example", [folder], self.dirs)
 
     def refresh(self) -> None:
         """Notice what other programs have changed."""

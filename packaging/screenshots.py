@@ -19,9 +19,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 from qasync import QEventLoop
 
-from mcp_desk.base.dirs import Dirs, resource
+from mcp_desk.base.dirs import Dirs
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
+from mcp_desk.toolbox.starters import create
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.window import Window
 
@@ -29,7 +30,7 @@ IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 LARGEST = 400_000
 MOGRIFY = shutil.which("mogrify")
 
-EXAMPLE = Server("example", "python", ("~/servers/example_server.py",))
+EXAMPLE = Server("example", "mcp-desk", ("serve", "~/toolboxes/example"))
 FILESYSTEM = {"command": "npx", "args": ["-y", "@modelcontextprotocol/server-filesystem", "~/Documents"]}
 IN_CLAUDE = {
     "example": {"command": EXAMPLE.command, "args": EXAMPLE.args},
@@ -51,18 +52,17 @@ CALLS = (
 
 def furnish(home: Path) -> None:
     """A home in which the example runs by a command that names no folder of this machine."""
-    (home / "servers").mkdir()
-    shutil.copy(resource("example_server.py"), home / "servers")
-    python = home / "bin" / "python"
-    python.parent.mkdir()
-    python.write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')  # a link would lose the virtual environment
-    python.chmod(0o755)
+    create(home / "toolboxes" / "example", "example")
+    program = home / "bin" / "mcp-desk"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m mcp_desk "$@"\n')
+    program.chmod(0o755)
     claude = home / ("Library/Application Support" if sys.platform == "darwin" else ".config") / "Claude"
     for config, servers in ((claude / "claude_desktop_config.json", IN_CLAUDE), (home / ".cursor/mcp.json", IN_CURSOR)):
         config.parent.mkdir(parents=True)
         config.write_text(json.dumps({"mcpServers": servers}))
     os.environ.clear()  # it may point at this machine's own host configs
-    os.environ.update(HOME=str(home), PATH=f"{python.parent}:{os.defpath}", LANG="C.UTF-8")
+    os.environ.update(HOME=str(home), PATH=f"{program.parent}:{os.defpath}", LANG="C.UTF-8")
 
 
 async def until(found: Callable[[], Any]) -> Any:

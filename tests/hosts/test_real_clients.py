@@ -17,7 +17,10 @@ CLIENTS = os.environ.get("MCP_DESK_TEST_CLIENTS", "")
 pytestmark = pytest.mark.skipif(not CLIENTS, reason="MCP_DESK_TEST_CLIENTS does not name the clients' folder")
 
 # It starts the example only if the host has handed over the variable that the entry names.
-GUARD = "import os, runpy, sys; assert os.environ['DEMO_KEY'] == 'a b'; runpy.run_path(sys.argv[1], None, '__main__')"
+GUARD = (
+    "import os, runpy, sys; assert os.environ['DEMO_KEY'] == 'a b'; "
+    "del sys.argv[1:4]; runpy.run_module('mcp_desk.__main__', None, '__main__')"
+)
 REMOTE = Server("web", transport="http", url="http://127.0.0.1:9/mcp", headers={"Authorization": "Bearer ${DEMO_KEY}"})
 
 

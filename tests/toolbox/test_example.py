@@ -1,6 +1,5 @@
 import base64
 import json
-import sys
 
 import anyio
 import pytest
@@ -8,19 +7,17 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp_types import ElicitResult, PromptReference
 from PySide6.QtGui import QImage
 
-from mcp_desk.base.dirs import resource
-
-EXAMPLE = StdioServerParameters(command=sys.executable, args=[str(resource("example_server.py"))])
-
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-async def test_everything_the_example_offers_works(mode):
+async def test_everything_the_example_offers_works(desk, mode):
+    server = desk.example()
+    example = StdioServerParameters(command=server.command, args=list(server.args), env=dict(desk.dirs.env))
     answers = [ElicitResult(action="decline"), ElicitResult(action="accept", content={"name": "Zoë"})]
 
     async def answer(context, question):
         return answers.pop()
 
-    async with Client(EXAMPLE, mode=mode, elicitation_callback=answer) as client:
+    async with Client(example, mode=mode, elicitation_callback=answer) as client:
         assert (client.protocol_version >= "2026-07-28") == (mode == "auto")
 
         async def text(tool, **arguments):

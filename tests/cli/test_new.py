@@ -1,0 +1,25 @@
+import pytest
+
+from mcp_desk.toolbox.command import folders_of
+from mcp_desk.toolbox.starters import starters
+
+
+def test_a_new_toolbox_is_in_the_library_and_works(cli, desk, home):
+    assert cli("new", "my tools").returncode == 0
+    assert folders_of(desk.server("my tools"), desk.dirs) == [home / "my tools"]
+    assert cli("call", "greet", "name=Ada", "--server", "my tools").stdout == "Hello, Ada.\n"
+
+
+def test_a_starter_names_the_variables_that_it_needs(cli, home):
+    assert "VONAGE_" in cli("new", "texts", "--from", "vonage").stderr
+    assert (home / "texts/requirements.txt").is_file()
+    assert [starter.id for starter in starters()] == ["blank", "example", "vonage", "zipcode"]
+
+
+@pytest.mark.parametrize(("words", "said"), [(("full",), "not an empty folder"), (("x", "--from", "nope"), "blank")])
+def test_nothing_is_made_or_overwritten_by_a_mistake(cli, desk, home, words, said):
+    (home / "full").mkdir()
+    (home / "full/greet.py").write_text("mine")
+    done = cli("new", *words)
+    assert (done.returncode, said in done.stderr) == (2, True)
+    assert ((home / "full/greet.py").read_text(), desk.servers(), (home / "x").exists()) == ("mine", {}, False)
