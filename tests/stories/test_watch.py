@@ -109,7 +109,7 @@ def test_watching_what_a_host_says_to_a_server(person, desk, home, host_starts):
 def test_a_server_gets_its_secret_from_the_launcher(person, desk, home, host_starts):
     example, file = desk.example(), home / ".cursor" / "mcp.json"
     check = "import os, runpy, sys; assert os.getenv('API_TOKEN')[5:] == '123456'"
-    check += "; runpy.run_path(sys.argv[1], run_name='__main__')"
+    check += "; del sys.argv[1:4]; runpy.run_module('mcp_desk.__main__', run_name='__main__')"
     person.opens(replace(example, args=("-c", check, *example.args), env={"API_TOKEN": "fake-123456"}))
     person.clicks("Cursor")
     person.clicks("Move secrets to the keychain")
