@@ -143,13 +143,18 @@ def test_folders_are_added_and_removed(person, dirs):
 
 
 def test_a_starter_points_out_its_variables_and_a_taken_name_writes_nothing(person, dirs, monkeypatch):
-    # The starter's own files would fetch Vonage's SDK.
-    monkeypatch.setattr("mcp_desk.ui.toolbox.new_page.create", lambda folder, _: write(folder / "a.py", tool("a")))
+    readme = "# Texts\n\nSends texts.\n\n| `TEXTS_KEY` | Yes | Your key |\n| `TEXTS_FROM` | No | The sender |\n"
+    write(dirs.home / "starters/texts/README.md", readme)
+    write(dirs.home / "starters/texts/send.py", tool("send"))
+    monkeypatch.setattr("mcp_desk.toolbox.starters.resource", dirs.home.joinpath)
     person.opens(QUIRKY)
     person.clicks("Add server")
     person.clicks("New toolbox")
-    person.picks("Starters", "Vonage")
-    person.reads("Required variables", "VONAGE_")
+    person.clicks("Cancel")
+    person.reads("State", "Stopped")
+    person.presses("Ctrl+Shift+N")
+    person.picks("Starters", "Texts")
+    person.reads("Required variables", "TEXTS_KEY: Your key")
     person.types("Name", "quirky")
     person.clicks("Create")
     person.reads("Toolbox problem", "exists already")
@@ -158,9 +163,13 @@ def test_a_starter_points_out_its_variables_and_a_taken_name_writes_nothing(pers
     person.types("Name", "texts")
     assert person.finds("Folder").text().endswith("texts")
     person.clicks("Create")
-    person.reads("Missing variables", "VONAGE_")
+    person.reads("Missing variables", "TEXTS_KEY has no value")
     person.clicks("Set in Settings")
-    assert person.finds("Variable name").text().startswith("VONAGE_")
+    assert person.finds("Variable name").text() == "TEXTS_KEY"
+    person.types("Variable value", "${HOME}")
+    person.clicks("Save")
+    person.reads("Server problem", "old settings")
+    assert not shows(person, "Missing variables")
 
 
 @posix_only

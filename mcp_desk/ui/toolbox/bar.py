@@ -65,7 +65,7 @@ class ToolboxBar(QWidget):
         listings = [connection.catalog.listing(shelf) for shelf in SHELVES]
         if connection.state is not State.RUNNING:
             self._status, self._listings = replace(self._status, problems=()), []
-        elif listings[0].live and list(map(id, listings)) != list(map(id, self._listings)):
+        elif all(each.live for each in listings) and list(map(id, listings)) != list(map(id, self._listings)):
             self._listings = listings
             if not self._asking or self._asking.done():
                 self._asking = spawn(self._keep_up(), "Asking for a toolbox's status")
@@ -89,10 +89,9 @@ class ToolboxBar(QWidget):
             title, text = f"No {shelf} have loaded", f"Mend the file and save it. Its {shelf} then appear here."
         else:
             where = listing([self._dirs.short(folder) for folder in self._folders], "or")
-            title = f"No {shelf} yet"
-            text = f"Save a .py file in {where}, with a function marked @{shelf[:-1]}.\nIt appears here at once."
-            if shelf == "tools":
-                text += "\nThe decorator comes from:  from mcp_desk.toolbox import tool"
+            title, mark = f"No {shelf} yet", shelf.removesuffix("s")
+            text = f"Save a .py file in {where}, and its {shelf} appear here.\n"
+            text += f"Write “from mcp_desk.toolbox import {mark}”, and mark a function with @{mark}."
         empty.set("folder", title, text, ("Show folder", partial(self._show_folder, self._folders[0])))
 
     def rescan(self) -> None:

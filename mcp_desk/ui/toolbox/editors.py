@@ -43,11 +43,8 @@ async def open_in_editor(file: Path, line: int, dirs: Dirs) -> None:
     if not file.is_absolute() or not os.path.isfile(file):
         raise DeskError(f"{dirs.short(file)} is no longer there. Rescan the toolbox.")
     program, *args = editor_command(file, line, dirs)
-    process = QProcess()
-    process.setProgram(program)
-    process.setArguments(args)
-    process.setStandardInputFile(QProcess.nullDevice())
-    if not process.startDetached():
+    started, _ = QProcess.startDetached(program, args)
+    if not started:
         raise DeskError(f"The editor {program} could not be started. Set VISUAL to the command of another.")
 
 
