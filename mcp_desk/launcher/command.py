@@ -5,15 +5,15 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from mcp_desk.base.dirs import Dirs, System
 from mcp_desk.base.errors import UsageError
-
-if TYPE_CHECKING:
-    from mcp_desk.base.dirs import Dirs
 
 PROGRAM = "mcp-desk-run"
 USAGE = f"Usage: {PROGRAM} --name NAME [--host ID] [--host-name NAME] [--home DIR] [--cwd DIR] -- COMMAND [ARG...]"
+RUN_MODULE = "-EPm"
+"""Python then ignores a server's PYTHONHOME and PYTHONPATH, and the files of the folder that it starts in."""
 
 _MODULE = "mcp_desk.launcher"
 _FIELDS = {"--name": "name", "--host": "host_id", "--host-name": "host_name", "--home": "home", "--cwd": "cwd"}
@@ -37,7 +37,7 @@ class Wrapped(NamedTuple):
 
 
 def wrap(
-    command: str, args: Sequence[str], *, name: str, host_id: str, dirs: "Dirs", cwd: str = "", host_name: str = ""
+    command: str, args: Sequence[str], *, name: str, host_id: str, dirs: Dirs, cwd: str = "", host_name: str = ""
 ) -> tuple[str, tuple[str, ...]]:
     """The command and arguments that start this server through this installation's launcher."""
     options = {
@@ -55,7 +55,7 @@ def wrap(
 def unwrap(command: str, args: Sequence[str]) -> Wrapped | None:
     """What a launcher of any installation is told to start. None for every other command."""
     if re.split(r"[/\\]", command)[-1].lower().removesuffix(".exe") != PROGRAM:
-        if not (len(args) > 1 and args[0] in ("-m", "-Pm") and args[1] == _MODULE):
+        if not (len(args) > 1 and args[0] in ("-m", "-Pm", RUN_MODULE) and args[1] == _MODULE):
             return None
         args = args[2:]
     try:
@@ -83,19 +83,35 @@ def parse(words: Sequence[str], *, strict: bool = True) -> Wrapped:
     return Wrapped(rest[1], tuple(rest[2:]), **{field: fields.get(option, "") for option, field in _FIELDS.items()})
 
 
+def dirs_at(home: str) -> Dirs:
+    """The machine, with this as its data folder. An empty one stands for the usual."""
+    if not home:
+        try:
+            return Dirs.of_this_machine()
+        except RuntimeError:  # no home folder
+            pass
+    # Nothing can be stored under the null device, and every part copes with a folder that it cannot write.
+    data = home or os.environ.get("MCP_DESK_HOME") or os.devnull
+    system: System = "windows" if os.name == "nt" else "macos" if sys.platform == "darwin" else "linux"
+    return Dirs(system, expanded("~"), expanded(data), os.environ)
+
+
+def expanded(path: str) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises where there is no home folder)
+
+
 def _proper(host_id: str) -> str:
     return host_id.replace("-", " ").title()
 
 
 def _launcher() -> tuple[str, ...]:
+    """Not the `mcp-desk-run` script, which cannot give Python an option."""
     if _THROWAWAY.search(f"{Path(sys.prefix).as_posix()}/"):
         raise UsageError(
             "This MCP Desk runs from a temporary environment, so a host would lose its launcher when that is deleted. "
             "Install it with “uv tool install” or “pipx install”, then try again."
         )
     python = Path(sys.executable)
-    if sys.platform == "win32":  # mcp-desk-run.exe would open a console window under a host that has none
+    if sys.platform == "win32":  # python.exe would open a console window under a host that has none
         python = windowless if (windowless := python.with_name("pythonw.exe")).exists() else python
-    elif os.access(script := python.with_name(PROGRAM), os.X_OK):
-        return (str(script),)
-    return str(python), "-Pm", _MODULE
+    return str(python), RUN_MODULE, _MODULE

@@ -11,6 +11,8 @@ import threading
 import time
 from contextlib import suppress
 
+from mcp_desk.launcher.command import RUN_MODULE
+
 MARK = "MCP_DESK_FAMILY"
 """A variable that descendants inherit, and so the one tie to a daemon whose parents have gone."""
 
@@ -42,7 +44,7 @@ class Guard:
     def _tell(self) -> None:
         if self._shell is None or self._shell.poll() is not None:
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", sys.executable, "-Pm", "mcp_desk.launcher.kin"],
+                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", sys.executable, RUN_MODULE, "mcp_desk.launcher.kin"],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

@@ -1,7 +1,6 @@
 """From a server's settings to the exact program, folder and environment to start."""
 
 import os
-import shutil
 from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -84,7 +83,8 @@ def find_program(command: str, search_path: str, cwd: Path) -> str:
     for folder in folders:
         for ending in endings:
             candidate = folder / (name + ending)
-            if (os.name != "nt" or candidate.suffix.lower() in endings[1:]) and shutil.which(str(candidate)):
+            runs = candidate.suffix.lower() in endings[1:] if os.name == "nt" else os.access(candidate, os.X_OK)
+            if runs and os.path.isfile(candidate):
                 return os.path.normpath(candidate)
     raise ServerError(_why_not(command, cwd / command if is_path else None))
 

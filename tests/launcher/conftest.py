@@ -8,7 +8,6 @@ import pytest
 
 from mcp_desk.launcher.command import wrap
 from tests.launcher.host import Host
-from tests.support import ROOT
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def launch(dirs):
 
     def launch(*args, name="demo", command=sys.executable, env=None, cwd="", host_id="claude-desktop"):
         program, words = wrap(command, args, name=name, host_id=host_id, dirs=dirs, cwd=cwd)
-        env = {**os.environ, "PYTHONPATH": str(ROOT), **(env or {})}
+        env = {**os.environ, **(env or {})}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         env = {key: value for key, value in env.items() if value is not None}
         hosts.append(Host([program, *words], env=env, **pipes))

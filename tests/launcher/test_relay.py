@@ -8,6 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mcp_desk.base.document import Document
 from mcp_desk.launcher.child import in_thread
 from mcp_desk.launcher.pipes import blocks
 from mcp_desk.launcher.running import instances, request_restart
@@ -183,3 +184,24 @@ def test_a_restart_in_the_middle_of_a_line_gives_the_new_server_all_of_it(launch
     assert host.stdout.readline() == b"\n"
     host.write(b"second\n")
     assert host.stdout.readline() == b"first second\n"
+
+
+@posix_only
+@pytest.mark.parametrize("variable", ["PYTHONHOME", "PYTHONPATH"])
+def test_a_servers_python_settings_reach_it_and_spare_the_launcher(launch, dirs, tmp_path, variable):
+    (tmp_path / "json.py").write_text("raise SystemExit(9)")
+    env = {variable: str(tmp_path), "A": conceal("value", Keychain(dirs))}
+    host = launch("-c", f'sleep 60 & echo $!; echo "${variable} $A"; wait', command="sh", env=env)
+    pid = host.read()
+    assert host.stdout.readline() == f"{tmp_path} value\n".encode()
+    host.kill()
+    eventually(lambda: gone(pid))
+
+
+def test_a_keychain_out_of_reach_says_so_and_starts_nothing(launch, dirs):
+    reference = "mcp-desk-secret-0123456789ab"
+    with Document(dirs.data / "secrets.json", 1).edit() as content:
+        content["secrets"] = {reference: {"id": "a", "parts": 1}}
+    host = launch("-c", "print(1)", env={"A": reference})
+    out, err = host.communicate()
+    assert (host.returncode, out) == (4, b"") and b"cannot be reached" in err
