@@ -22,6 +22,8 @@ _WIDEST = {
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",
 }
+_FITTED = {Column.HOST: "Host ", Column.SERVER: "Server ", Column.METHOD: "tools/call"}
+"""These start as narrow as this, and grow with what they have shown."""
 _LEAST_DETAILS = 130
 _FIRST_TO_GO = (Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER, Column.HOST)
 _OWN_HOST = "MCP Desk"
@@ -64,7 +66,7 @@ class TrafficTable(QTableView):
         header.setSectionsClickable(False)
         header.setMinimumSectionSize(16)
         header.setSectionResizeMode(Column.DETAILS, QHeaderView.ResizeMode.Stretch)
-        self._widths = {column: metrics.horizontalAdvance(text) + 2 * PADDING + 2 for column, text in _WIDEST.items()}
+        self._widths = {column: self._width_of(text) for column, text in (_WIDEST | _FITTED).items()}
         self._widths[Column.DIRECTION] = 16
         for column, width in self._widths.items():
             header.resizeSection(column, width)
@@ -79,8 +81,14 @@ class TrafficTable(QTableView):
 
     def take(self, rows: Sequence[Row]) -> None:
         self._rows.take(rows)
-        if not self._other_hosts and any(row.entry.host not in ("", _OWN_HOST) for row in rows):
-            self._other_hosts = True
+        before = self._other_hosts, dict(self._widths)
+        self._other_hosts |= any(row.entry.host not in ("", _OWN_HOST) for row in rows)
+        for column in _FITTED:
+            needed = max(map(self._width_of, {row.texts[column][:40] for row in rows}), default=0)
+            if (width := min(needed, self._width_of(_WIDEST[column]))) > self._widths[column]:
+                self._widths[column] = width
+                self.setColumnWidth(column, width)
+        if before != (self._other_hosts, self._widths):
             self._fit_columns()
 
     def follow(self, following: bool) -> None:
@@ -133,6 +141,9 @@ class TrafficTable(QTableView):
     def _keep_up(self, _: int, maximum: int) -> None:
         if self._following:
             self.verticalScrollBar().setValue(maximum)
+
+    def _width_of(self, text: str) -> int:
+        return self.fontMetrics().horizontalAdvance(text) + 2 * PADDING + 2
 
     def _fit_columns(self) -> None:
         """In a narrow table the lesser columns give way, as the chosen exchange beside it says the same."""

@@ -219,3 +219,15 @@ def test_actions_tree_and_hex(bot, desk, panel, table, sees):
     assert (many.text(1), many.child(200).text(1)) == ("[450 items]", "250 more")
     many.child(200).setExpanded(True)
     assert many.child(201).text(0) == "200"
+
+
+def test_the_details_get_the_room_that_names_do_not_need(bot, desk, panel, table, sees):
+    panel.show_server("files")
+    run = start(desk.traffic)
+    run.sent(call(1))
+    sees(Column.METHOD, "tools/call")
+    method, details = table.columnWidth(Column.METHOD), table.columnWidth(Column.DETAILS)
+    run.sent(b'{"jsonrpc":"2.0","method":"resources/subscribe"}')
+    sees(Column.METHOD, "tools/call", "resources/subscribe")
+    assert table.columnWidth(Column.METHOD) > table.fontMetrics().horizontalAdvance("resources/subscribe") > method
+    assert table.columnWidth(Column.DETAILS) < details
