@@ -10,19 +10,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import DeskError, ServerError
+from mcp_desk.base.errors import DeskError, FileError, ServerError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client import sdk
 from mcp_desk.client.catalog import Catalog
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
-from mcp_desk.client.launching import prepare, reachable
+from mcp_desk.client.launching import alike, prepare, reachable
 from mcp_desk.client.limits import time_limit
 from mcp_desk.client.link import Link, StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.questions import Questions
 from mcp_desk.client.sign_in import SignIn
+from mcp_desk.servers.concealing import references
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import Launch, at_home
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import FIRST_STATELESS, Options, Server
@@ -77,6 +79,9 @@ class Connection:
         self._owner: asyncio.Task[None] | None = None
         self._leaving = self._reached = False
         self._try_now = asyncio.Event()
+        self._editions: dict[str, object] = {}
+        """Of its secrets, when it was started."""
+        self._compared = server
 
     @property
     def active(self) -> bool:
@@ -96,9 +101,14 @@ class Connection:
         """The result of `initialize` or `server/discover` as sent; empty unless it is running."""
         return self._session.greeting if self._session else {}
 
+    @property
+    def secrets_replaced(self) -> bool:
+        """It runs with a value that the keychain no longer holds."""
+        return self.active and self._editions != self._editions_now()
+
     def start(self) -> None:
         if self._owner is None:
-            self.failure, self._leaving = None, False
+            self.failure, self._leaving, self._editions = None, False, self._editions_now()
             self._owner = spawn(self._own(), f"Running {self.server.name}")
             self._owner.add_done_callback(self._finished)
             self._become(State.STARTING)
@@ -159,6 +169,27 @@ class Connection:
             self.sign_in.server = self.server
         if roots_changed and self._session:
             spawn(self._session.roots_changed(), "Announcing new roots")
+
+    def take_moved_secrets(self, server: Server) -> None:
+        """A value that has only moved into the keychain, or out of it, needs no restart."""
+        if server != self._compared and references(server) != references(self.server) and not self.secrets_replaced:
+            spawn(self._take_if_alike(server), "Comparing secrets")
+        self._compared = server
+
+    async def _take_if_alike(self, server: Server) -> None:
+        moved = replace(self.server, args=server.args, env=server.env, url=server.url, headers=server.headers)
+        if await alike(self.server, moved, self._dirs, self.redactor) and self._compared == server:
+            self.server = replace(moved, name=self.server.name, options=self.server.options)
+            self._editions = self._editions_now()
+            if self.sign_in:
+                self.sign_in.server = self.server
+            self.changed.emit()
+
+    def _editions_now(self) -> dict[str, object]:
+        try:
+            return Keychain(self._dirs).editions(references(self.server))
+        except FileError:  # a start says what is wrong with the file
+            return self._editions
 
     def masked(self, error: AnyError) -> AnyError:
         error.message, error.detail = self.redactor.text(error.message), self.redactor.text(error.detail)

@@ -48,7 +48,9 @@ class Connections:
         if options != before:
             supervisor.connection.take_options(options)
             supervisor.notice()
-        if supervisor.connection.server != server and not supervisor.connection.active:
+        if supervisor.connection.active:
+            supervisor.connection.take_moved_secrets(server)
+        elif supervisor.connection.server != server:
             supervisor.connection = self._connect(server)
             self._follow(supervisor)
         return supervisor.connection

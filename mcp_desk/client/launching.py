@@ -34,6 +34,15 @@ async def reachable(server: Server, dirs: Dirs, redactor: Redactor) -> Server:
     return await asyncio.wrap_future(in_thread(lambda: _with_secrets(ready, dirs, redactor)))
 
 
+async def alike(one: Server, other: Server, dirs: Dirs, redactor: Redactor) -> bool:
+    """Whether they are the same once their secrets are revealed. The redactor learns those of both."""
+    same = in_thread(lambda: _with_secrets(one, dirs, redactor) == _with_secrets(other, dirs, redactor))
+    try:
+        return await asyncio.wrap_future(same)
+    except ServerError:
+        return False
+
+
 def _with_secrets(server: Server, dirs: Dirs, redactor: Redactor) -> Server:
     try:
         ready, secrets = revealed(server, Keychain(dirs))

@@ -47,6 +47,10 @@ class Keychain:
         """This never waits for the keychain."""
         return self._entry(key) is not None
 
+    def editions(self, keys: Iterable[str]) -> dict[str, object]:
+        """For each key, something that changes when its secret is replaced. This never waits for the keychain."""
+        return {key: self._entry(key) for key in keys}
+
     def get(self, key: str) -> str | None:
         return self._read(key)[1]
 

@@ -97,3 +97,17 @@ def test_a_locked_keychain_loses_nothing(person, monkeypatch):
     person.reads("Settings problem", "it is locked")
     assert person.finds("Variable value").text() == "fake-123456"
     assert not references(person.desk.server("notes"))
+
+
+def test_moving_a_secret_needs_no_restart_and_replacing_it_does(person):
+    person.starts(fixture_server("quirky", env={"PIN": "q7z"}))
+    connection = person.desk.connections.known("quirky")
+    person.turns_to("Settings")
+    person.clicks(LOCK)
+    person.clicks("Save")
+    person.waits(lambda: references(connection.server))
+    assert connection.server == person.desk.server("quirky") and not connection.secrets_replaced
+    assert connection.redactor.text("q7z") == "[masked]"
+    person.types("Variable value", "new")
+    person.clicks("Save")
+    person.waits(lambda: connection.secrets_replaced)
