@@ -34,7 +34,7 @@ def tool(
     idempotent: bool | None = None,
     open_world: bool | None = None,
 ) -> Callable[[F], F]: ...
-def tool(  # type: ignore[misc]
+def tool(
     name: Any = None,
     *,
     title: str | None = None,
@@ -83,7 +83,7 @@ def prompt(
     description: str | None = None,
     complete: Choices | None = None,
 ) -> Callable[[F], F]: ...
-def prompt(  # type: ignore[misc]
+def prompt(
     name: Any = None, *, title: str | None = None, description: str | None = None, complete: Choices | None = None
 ) -> Any:
     """Offer a function that returns text or messages as a prompt."""

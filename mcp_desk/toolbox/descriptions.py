@@ -17,7 +17,7 @@ _SECTIONS = {
 
 def describe(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
     """The docstring without its list of parameters, and the description of each parameter."""
-    text, fields = inspect.getdoc(function) or "", {}
+    text, fields = inspect.getdoc(function) or "", dict[str, str]()
     for style, section in _SECTIONS.items():
         for found in section.findall(text):
             try:
@@ -28,5 +28,5 @@ def describe(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
             text = text.replace(found, "")
     for name, hint in get_type_hints(function, include_extras=True).items():
         if get_origin(hint) is Annotated:
-            fields |= {name: note for note in hint.__metadata__ if isinstance(note, str)}
+            fields.update((name, note) for note in hint.__metadata__ if isinstance(note, str))
     return re.sub(r"\n{3,}", "\n\n", text).strip(), fields

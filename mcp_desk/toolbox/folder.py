@@ -81,6 +81,8 @@ class Folder:
                 self._prepare(self.path)
         except DeskError as error:
             self._unprepared = [Problem(str(self.path / REQUIREMENTS), 1, error.message, error.detail)]
+        except Exception as error:
+            self._unprepared = [problem_of(error, self.path, str(self.path / REQUIREMENTS))]
         importlib.invalidate_caches()
 
     def _is_tool_file(self, file: Path) -> bool:

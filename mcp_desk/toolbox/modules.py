@@ -76,15 +76,22 @@ class Modules:
         folder = folders[level - 1] if level else next((at for at in folders if self._find(at, parts[0], user)), None)
         if folder is None:
             return builtins.__import__(name, globals, locals, fromlist, level)
-        # For `from . import _x`. A new one each time, so that it never holds on to an old `_x`.
-        chain = [ModuleType(self._name)]
-        chain[0].__file__ = str(folder / "__init__.py")
+        chain = [self._package(folder, user, run=level > 0)]
         for part in parts:
             chain.append(self._child(chain[-1], part, user))
         for part in fromlist or ():
             if (package := _package_folder(chain[-1])) and self._find(package, part, user):
                 self._child(chain[-1], part, user)
         return chain[-1] if fromlist else chain[1]
+
+    def _package(self, folder: Path, user: Path, *, run: bool) -> ModuleType:
+        file = folder / "__init__.py"
+        if run and os.path.isfile(file):
+            self._users[file].add(user)
+            return self.load(file)
+        package = ModuleType(self._name)  # a new one each time, so that one helper's change reloads only its users
+        package.__file__ = str(file)
+        return package
 
     def _child(self, parent: ModuleType, name: str, user: Path) -> ModuleType:
         folder = _package_folder(parent)

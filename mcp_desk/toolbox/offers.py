@@ -55,7 +55,7 @@ def offer_of(source: Any, file: str = "", line: int = 0) -> Offer:
     if isinstance(source, Declaration):
         return _declared(source, file, line)
     if hasattr(source, "get_mcp_tool"):
-        instance = source() if inspect.isclass(source) else source
+        instance: Any = source() if inspect.isclass(source) else source
         tool = tools.from_dict(instance.get_mcp_tool(), getattr(instance, "execute", None))
     else:
         tool = tools.from_function(source) if callable(source) else tools.from_dict(source)

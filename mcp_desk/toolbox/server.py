@@ -52,8 +52,8 @@ class Server(MCPServer[Any]):
         options = self._lowlevel_server.create_initialization_options(NotificationOptions(True, True, True))
         lines: Any = wire.lines(stdin)
         output = await anyio.open_file(stdout, "w", encoding="utf-8", newline="\n", closefd=False)
-        async with stdio_server(lines, output) as streams:
-            await self._lowlevel_server.run(*streams, options)
+        async with stdio_server(lines, output) as (reading, writing):
+            await self._lowlevel_server.run(reading, writing, options)
 
     async def offer(self, offers: Sequence[Offer]) -> None:
         """Replace what is offered, and tell the client. A call that is under way ends with the code it began with."""
@@ -63,7 +63,7 @@ class Server(MCPServer[Any]):
         self._prompt_manager = PromptManager()
         for prompt in self._items("prompt"):
             self.add_prompt(prompt)
-        if not self._listed:
+        if not (self._listed or self.scanned.is_set()):
             return
         kinds = {key[0] for key in before | self._offers if before.get(key) is not self._offers.get(key)}
         session = self._older_client
@@ -88,7 +88,9 @@ class Server(MCPServer[Any]):
         if not (offer := self._offers.get(("tool", name))):
             near = did_you_mean(name, (tool.listed.name for tool in self._items("tool")))
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {name}{near}")
-        context = Context(request_context=ctx, mcp_server=self, input_params=params, subscriptions=self._subscriptions)
+        context = Context(  # type: ignore[call-arg]
+            request_context=ctx, mcp_server=self, input_params=params, subscriptions=self._subscriptions
+        )
         try:
             for hook in self._hooks.tool_call:
                 await run(hook, name, arguments)

@@ -27,6 +27,8 @@ PAUSE = 0.3
 T = TypeVar("T")
 Place = str | os.PathLike[str]
 
+_started: list["Toolbox"] = []  # there is one stdin
+
 
 class Toolbox:
     """An MCP server made of the Python files in some folders. Its methods may be called from any thread.
@@ -136,9 +138,15 @@ class Toolbox:
 
     def start(self) -> None:
         """Serve until the client leaves or `stop` is called. From here on, the process's stdout goes to stderr."""
+        if _started:
+            raise RuntimeError('A process serves one toolbox, once. Call start() under `if __name__ == "__main__":`.')
+        _started.append(self)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, lambda *_: self.stop() if self._loop else sys.exit(143))
-        anyio.run(self._serve, *wire.take())
+        try:
+            anyio.run(self._serve, *wire.take())
+        except* BrokenPipeError:
+            pass  # the client has left
 
     def stop(self) -> None:
         self._signal(self._stopped)
@@ -202,8 +210,8 @@ class Toolbox:
     def _gather(self) -> None:
         offers, problems = dict(self._registered), list[Problem]()
         homes: dict[str, Path] = {}
-        for path, each in ((path, each) for path in self._folders for each in self._found.get(path, ())):
-            if homes.setdefault(each.file, path) != path:
+        for home, each in ((path, each) for path in self._folders for each in self._found.get(path, ())):
+            if homes.setdefault(each.file, home) != home:
                 continue  # one scanned folder is inside another
             if isinstance(each, Problem):
                 problems.append(each)
@@ -213,7 +221,9 @@ class Toolbox:
                     where = f"in {Path(first.file).name}, line {first.line}" if first.file else "by the program"
                     message = f"The {each.kind} “{each.key}” is already defined {where}. Rename one of them."
                     problems.append(Problem(each.file, each.line, message))
-        known, self._problems = set(self._problems), list(dict.fromkeys(problems))
+        known = set(self._problems)
+        # A broken helper fails each file that imports it.
+        self._problems = list({(each.file, each.line, each.message): each for each in problems}.values())
         self._offers = list(offers.values())
         for problem in self._problems:
             if problem not in known:

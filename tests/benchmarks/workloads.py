@@ -15,6 +15,7 @@ from samples import (
     window_forms,
     window_with_servers,
 )
+from toolbox import toolbox
 from traffic import million_messages
 
 
@@ -155,6 +156,11 @@ WORKLOADS = {
         Row("Added to a start, median of 9", launcher, under=60, freeze=""),
         Row("Resident memory after 20 calls", launcher, under=20, figure="mb", unit="MB", freeze=""),
         Row("The same, after 2,000 with no pause", launcher, under=20, figure="burst_mb", unit="MB", freeze=""),
+    ],
+    "toolbox": [
+        Row("Launch to a list of 500 tool files, beyond the SDK's import", toolbox, under=1000, freeze=""),
+        Row("Saving one of them, to the client being told", toolbox, under=1000, figure="reload_ms", freeze=""),
+        Row("Files that this imports again", toolbox, every=1, figure="reloaded", unit="", freeze=""),
     ],
     "forms": [
         Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", nargs="+", help="a folder of Python files; subfolders count too")
-    parser.add_argument("--name", help="what the server calls itself (default: the first folder's name)")
 
 
 def run(desk: "Desk", options: Namespace) -> int:
@@ -27,6 +26,6 @@ def run(desk: "Desk", options: Namespace) -> int:
 
     from mcp_desk.toolbox import Toolbox, dependencies
 
-    name = options.name or folders[0].name
+    name = folders[0].name
     Toolbox(name, scan_paths=folders, prepare=lambda folder: dependencies.activate(folder, desk.dirs)).start()
     return 0
