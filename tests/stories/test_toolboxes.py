@@ -127,6 +127,11 @@ def test_problems_are_gone_through_and_stay_with_their_toolbox(person, dirs):
     person.reads("Load problem", "a.py, line 1")
 
 
+def test_a_folder_that_is_gone_is_named_without_a_line(person, dirs):
+    person.starts(toolbox_server("mine", [dirs.home / "gone"], dirs))
+    person.reads("Load problem", "gone: ")
+
+
 def test_folders_are_added_and_removed(person, dirs):
     first, second = (write(dirs.home / name / f"{name}.py", tool(name)).parent for name in ("one", "two"))
     person.starts(toolbox_server("mine", [first], dirs))

@@ -86,7 +86,7 @@ class ToolboxBar(QWidget):
     def explain(self, empty: EmptyState, shelf: Shelf) -> None:
         """What to do about a running toolbox that has nothing on this shelf."""
         if self._status.problems:
-            title, text = f"No {shelf} have loaded", f"Mend the file and save it. Its {shelf} then appear here."
+            title, text = f"No {shelf} have loaded", "They appear here as soon as the problem is mended."
         else:
             where = listing([self._dirs.short(folder) for folder in self._folders], "or")
             title, mark = f"No {shelf} yet", shelf.removesuffix("s")

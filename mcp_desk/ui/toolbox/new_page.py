@@ -70,7 +70,7 @@ class NewToolboxPage(QWidget):
 
     def _choose(self, starter: Starter) -> None:
         self._starter = starter
-        needed = [f"{each.name}: {each.meaning}" for each in starter.variables if each.required]
+        needed = [f"{each.name}: {each.meaning.replace('`', '')}" for each in starter.variables if each.required]
         self._variables.setText("\n".join([*needed, "You can fill these in afterwards, in the toolbox's Settings."]))
         self._needs.setVisible(bool(needed))
         if self._name.text() in ("", self._suggested[self._name]):

@@ -25,10 +25,11 @@ class Problems(Banner):
 
     def turn_to(self, at: int) -> None:
         problem, total = self._problems[at], len(self._problems)
-        choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))]
+        in_file = problem.spot.file.suffix in (".py", ".txt")  # or else it is a folder that cannot be scanned
+        choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))] if in_file else []
         if total > 1:
             choices.append((f"Next ({at + 1} of {total:,})", partial(self._next, (at + 1) % total)))
-        line = f", line {problem.spot.line}" if problem.spot.line else ""
+        line = f", line {problem.spot.line}" if in_file and problem.spot.line else ""
         self.say("error", f"{self._name_of(problem.spot)}{line}: {problem.message}", *choices, detail=problem.detail)
 
     def _next(self, at: int) -> None:
