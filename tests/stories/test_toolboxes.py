@@ -128,7 +128,9 @@ def test_problems_are_gone_through_and_stay_with_their_toolbox(person, dirs):
 
 
 def test_a_folder_that_is_gone_is_named_without_a_line(person, dirs):
-    person.starts(toolbox_server("mine", [dirs.home / "gone"], dirs))
+    (folder := dirs.home / "gone").mkdir()
+    person.starts(toolbox_server("mine", [folder], dirs))
+    folder.rmdir()
     person.reads("Load problem", "gone: ")
 
 
