@@ -20,6 +20,7 @@ from mcp_desk.client.launching import reachable
 from mcp_desk.client.limits import time_limit
 from mcp_desk.client.link import request_id
 from mcp_desk.client.sign_in import SignIn
+from mcp_desk.launcher.telling import Teller
 from mcp_desk.traffic.run import Run
 
 Id = str | int
@@ -34,6 +35,7 @@ class Bridge:
         """A line for the host's log, with no secret in it."""
         self._sign_in, self._open_run, self._write = sign_in, open_run, write
         self._server = sign_in.server
+        self._teller = Teller(sign_in.redactor)
         self._notes = SessionNotes()
         self._link: BridgeLink | None = None
         self._reader: asyncio.Task[None] | None = None
@@ -261,7 +263,7 @@ class Bridge:
             self._tell(_error(id_, INTERNAL_ERROR, mask(error.message), mask(error.detail)))
 
     def _tell(self, message: JsonObject) -> None:
-        self._write(line_of(message) + b"\n")
+        self._write(self._teller.news() + line_of(message) + b"\n")
 
 
 def _id(value: Json) -> Id | None:

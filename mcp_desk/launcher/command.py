@@ -12,6 +12,8 @@ from mcp_desk.base.errors import UsageError
 
 PROGRAM = "mcp-desk-run"
 USAGE = f"Usage: {PROGRAM} --name NAME [--host ID] [--host-name NAME] [--home DIR] [--cwd DIR] -- COMMAND [ARG...]"
+TELL_SECRETS = "MCP_DESK_TELL_SECRETS"
+"""The variable by which the bridge knows that the launcher reads its output."""
 RUN_MODULE = "-EPm"
 """Python then ignores a server's PYTHONHOME and PYTHONPATH, and the files of the folder that it starts in."""
 

@@ -32,7 +32,7 @@ class Keeper:
         self._recording = Recording(starter)
         self._run = self._recording.run
         self._child = Child(family)
-        self._relay = Relay(self._child, self._run, self._wake)
+        self._relay = Relay(self._child, self._run, self._wake, self._recording.redactor if starter.bridging else None)
         self._presence = Presence(starter.dirs, self._name, starter.wrapped.host)
         self._library = Library(starter.dirs.data)
         self._options = Options()

@@ -13,6 +13,8 @@ from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.launcher.hiding import without_calls, without_listings
 from mcp_desk.launcher.messages import SUBSCRIPTION, as_id, dig, error, line, rewrite
 from mcp_desk.launcher.pipes import STDIN, STDOUT, blocks, chunks, lines_of, write_all
+from mcp_desk.launcher.telling import without_news
+from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run
 
 _INTERNAL_ERROR = -32603
@@ -20,13 +22,14 @@ _HANDSHAKE = "mcp-desk-restart"
 
 
 class Relay:
-    def __init__(self, child: Child, run: Run, wake: Callable[[], None]) -> None:
+    def __init__(self, child: Child, run: Run, wake: Callable[[], None], learner: Redactor | None) -> None:
+        """`learner` is told the secrets of a server that is our bridge."""
         self.conversation = Conversation()
         self.hidden: frozenset[str] = frozenset()
         self.input_ended = False
         self.refusal = ""
         """Why the new server would not take the replayed handshake."""
-        self._run, self._wake = run, wake
+        self._run, self._wake, self._learner = run, wake, learner
         self._child: Child | None = child
         self._why_down = ""
         self._stopping = False
@@ -78,7 +81,7 @@ class Relay:
     def early_from_server(self, piece: bytes) -> bool:
         """Pass on part of a line, unless something may have to be taken out of it."""
         with self._telling:
-            sifting = self.hidden or self._replayed or self._reopened or self._kept_open
+            sifting = self._learner or self.hidden or self._replayed or self._reopened or self._kept_open
             if (sifting and not self._server_line) or len(self._server_line) > MAX_MESSAGE:
                 return False
             if taken := write_all(STDOUT, piece):
@@ -86,6 +89,8 @@ class Relay:
             return taken
 
     def from_server(self, block: bytes) -> bool:
+        if self._learner:
+            block = without_news(self._learner, block)
         if self._server_line:
             last, line_end, block = block.partition(b"\n")
             if not self._end_server_line(last + line_end):

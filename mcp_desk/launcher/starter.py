@@ -7,9 +7,10 @@ from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
-from mcp_desk.launcher.command import Wrapped, dirs_at, expanded
+from mcp_desk.launcher.command import TELL_SECRETS, Wrapped, dirs_at, expanded
 from mcp_desk.launcher.family import Family, start_family
 from mcp_desk.servers.launch import Launch, find_program
+from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.vault import REFERENCE
 
 
@@ -17,7 +18,9 @@ class Starter:
     def __init__(self, wrapped: Wrapped) -> None:
         self.wrapped = wrapped
         self.revealed: set[str] = set()
-        self.launch = Launch(wrapped.command, wrapped.args, dict(os.environ), Path())
+        self.bridging = own_words(wrapped.command, wrapped.args, "bridge") is not None
+        env = {**os.environ, TELL_SECRETS: "1"} if self.bridging else dict(os.environ)
+        self.launch = Launch(wrapped.command, wrapped.args, env, Path())
         """As last started; until then, as given."""
         self._given = self.launch
 

@@ -18,12 +18,14 @@ _ESCAPE = re.compile(rb"\\(?:u[0-9a-fA-F]{4}|.)")
 
 class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
+        self.secrets: frozenset[str] = frozenset()
         self._spellings: frozenset[builtins.bytes] = frozenset()
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
         """Secrets that come to light later, such as tokens. Other threads may be masking meanwhile."""
         whole = {secret for secret in secrets if secret}
+        self.secrets |= whole
         lines = {line.strip() for secret in whole for line in secret.splitlines()}
         self._spellings |= {
             spelling.encode(errors="surrogatepass")

@@ -12,9 +12,11 @@ from itertools import count
 import pytest
 
 from mcp_desk.client.bridge_command import bridge_command, bridged_name
+from mcp_desk.launcher.command import wrap
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.vault import conceal
 from tests.fixture_servers import browser
+from tests.launcher.host import recorded
 from tests.support import ROOT, posix_only, until
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "host", "version": "1"}}
@@ -65,9 +67,11 @@ class Host:
 def host(desk, home):
     made = []
 
-    def host(server, *more):
+    def host(server, *more, watched=False):
         desk.library.save(server, replacing=server.name)
         command, args = bridge_command(server.name, desk.dirs)
+        if watched:
+            command, args = wrap(command, args, name=server.name, host_id="cursor", dirs=desk.dirs)
         made.append(Host([command, *args, *more], home / f"stderr-{len(made)}"))
         return made[-1]
 
@@ -281,3 +285,15 @@ def test_claude_code_signs_in_and_connects_through_the_bridge(guarded):
     command = ["unshare", "-n", sys.executable, "-c", UNDER_CLAUDE, f"{os.environ['MCP_DESK_TEST_CLIENTS']}/claude"]
     output = subprocess.run(command, env=env, cwd=ROOT, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
     assert output.count(" Connected") == 2 and "['authorization_code']" in output, output
+
+
+def test_a_watched_bridge_has_its_secrets_masked_in_the_log_and_not_for_the_host(host, gateway, dirs):
+    headers = {"X-Api-Key": "plain-12345", "X-Pin": conceal("locked-12345", Keychain(dirs))}
+    it = host(replace(gateway("stream").server(), headers=headers), watched=True)
+    it.greet()
+    assert "plain-12345 locked-12345" in str(
+        it.ask("tools/call", name="echo", arguments={"text": "plain-12345 locked-12345"})
+    )
+    assert it.leave() == 0
+    assert any(b"[masked] [masked]" in entry.head for entry in recorded(dirs))
+    assert not any(b"-12345" in path.read_bytes() for path in dirs.data.glob("traffic.db*"))
