@@ -76,8 +76,9 @@ class Catalog:
 
     async def load(self, shelf: Shelf) -> Listing:
         """Ask the server. Tools are asked for even if it does not declare them, as many servers forget to."""
-        listing = await fetch(shelf, self._request) if shelf == "tools" or self.can(shelf) else Listing(live=True)
-        self._listings[shelf] = listing = replace(listing, problem=self._redactor.text(listing.problem))
+        mask = self._redactor.text
+        listing = await fetch(shelf, self._request, mask) if shelf == "tools" or self.can(shelf) else Listing(live=True)
+        self._listings[shelf] = listing = replace(listing, problem=mask(listing.problem))
         self.listed.emit(shelf)
         return listing
 

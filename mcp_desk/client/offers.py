@@ -46,13 +46,14 @@ def _text(holder: Json, key: str) -> str:
 
 
 class Offer:
-    def __init__(self, kind: Kind, sent: Json) -> None:
+    def __init__(self, kind: Kind, sent: Json, mask: Callable[[str], str] = str) -> None:
+        """`mask` is for the words that are only shown. What a request is made from stays as it was sent."""
         self.kind = kind
         self.sent = sent
         self.key = _text(sent, _WIRE[kind].identity)
         """What a request names it by: a name, a URI or a URI template."""
         self.name = _text(sent, "name") or self.key or "(no name)"
-        self.description = _text(sent, "description")
+        self._mask = mask
 
     @classmethod
     def unlisted(cls, kind: Kind, key: str) -> "Offer":
@@ -62,14 +63,18 @@ class Offer:
     def method(self) -> str:
         return _WIRE[self.kind].use_method
 
-    @property
+    @cached_property
+    def description(self) -> str:
+        return self._mask(_text(self.sent, "description"))
+
+    @cached_property
     def title(self) -> str:
-        return _text(self.sent, "title") or _text(self.field("annotations"), "title")
+        return self._mask(_text(self.sent, "title") or _text(self.field("annotations"), "title"))
 
     @property
     def summary(self) -> str:
         """Its line in a list."""
-        return self.description or self.title or (self.key if self.key != self.name else "")
+        return self.description or self.title or (self._mask(self.key) if self.key != self.name else "")
 
     def field(self, key: str) -> Json:
         return self.sent.get(key) if isinstance(self.sent, dict) else None
@@ -162,13 +167,15 @@ class Listing:
         raise UsageError(f"The server has no {noun} named “{key}”. {self.problem or hint}")
 
 
-async def fetch(shelf: Shelf, request: Callable[[str, JsonObject], Awaitable[JsonObject]]) -> Listing:
+async def fetch(
+    shelf: Shelf, request: Callable[[str, JsonObject], Awaitable[JsonObject]], mask: Callable[[str], str]
+) -> Listing:
     """All pages. What arrived before a fault is kept, and the fault is named."""
     offers: list[Offer] = []
     problem = ""
     for kind in SHELVES[shelf]:
         try:
-            problem = await _fetch_pages(kind, request, offers) or problem
+            problem = await _fetch_pages(kind, request, offers, mask) or problem
         except ProtocolError as error:
             if error.error.get("code") != _METHOD_NOT_FOUND:
                 problem = f"{_WIRE[kind].list_method} failed. {error.message}"
@@ -176,7 +183,10 @@ async def fetch(shelf: Shelf, request: Callable[[str, JsonObject], Awaitable[Jso
 
 
 async def _fetch_pages(
-    kind: Kind, request: Callable[[str, JsonObject], Awaitable[JsonObject]], offers: list[Offer]
+    kind: Kind,
+    request: Callable[[str, JsonObject], Awaitable[JsonObject]],
+    offers: list[Offer],
+    mask: Callable[[str], str],
 ) -> str:
     wire = _WIRE[kind]
     params: JsonObject = {}
@@ -186,7 +196,7 @@ async def _fetch_pages(
         page = await request(wire.list_method, params)
         if not isinstance(items := page.get(wire.list_key), list):
             return f"The server's answer to {wire.list_method} has no “{wire.list_key}” array."
-        offers += [Offer(kind, item) for item in items[: MAX_OFFERS + 1 - len(offers)]]
+        offers += [Offer(kind, item, mask) for item in items[: MAX_OFFERS + 1 - len(offers)]]
         if len(offers) > MAX_OFFERS:
             del offers[MAX_OFFERS:]
             return f"The server lists more than the limit of {MAX_OFFERS:,}. Only the first are shown."

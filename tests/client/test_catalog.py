@@ -69,3 +69,11 @@ async def test_a_prompt_completes_and_renders(connect, use, era):
     call = await use(connection, "greet", "prompts", who="Ada")
     assert "Greet Ada" in as_text(call.result)
     assert await connection.catalog.complete(call.offer, "who", "Al", {}) == ["Alan"]
+
+
+async def test_a_secret_in_a_description_is_masked(connect):
+    connection = connect()
+    echo = (await tools_of(connection)).offers[0]
+    connection.redactor.add([echo.sent["description"]])
+    again = (await connection.catalog.load("tools")).offers[0]
+    assert (again.description, again.summary, again.sent) == ("[masked]", "[masked]", echo.sent)
