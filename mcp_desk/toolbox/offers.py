@@ -6,15 +6,19 @@ import linecache
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.prompts import Prompt
+from mcp.shared.exceptions import MCPError
+from mcp_types import INVALID_PARAMS
 
 from mcp_desk.toolbox import tools
+from mcp_desk.toolbox.context import run
 from mcp_desk.toolbox.declarations import DECLARED, Choices, Declaration
 from mcp_desk.toolbox.descriptions import describe
 
@@ -116,6 +120,19 @@ def _statements(file: Path) -> dict[str, ast.stmt]:
     return found
 
 
+def _explaining(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A resource or a prompt has no error result, and the SDK would hide a `ToolError`'s message."""
+
+    @wraps(function)
+    async def call(**arguments: Any) -> Any:
+        try:
+            return await run(function, **arguments)
+        except ToolError as error:
+            raise MCPError(INVALID_PARAMS, str(error)) from error
+
+    return call
+
+
 def _declared(declaration: Declaration, file: str, line: int) -> Offer:
     function, options = declaration.function, dict(declaration.options)
     if declaration.kind == "tool":
@@ -126,12 +143,12 @@ def _declared(declaration: Declaration, file: str, line: int) -> Offer:
     options["description"] = options["description"] or summary
     if declaration.kind == "prompt":
         prompt = Prompt.from_function(function, **options)
-        prompt.fn = tools.guarded(prompt.fn)
+        prompt.fn = _explaining(prompt.fn)
         for argument in prompt.arguments or ():
             argument.description = argument.description or fields.get(argument.name)
         return Offer("prompt", prompt.name, prompt, file, line, choices)
     scratch: MCPServer[Any] = MCPServer("scratch", log_level=None)  # only a server checks a URI against a signature
-    scratch.resource(**options)(tools.guarded(function))
+    scratch.resource(**options)(_explaining(function))
     if templates := scratch._resource_manager.list_templates():
         return Offer("template", templates[0].uri_template, templates[0], file, line, choices)
     resource = scratch._resource_manager.list_resources()[0]

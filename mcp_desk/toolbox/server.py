@@ -36,7 +36,7 @@ _AT_ONCE = ("initialize", "server/discover", "ping", "subscriptions/listen")
 
 class Server(MCPServer[Any]):
     def __init__(self, name: str, version: str, instructions: str | None, hooks: Hooks) -> None:
-        super().__init__(name, version=version, instructions=instructions, log_level="WARNING", middleware=[self._see])
+        super().__init__(name, version=version, instructions=instructions, log_level=None, middleware=[self._see])
         self.scanned = asyncio.Event()
         self._hooks = hooks
         self._offers: dict[tuple[str, str], Offer] = {}

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from inspect import Parameter, signature
 from typing import Any
 
@@ -35,14 +35,6 @@ class Tool:
             )
 
 
-def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
-    @wraps(function)
-    async def call(*args: Any, **kwargs: Any) -> Any:
-        return await run(function, *args, **kwargs)
-
-    return call
-
-
 def from_function(
     function: Callable[..., Any],
     name: str | None = None,
@@ -54,7 +46,7 @@ def from_function(
     # Text is sent once, as text, and not a second time as {"result": text}.
     is_text = signature(function).return_annotation in (str, "str", Parameter.empty)
     made = FunctionTool.from_function(function, name=name, structured_output=False if is_text else None)
-    made.fn, made.is_async = guarded(function), True
+    made.fn, made.is_async = wraps(function)(partial(run, function)), True
     known = made.parameters.get("properties", {})
     for key in fields.keys() & known.keys():
         known[key].setdefault("description", fields[key])

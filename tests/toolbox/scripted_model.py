@@ -45,4 +45,5 @@ class Model(BaseHTTPRequestHandler):
 with ThreadingHTTPServer(("127.0.0.1", 0), Model) as server:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     env = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}", "ANTHROPIC_API_KEY": "made-up"}
+    env["ENABLE_TOOL_SEARCH"] = "false"  # or the tool is offered only after a search
     sys.exit(subprocess.call(COMMAND, env=os.environ | env))

@@ -1,10 +1,13 @@
 import base64
+import re
+import signal
 import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import ElicitResult
 
+from tests.support import ROOT, posix_only
 from tests.toolbox.served import NEW, OLD, SERVE, served, simple, write
 
 both_eras = pytest.mark.parametrize("era", [OLD, NEW])
@@ -121,13 +124,13 @@ def test_the_four_ways_and_resources_and_prompts(tmp_path, era):
 def test_nothing_that_a_tool_does_breaks_the_protocol(tmp_path):
     source = """
         import ctypes, os, subprocess, sys
-        from mcp_desk.toolbox import ToolError, tool
+        from mcp_desk.toolbox import ToolError, prompt, resource, tool
 
         @tool
         def noisy():
             print("printed é", end="")
             os.write(1, b"written")
-            (ctypes.cdll.msvcrt if os.name == "nt" else ctypes.CDLL(None)).puts(b"from C")
+            (ctypes.cdll.ucrtbase if os.name == "nt" else ctypes.CDLL(None)).puts(b"from C")
             subprocess.run([sys.executable, "-c", "import sys; print('child', sys.stdin.read())"], check=True)
             try:
                 input("name?")
@@ -139,6 +142,8 @@ def test_nothing_that_a_tool_does_breaks_the_protocol(tmp_path):
         def crash():
             return {}["key"]
         @tool
+        @prompt
+        @resource("test://refuse")
         def refuse():
             raise ToolError("Try another.")
         @tool
@@ -161,6 +166,8 @@ def test_nothing_that_a_tool_does_breaks_the_protocol(tmp_path):
         assert client.text("noisy") == "no input"
         assert client.text("crash") == "crash failed with KeyError: 'key'"
         assert client.text("refuse") == "Try another."
+        assert client.ask("prompts/get", name="refuse")["error"]["message"] == "Try another."
+        assert client.ask("resources/read", uri="test://refuse")["error"]["message"] == "Try another."
         for name in ("crash", "refuse", "leave", "leave_async", "dry", "garbled"):
             assert client.call(name)["isError"]
         assert client.text("qt") == "False"
@@ -291,3 +298,28 @@ def test_a_missing_folder_and_the_home_folder_are_refused(cli, home):
     for folder, why in ((home / "nowhere", "is not a folder"), (home, "a folder of their own")):
         done = cli("serve", folder)
         assert (done.returncode, done.stdout) == (2, "") and why in done.stderr
+
+
+@posix_only
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_runs_the_shutdown_hook(tmp_path, number):
+    program = """
+        from contextlib import suppress
+        from mcp_desk.toolbox import Toolbox
+        box = Toolbox()
+        box.on_shutdown(lambda: print("hook shutdown"))
+        with suppress(KeyboardInterrupt):
+            box.start()
+    """
+    with served(write(tmp_path, {"main.py": program}) / "main.py") as client:
+        client.process.send_signal(number)
+        assert client.process.wait(20) == 0
+    assert "hook shutdown" in client.stderr and "Traceback" not in client.stderr
+
+
+def test_the_manuals_examples_work(tmp_path):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/toolboxes.md").read_text(encoding="utf-8"), re.S)
+    with served(*SERVE, write(tmp_path / "box", {f"{n}.py": text for n, text in enumerate(examples)})) as client:
+        assert client.problems() == []
+        assert {"greet", "shout", "heads", "tails", "count", "wait"} <= set(client.tools())
+        assert (client.text("greet", name="Ada"), client.text("wait", seconds=0)) == ("Hello, Ada!", "Done.")
