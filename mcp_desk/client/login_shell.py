@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.client.threads import in_thread
+from mcp_desk.base.threads import in_thread
 
 LIMIT = 5.0
 """Seconds for each way of asking."""

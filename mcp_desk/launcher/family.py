@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import ServerError
@@ -33,17 +33,6 @@ def members(pid: int) -> list["psutil.Process"]:
         return [leader, *leader.children(recursive=True)]
     except psutil.Error:
         return []
-
-
-def memory_of(pid: int) -> int:
-    """Resident bytes of a whole family."""
-    import psutil
-
-    total = 0
-    for member in members(pid):
-        with suppress(psutil.Error):
-            total += member.memory_info().rss
-    return total
 
 
 def batch_command_line(launch: Launch) -> str:

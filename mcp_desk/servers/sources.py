@@ -101,7 +101,7 @@ class Sources:
                 for entry in entries:
                     yield entry
                     wanted = not entry.name.startswith(".") and entry.name not in _NOT_SOURCE
-                    if wanted and entry.is_dir(follow_symlinks=False) and not _is_environment(entry.path):
+                    if wanted and entry.is_dir(follow_symlinks=False) and not is_environment(entry.path):
                         folders.append(entry.path)
 
 
@@ -109,9 +109,9 @@ def _is_source(name: str) -> bool:
     return not name.startswith(".") and (name.endswith(_CODE) or name in _MANIFESTS)
 
 
-def _is_environment(folder: str | Path) -> bool:
+def is_environment(folder: str | Path) -> bool:
     return any(os.path.lexists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
 
 
 def _is_installed(path: Path) -> bool:
-    return bool(_INSTALLED.intersection(path.parts)) or any(map(_is_environment, path.parents[:2]))
+    return bool(_INSTALLED.intersection(path.parts)) or any(map(is_environment, path.parents[:2]))

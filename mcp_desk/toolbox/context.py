@@ -5,11 +5,12 @@ import inspect
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
-from contextvars import copy_context
 from typing import Any
 
 from mcp.server import mcpserver
 from pydantic import PrivateAttr
+
+from mcp_desk.base import threads
 
 
 class _Sent:
@@ -43,19 +44,14 @@ class Context(mcpserver.Context[Any, Any]):
 
 def in_thread(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
     """In a thread of its own: a pool would fill up with calls that never return, and hold up the exit."""
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
 
-    def work() -> None:
+    def work() -> Any:
         try:
-            future.set_result(function(*args, **kwargs))
+            return function(*args, **kwargs)
         except (SystemExit, StopIteration) as error:  # asyncio cannot carry these
-            future.set_exception(_ended(error))
-        except BaseException as error:
-            future.set_exception(error)
+            raise _ended(error) from error
 
-    threading.Thread(target=copy_context().run, args=(work,), daemon=True).start()
-    return future
+    return threads.in_thread(work)
 
 
 async def run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

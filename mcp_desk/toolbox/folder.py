@@ -13,7 +13,7 @@ from itertools import chain
 from pathlib import Path
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.servers.sources import _is_environment
+from mcp_desk.servers.sources import is_environment
 from mcp_desk.toolbox.context import in_thread
 from mcp_desk.toolbox.modules import Modules
 from mcp_desk.toolbox.offers import Offer, Problem, offers_in, problem_of
@@ -129,7 +129,7 @@ class Folder:
                     continue
                 with suppress(OSError):  # it went away meanwhile
                     if entry.is_dir(follow_symlinks=False):
-                        folders += [] if _is_environment(entry.path) else [entry.path]
+                        folders += [] if is_environment(entry.path) else [entry.path]
                     elif (name.endswith(".py") or name == REQUIREMENTS) and entry.is_file():
                         status = entry.stat()
                         stamps[entry.path] = status.st_mtime_ns, status.st_ctime_ns, status.st_size

@@ -137,8 +137,8 @@ class Window(QMainWindow):
         choose_folder(self, desk.dirs, lambda folder: self._toolbox_added(toolbox_for(folder, desk)), self.banner.fail)
 
     def start_example(self) -> None:
-        example = self.desk.example()
         try:
+            example = self.desk.example()
             if example.name not in self.servers:
                 self.desk.save(example)
         except DeskError as error:

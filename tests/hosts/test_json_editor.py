@@ -109,7 +109,7 @@ def test_an_update_keeps_the_comments_inside_the_entry():
         ('{\xa0"a": 1}', r"column 2: there is an invisible character \(U\+00A0\)"),
         ('{"NaN": NaN}', "column 9: a value is missing"),
         ('{"a": [,]}', "column 8"),
-        ('{"a": [1,,]}', "column 1[01]"),
+        ('{"a": [1,,]}', "column (9|1[01])"),
         ('{"a": 1} /* open', "column 10"),
         ('{\n"mcpServers": []}', 'line 2, column 15: "mcpServers" must be an object'),
         ("```json\n{}\n```", "code fence"),

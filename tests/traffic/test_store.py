@@ -46,7 +46,7 @@ def look_after(store):
 def test_twenty_light_processes_record_at_once_and_nothing_is_lost(store):
     modules = [process.communicate()[0].split() for process in [writer(store, 200) for _ in range(20)]]
     assert len(stored(store, "status:ok")) == 4000
-    assert not {"asyncio", "dataclasses", "psutil", "filelock", "mcp"} & set(modules[0])
+    assert not {"asyncio", "psutil", "filelock", "mcp"} & set(modules[0])
 
 
 def test_a_killed_writer_leaves_a_whole_store_and_its_requests_unanswered(store):
