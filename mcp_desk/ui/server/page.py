@@ -173,7 +173,8 @@ class ServerPage(QWidget):
         failure = self.connection.failure
         running = self.connection.server
         for_hosts = replace(running.options, hidden_tools=self.server.options.hidden_tools)
-        trouble = failure or (self.server if replace(running, options=for_hosts) != self.server else None)
+        outdated = self.connection.secrets_replaced or replace(running, options=for_hosts) != self.server
+        trouble = failure or (self.server if outdated else None)
         if trouble == self._trouble_shown:
             return
         self._trouble_shown = trouble
