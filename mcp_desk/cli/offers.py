@@ -90,8 +90,10 @@ async def use(
         show_json(call.result)
     elif put_out:
         put_out(call.result)
-    elif text := as_text(call.result):
+    elif text := as_text(call.masked_result or call.result):
         show(text.removesuffix("\n"))
+        if call.masked_result:
+            say("A secret in the result is masked. --json prints it as sent.")
     for warning in call.warnings:
         say(warning)
     return 0 if call.outcome is Outcome.OK else 1

@@ -15,6 +15,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.errors import Disconnected, TimedOut
 from mcp_desk.client.limits import LONGEST_TIMER
+from mcp_desk.client.masking import masked_result
 from mcp_desk.client.offers import Offer
 from mcp_desk.client.questions import Declined
 from mcp_desk.client.rounds import Rounds, TaskCancelled
@@ -58,6 +59,8 @@ class Call:
     seconds: float = 0
     """How long it took, once it has ended."""
     result: JsonObject | None = None
+    masked_result: JsonObject | None = field(default=None, kw_only=True)
+    """What to show in the result's place, if that holds a known secret."""
     error: DeskError | None = None
     warnings: list[str] = field(default_factory=list)
     """Where the result breaks the protocol or the tool's own outputSchema."""
@@ -97,8 +100,9 @@ class _Caller:
     async def run(self) -> None:
         call = self._call
         try:
-            call.result = await self._result()
-            call.outcome = Outcome.TOOL_ERROR if call.result.get("isError") is True else Outcome.OK
+            result = await self._result()
+            call.masked_result, call.result = await masked_result(result, self._connection.redactor), result
+            call.outcome = Outcome.TOOL_ERROR if result.get("isError") is True else Outcome.OK
         except asyncio.CancelledError:
             call.outcome = Outcome.CANCELLED
         except Disconnected:
@@ -108,7 +112,7 @@ class _Caller:
         call.seconds = time.perf_counter() - self._begun
         call.changed.emit()
         if call.result is not None and (warnings := await self._judge(call.result)):
-            call.warnings = warnings
+            call.warnings = list(map(self._connection.redactor.text, warnings))
             call.changed.emit()
         self._connection.called.emit(call)
 
@@ -160,7 +164,9 @@ class _Caller:
     async def _progressed(self, progress: float, total: float | None, message: str | None) -> None:
         self._hear()
         self._call.fraction = min(max(progress / total, 0), 1) if total else None
-        self._call.status = message or (f"{progress:g} of {total:g}" if total else f"{progress:g} done")
+        self._call.status = self._connection.redactor.text(message or "") or (
+            f"{progress:g} of {total:g}" if total else f"{progress:g} done"
+        )
         self._call.changed.emit()
 
     def _reported(self, task: JsonObject) -> None:

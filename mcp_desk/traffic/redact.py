@@ -33,6 +33,9 @@ class Redactor:
             for spelling in _spellings(secret)
         }
 
+    def spellings(self) -> list[str]:
+        return [each.decode(errors="surrogatepass") for each in self._spellings]
+
     def text(self, text: str) -> str:
         return self.bytes(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
 

@@ -62,6 +62,13 @@ def test_control_codes_never_reach_the_terminal(cli):
     assert cli("call", "echo", "text=\x1b[2Jhi", *QUIRKY).stdout == "\\x1b[2Jhi\n"
 
 
+def test_a_secret_that_the_server_repeats_is_masked_except_in_json(cli, monkeypatch):
+    monkeypatch.setenv("API_TOKEN", "fake-123456")
+    shown, as_sent = cli("call", "env", *QUIRKY), cli("call", "env", "--json", *QUIRKY)
+    assert (json.loads(shown.stdout)["env"]["API_TOKEN"], "--json" in shown.stderr) == ("[masked]", True)
+    assert "fake-123456" in as_sent.stdout
+
+
 def test_a_question_is_declined_when_nobody_can_answer(cli):
     done = cli("call", "ask", "method=elicitation/create", *QUIRKY)
     assert json.loads(done.stdout) == {"action": "decline"}

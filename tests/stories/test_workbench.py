@@ -88,6 +88,8 @@ def test_history_shows_runs_again_edits_compares_and_clears(person, cli):
 def test_a_secret_is_not_stored_and_its_mask_is_never_sent(person, dirs):
     person.starts(replace(QUIRKY, env={"API_TOKEN": SECRET}))
     calls(person, "echo", text=f"key {SECRET}")
+    assert SECRET not in person.reads("Result", "key [masked]")
+    person.clicks("Show it")
     person.reads("Result", SECRET)
     person.quits()
     stored = b"".join(file.read_bytes() for file in (dirs.data / "history").glob("*/*/*"))

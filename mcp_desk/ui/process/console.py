@@ -4,7 +4,6 @@ import asyncio
 import re
 import time
 from dataclasses import dataclass, field
-from typing import cast
 
 from PySide6.QtWidgets import QMenu, QWidget
 from shiboken6 import isValid
@@ -15,6 +14,7 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.connection import Connection, State
+from mcp_desk.client.masking import masked_result
 from mcp_desk.client.templates import templates
 from mcp_desk.ui.hosts.code_box import CodeBox
 from mcp_desk.ui.kit.controls import (
@@ -162,7 +162,7 @@ class Console(QWidget):
             reply = await connection.send_raw(re.sub(r"[\r\n][ \t]*", "", exchange.text))
             exchange.seconds = time.perf_counter() - began
             if reply is not None:
-                exchange.reply = await asyncio.to_thread(_masked, reply, connection)
+                exchange.reply = await masked_result(reply, connection.redactor) or reply
         except DeskError as error:
             exchange.failure = error
 
@@ -208,9 +208,3 @@ class Console(QWidget):
             empty.set(
                 "check", "Sent", "It is not a request, so no reply is due. Any answer shows in the traffic below."
             )
-
-
-def _masked(reply: JsonObject, connection: Connection) -> JsonObject:
-    text = exact_json.dumps(reply)
-    masked = connection.redactor.text(text)
-    return reply if masked == text else cast(JsonObject, exact_json.loads(masked))

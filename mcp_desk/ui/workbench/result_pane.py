@@ -41,6 +41,7 @@ class ResultPane(QWidget):
         self._comparer: Worker | None = None
         self._comparing = False
         self._shown_result: object = None
+        self._revealed: Call | None = None
         self._stop_watching: Callable[[], None] = lambda: None
         self._outcome = Badge()
         self._outcome.setAccessibleName("Outcome")
@@ -125,6 +126,10 @@ class ResultPane(QWidget):
             content.grab()  # loads its fonts and styles
             self._render()
 
+    def _reveal(self) -> None:
+        self._revealed = self.call
+        self._render()
+
     def _changed(self) -> None:
         if self.call and self.call.outcome is not Outcome.RUNNING:  # progress shows at the next tick
             self._render()
@@ -145,8 +150,12 @@ class ResultPane(QWidget):
         self._outcome.set(call.outcome.value, OUTCOME_LOOKS[call.outcome][1])
         took = duration(time.time() - call.started if running else call.seconds)
         self._time.setText(took if running else f"{took}  ·  {moment(call.started)}")
+        masked = None if call is self._revealed else call.masked_result
+        reveal = [("Show it", self._reveal)] if masked else []
         if call.warnings:
-            self._problem.say("warning", "\n".join(call.warnings[:6]))
+            self._problem.say("warning", "\n".join(call.warnings[:6]), *reveal)
+        elif reveal:
+            self._problem.say("muted", "A secret is masked.", *reveal)
         else:
             self._problem.hide()
         if running:
@@ -160,9 +169,9 @@ class ResultPane(QWidget):
             self._pages.turn_to("failure", Failure).show_call(call, explained=explained)
         else:
             content = self._content()
-            if call.result is not self._shown_result:
-                self._shown_result = call.result
-                content.show_result(call.result, call.offer.name)
+            if (result := masked or call.result) is not self._shown_result:
+                self._shown_result = result
+                content.show_result(result, call.offer.name)
             content.set_links_readable(self._links_readable)
 
     def _say(self, glyph: str, title: str, text: str) -> None:
