@@ -1,7 +1,4 @@
-import datetime
-import ipaddress
 import socket
-import ssl
 from dataclasses import replace
 
 import httpx2
@@ -14,6 +11,7 @@ from mcp_desk.servers.server import Server
 from tests.support import posix_only
 
 pytestmark = pytest.mark.anyio
+from tests.support import loopback_tls
 
 
 @pytest.fixture
@@ -30,19 +28,7 @@ def failure(connect):
 
 @pytest.fixture
 def certificate(tmp_path):
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    pem, path = serialization.Encoding.PEM, tmp_path / "own.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(builder.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem) + private)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
+    context, path = loopback_tls(tmp_path)
     return path, context
 
 

@@ -1,13 +1,8 @@
 """Vonage's Messages, Verify and Identity Insights APIs as they document themselves. The SDK speaks only HTTPS."""
 
-import ssl
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
-
 import jwt
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 APPLICATION_ID = "5b1c7a52-9d0e-4c61-8f3a-2e7d6b4a9c10"
 REQUEST_ID = "7d3f0c1e-52ab-4e9f-b6c8-0a1d2e3f4b5c"
@@ -26,22 +21,6 @@ def pem(key):
 
 def application_key():
     return rsa.generate_private_key(65537, 2048)
-
-
-def loopback_tls(folder):
-    """A server's TLS context, and the certificate file that a client must trust."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=Loopback mock")
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(days=1), now + timedelta(days=1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    file = folder / "loopback.pem"
-    file.write_text(certificate.public_bytes(serialization.Encoding.PEM).decode() + pem(key))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(file)
-    return context, file
 
 
 class Vonage:
