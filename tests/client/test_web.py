@@ -8,10 +8,9 @@ from mcp_desk.base.errors import ServerError
 from mcp_desk.client import http_link, web
 from mcp_desk.client.connection import State
 from mcp_desk.servers.server import Server
-from tests.support import posix_only
+from tests.support import loopback_tls, posix_only
 
 pytestmark = pytest.mark.anyio
-from tests.support import loopback_tls
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import pytest
 from tests.starters import vonage_mock
 from tests.starters.serving import HANG_UP, check_is_a_model, serve, web_server
 from tests.starters.vonage_mock import APPLICATION_ID, CODE, REQUEST_ID, problem, sim_swap
+from tests.support import loopback_tls
 
 TO = "+447700900123"
 SENDERS = {"sms": "Acme", "whatsapp": "447700900001", "rcs": "acme-agent"}
@@ -17,7 +18,7 @@ def world(tmp_path_factory):
     home = tmp_path_factory.mktemp("vonage")
     mock = vonage_mock.Vonage(vonage_mock.application_key())
     (home / "private.key").write_text(vonage_mock.pem(mock.key))
-    tls, certificate = vonage_mock.loopback_tls(home)
+    tls, certificate = loopback_tls(home)
     with web_server(mock, tls) as host:
         variables = {
             "REQUESTS_CA_BUNDLE": str(certificate),
@@ -233,7 +234,7 @@ def test_missing_and_malformed_variables_are_named_and_never_shown(vonage, varia
 
 
 def test_a_key_given_as_one_line_works_until_vonage_is_out_of_reach(vonage, variables, home):
-    tls, certificate = vonage_mock.loopback_tls(home)
+    tls, certificate = loopback_tls(home)
     key = vonage_mock.pem(vonage.key).replace("\n", "\\n")
     with ExitStack() as network:
         host = network.enter_context(web_server(vonage, tls))
