@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -199,9 +200,7 @@ class Planner:
                     plan.asks.insert(0, _taken(config, server.name))
         draft.finish(plan)
         for edit in plan.edits:
-            if config.content is not None and not (
-                place.path.stat().st_mode & 0o200 and os.access(place.path, os.W_OK)
-            ):
+            if config.content is not None and _is_read_only(place.path):
                 raise place.fault("is read-only", "Check its permissions.")
             plan.notes += [*self._shared(place), *([host.project_step] if place.shared and host.project_step else [])]
             bad = [(name, entry) for name, entry in edit.after.entries.items() if entry.problem] if host.fragile else []
@@ -247,6 +246,12 @@ class Planner:
         for server in filter(None, map(own.get, change.adopted)):
             if server not in plan.releases and any(replace(each, name=server.name) == server for each in held):
                 plan.releases.append(server)
+
+
+def _is_read_only(path: Path) -> bool:
+    with suppress(OSError):  # it has gone since it was read, which the writer notices
+        return not (path.stat().st_mode & 0o200 and os.access(path, os.W_OK))
+    return False
 
 
 def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, str]) -> None:

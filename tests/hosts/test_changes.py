@@ -15,6 +15,7 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.desk import Desk
 from mcp_desk.hosts import history
 from mcp_desk.hosts.hosts import Hosts
+from mcp_desk.hosts.plan import Draft
 from mcp_desk.hosts.table import CLAUDE_DESKTOP
 from mcp_desk.servers.server import Server
 from tests.support import posix_only
@@ -138,6 +139,19 @@ def test_a_change_to_two_files_is_made_in_both_or_in_neither(desk, claude, curso
         desk.hosts.apply(desk.hosts.plan.unregister(["other"], [claude.place, cursor.place]))
     assert [file.path.read_bytes() for file in (claude, cursor)] == before
     assert desk.hosts.history.changes() == [] and desk.library.servers() == {}
+
+
+def test_a_file_that_is_deleted_while_a_change_is_worked_out_is_made_anew(desk, cursor, monkeypatch):
+    cursor.write(OTHER)
+    finish = Draft.finish
+
+    def deleting(draft, plan):
+        cursor.path.unlink(missing_ok=True)
+        finish(draft, plan)
+
+    monkeypatch.setattr(Draft, "finish", deleting)
+    cursor.register(NOTES)
+    assert list(cursor.entries()) == ["notes"]
 
 
 def test_a_rename_keeps_the_entrys_place_and_is_one_step(desk, claude, cursor):

@@ -143,6 +143,18 @@ def test_neither_an_outside_edit_nor_what_was_typed_is_lost(desk, at):
     assert place.path.read_bytes() == theirs.encode()
 
 
+def test_a_double_click_on_revert_is_one_click(desk, at):
+    person = at(pane := RawFile(desk))
+    pane.show_place(write(desk, "cursor", TEXT))
+    retype(person, "1", "2")
+    revert = person.finds("Revert")
+    revert.click()
+    revert.click()
+    person.reads("File text", '"size": 1')
+    person.clicks("Bring back my text")
+    person.reads("File text", '"size": 2')
+
+
 def test_a_large_file_is_shown_read_only(desk, at):
     place = write(desk, "claude-code", text := json.dumps({"history": ["x" * 50] * 40_000}, indent=1))
     person = at(pane := RawFile(desk))

@@ -109,6 +109,18 @@ def test_the_window_follows_a_file_that_is_saved_broken_mended_and_deleted(perso
     person.reads("Notice", "Rescanned: 1 tool.")
 
 
+def test_a_rescan_may_end_after_the_user_has_left(person, dirs):
+    write(dirs.home / "tools" / "greet.py", tool("greet"))
+    person.opens(toolbox_server("mine", [dirs.home / "tools"], dirs), QUIRKY)
+    person.clicks("Rescan")
+    person.reads("Source file", "greet.py")
+    write(dirs.home / "tools" / "bad.py", "def (\n")
+    person.finds("Rescan").click()
+    person.window.show_server("quirky")
+    person.reads("Notice", "Rescanned: 1 tool and 1 problem.")
+    assert not shows(person, "Load problem")
+
+
 def test_problems_are_gone_through_and_stay_with_their_toolbox(person, dirs):
     for name in "ab":
         write(dirs.home / "tools" / f"{name}.py", "def (\n")

@@ -250,7 +250,7 @@ class RawFile(QWidget):
                 self._box.load(typed, json=place.path.suffix in (".json", ".jsonc"))
                 self._edited()
 
-        del self._sheets[place]
+        self._sheets.pop(place, None)  # a double click comes before the file has been read again
         attempt(self._read(place), self._banner.fail)
         self._banner.say("muted", "This is the file as it is now.", ("Bring back my text", bring_back))
 

@@ -124,6 +124,7 @@ class ToolboxBar(QWidget):
             found = [count(sum(kind == "tool" for kind, _ in status.sources), "tool")]
             if status.problems:
                 found.append(count(len(status.problems), "problem"))
+                self._problems.show_problems(status.problems)  # the page may have turned to another server
                 self._problems.turn_to(0)
             self._banner.say("muted" if status.problems else "ok", f"Rescanned: {listing(found)}.")
 
