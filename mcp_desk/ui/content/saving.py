@@ -7,9 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeDatabase, QStandardPaths, Qt, QUrl
+from PySide6.QtCore import QMimeDatabase, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.files import unwritable, write_whole
@@ -44,16 +43,6 @@ def file_name(block: Block, otherwise: str) -> str:
     name = safe_name(QUrl(block.uri[:2000]).fileName() or otherwise)
     ending = _OPENED.get(_mime(block)) or QMimeDatabase().mimeTypeForName(_mime(block)).preferredSuffix()
     return name if block.uri and "." in name else f"{name}.{ending or 'bin'}"
-
-
-def ask_where(parent: QWidget, name: str, chosen: Callable[[Path], object]) -> None:
-    folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-    dialog = QFileDialog(parent, "Save", folder)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.selectFile(name)
-    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
-    dialog.open()
 
 
 async def save(path: Path, make: Callable[[], bytes]) -> None:

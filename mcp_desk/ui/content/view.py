@@ -28,6 +28,7 @@ from mcp_desk.ui.content.reading import (
 )
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import icon_button, tabs
+from mcp_desk.ui.kit.file_dialogs import ask_where_to_save
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
@@ -276,7 +277,7 @@ class ContentView(QWidget):
         self._save_as(saving.file_name(block, self._name), block.decoded)
 
     def _save_as(self, name: str, make: Callable[[], bytes]) -> None:
-        saving.ask_where(self, name, lambda path: self._try(saving.save(path, make)))
+        ask_where_to_save(self, lambda path: self._try(saving.save(path, make)), name)
 
     def _try(self, work: Awaitable[object]) -> None:
         attempt(work, self._fail)

@@ -4,8 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.exact_json import Json
 from mcp_desk.forms.entries import Entry
@@ -48,15 +47,13 @@ def value_commands(entry: Entry, changed: Do) -> Iterator[Choice]:
 
 
 def path_commands(kind: str, owner: QWidget, chosen: Callable[[str], object]) -> list[Choice]:
-    def browse(mode: QFileDialog.FileMode) -> None:
-        dialog = QFileDialog(owner)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setFileMode(mode)
-        dialog.fileSelected.connect(lambda path: chosen(QDir.toNativeSeparators(path)))
-        dialog.open()
+    def browse(*, folder: bool) -> None:
+        from mcp_desk.ui.kit.file_dialogs import ask_any_file, ask_folder  # not needed for the first paint
+
+        (ask_folder if folder else ask_any_file)(owner, lambda path: chosen(str(path)))
 
     commands: dict[str, Choice] = {
-        "file": ("Choose a file…", lambda: browse(QFileDialog.FileMode.AnyFile)),
-        "folder": ("Choose a folder…", lambda: browse(QFileDialog.FileMode.Directory)),
+        "file": ("Choose a file…", lambda: browse(folder=False)),
+        "folder": ("Choose a folder…", lambda: browse(folder=True)),
     }
     return [command for key, command in commands.items() if kind in (key, "either")]

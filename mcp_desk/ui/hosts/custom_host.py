@@ -1,14 +1,15 @@
 """The form that adds a host that MCP Desk does not know."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.hosts.table import HOSTS
-from mcp_desk.ui.forms.commands import path_commands
 from mcp_desk.ui.kit.controls import Do, action, button, icon_button, label, line_field
+from mcp_desk.ui.kit.file_dialogs import ask_any_file
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XL, XS, L, S
 
@@ -25,7 +26,7 @@ class CustomHost(QWidget):
             self._like.addItem(host.name, host.id)
         self._problem = label(tone="error", wrap=True)
         self._problem.setAccessibleName("Host problem")
-        [(_, browse)] = path_commands("file", self, self._path.setText)
+        browse = partial(ask_any_file, self, lambda path: self._path.setText(str(path)))
         path = row((self._path, 1), icon_button("folder", "Choose the file", browse), spacing=XS)
         column(
             label("Add a host", font="title"),

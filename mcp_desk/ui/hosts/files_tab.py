@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
-from mcp_desk.ui.forms.commands import path_commands
 from mcp_desk.ui.hosts.custom_host import CustomHost
 from mcp_desk.ui.hosts.grid_model import Column, columns_of
 from mcp_desk.ui.hosts.raw_file import RawFile
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
+from mcp_desk.ui.kit.file_dialogs import ask_any_file
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
@@ -34,8 +34,7 @@ class FilesTab(QWidget):
         self._name, self._note = ElidedLabel(font="strong"), Badge()
         self._others = label(tone="muted", font="small", wrap=True)
         self._others.setAccessibleName("Other files")
-        [(_, browse)] = path_commands("file", self, lambda path: self._set_path(Path(path)))
-        self._browse = button("Choose another file…", browse, "link")
+        self._browse = button("Choose another file…", partial(ask_any_file, self, self._set_path), "link")
         self._default = button("Use the default", partial(self._set_path, None), "link")
         self._remove = button("Remove host", self._remove_host, "link")
         self._raw = RawFile(desk)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.ui.forms.commands import path_commands
+from mcp_desk.ui.kit.file_dialogs import ask_folder
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.layout_memory import LayoutMemory
@@ -59,5 +59,4 @@ class Scope(QComboBox):
             self.choose([None, *self._projects][index])
             return
         self._list()
-        [(_, browse)] = path_commands("folder", self, lambda folder: self.choose(Path(folder)))
-        browse()
+        ask_folder(self, self.choose)

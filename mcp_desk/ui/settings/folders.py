@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QDir, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.ui.kit.controls import button, icon_button, line_field
+from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS
 
@@ -15,15 +15,10 @@ def folder_in(field: QLineEdit) -> str:
     return field.text().strip().strip('"')
 
 
-def browse_button(
-    field: QLineEdit, name: str, home: str, mode: QFileDialog.FileMode = QFileDialog.FileMode.Directory
-) -> QWidget:
+def browse_button(field: QLineEdit, name: str, home: str, *, file: bool = False) -> QWidget:
     def browse() -> None:
-        dialog = QFileDialog(field, name, folder_in(field) or home)
-        dialog.setFileMode(mode)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.fileSelected.connect(lambda path: field.setText(QDir.toNativeSeparators(path)))
-        dialog.open()
+        ask = ask_file if file else ask_folder
+        ask(field, lambda path: field.setText(str(path)), name, folder_in(field) or home)
 
     return icon_button("folder", name, browse)
 

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
@@ -29,7 +29,7 @@ class OptionFields(QWidget):
         self._call_limit = number_field("Call limit", f"{Options.call_limit:g}")
         self._protocol = Choice("Protocol", {"": "Find out by itself"} | {each: each for each in reversed(REVISIONS)})
         self._roots = Folders("Root", str(dirs.home))
-        browse = browse_button(self._env_file, "Choose env file", str(dirs.home), QFileDialog.FileMode.ExistingFile)
+        browse = browse_button(self._env_file, "Choose env file", str(dirs.home), file=True)
         self._env_line = frame(column(line("Env file", row(self._env_file, browse, spacing=XS))))
         running = row(self._autostart, self._on_crash, self._on_change, None, spacing=L, margins=(0, 6))
         limits = row(

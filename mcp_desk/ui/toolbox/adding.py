@@ -6,31 +6,27 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import folders_of, toolbox_server
+from mcp_desk.ui.kit.file_dialogs import ask_folder
 
 
 def choose_folder(
     parent: QWidget, dirs: Dirs, use: Callable[[Path], object], failed: Callable[[DeskError], object]
 ) -> None:
-    def chosen(path: str) -> None:
+    def chosen(folder: Path) -> None:
         try:
-            check_folder(Path(path), dirs)
-            use(Path(path))
+            check_folder(folder, dirs)
+            use(folder)
         except DeskError as error:
             failed(error)
 
-    dialog = QFileDialog(parent, "Choose a folder of tools. Its Python files will be run.", str(dirs.home))
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.fileSelected.connect(chosen)
-    dialog.open()
+    ask_folder(parent, chosen, "Choose a folder of tools. Its Python files will be run.", str(dirs.home))
 
 
 def check_folder(folder: Path, dirs: Dirs) -> None:

@@ -9,9 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QStandardPaths, Qt
-from PySide6.QtWidgets import QFileDialog
-
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
 from mcp_desk.base.wording import count, printable
@@ -20,8 +17,8 @@ from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.filters import Filter
 from mcp_desk.traffic.opened import OpenedFile
 from mcp_desk.traffic.reader import Entry, Reader
-from mcp_desk.ui.content.saving import ask_where
 from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.file_dialogs import ask_file, ask_where_to_save, downloads
 from mcp_desk.ui.kit.notices import Banner
 
 Result = TypeVar("Result")
@@ -48,19 +45,14 @@ class Transfers(Banner):
             )
 
         if not self._busy():
-            ask_where(self, f"traffic-{datetime.now():%Y-%m-%d-%H%M%S}.{ending}", start)
+            ask_where_to_save(self, start, f"traffic-{datetime.now():%Y-%m-%d-%H%M%S}.{ending}")
 
     def open_file(self, opened: Callable[[OpenedFile], object]) -> None:
-        def start(name: str) -> None:
-            self._start(f"Opening {Path(name).name}", lambda progress: OpenedFile(Path(name), progress), opened)
+        def start(path: Path) -> None:
+            self._start(f"Opening {path.name}", lambda progress: OpenedFile(path, progress), opened)
 
         if not self._busy():
-            folder = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
-            dialog = QFileDialog(self, "Open traffic", folder, "Traffic (*.jsonl *.har *.json);;All files (*)")
-            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            dialog.fileSelected.connect(start)
-            dialog.open()
+            ask_file(self, start, "Open traffic", downloads(), "Traffic (*.jsonl *.har *.json);;All files (*)")
 
     def _busy(self) -> bool:
         self._say_progress("Another file is still being read or written. Wait for it, or cancel it.")
