@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -18,9 +18,9 @@ from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content.reading import Table
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import tip
+from mcp_desk.ui.kit.rows import Index
 from mcp_desk.ui.viewer.worker import Pause, Worker
 
-Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()
 _SORTED_AT_ONCE = 10_000

@@ -104,6 +104,16 @@ def _write(
     return metrics.horizontalAdvance(shown)
 
 
+def by_whole_rows(table: QTableView) -> None:
+    """Make a table act as a list: one row is chosen at a time, and Tab leaves it."""
+    table.setShowGrid(False)
+    table.setTabKeyNavigation(False)
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.verticalHeader().hide()
+
+
 class RowList(QTableView, Generic[T]):
     """A one-column table, since a list view lays out every row."""
 
@@ -119,16 +129,11 @@ class RowList(QTableView, Generic[T]):
         self.setModel(self._model)
         self.setItemDelegate(_Painter(self, self._model, two_lines))
         self.setProperty("role", "rows")
-        self.setShowGrid(False)
+        by_whole_rows(self)
         self.setMouseTracking(True)
-        self.setTabKeyNavigation(False)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.horizontalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().hide()
         self.row_height = QFontMetrics(theme.font()).height() * (2 if two_lines else 1) + S + XS
         self.verticalHeader().setDefaultSectionSize(self.row_height)
         self._by_user = True

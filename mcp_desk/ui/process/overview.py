@@ -21,20 +21,22 @@ from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
+from mcp_desk.ui.kit.records import Record, RecordTable
 from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.process.figures import NONE, percent, uptime
 from mcp_desk.ui.process.meter import Meter, in_sight
-from mcp_desk.ui.process.table import ProcessTable, Record
 from mcp_desk.ui.server.header import state_word
 from mcp_desk.ui.server.states import LOOKS
 
 _SCAN_EVERY_MS = 4000
+_WIDTHS = (20, 17, 8, 11, 10, 9)
+"""In digits. The last column takes the rest."""
 
 
 class _Section(QWidget):
     """A heading with its sum and its buttons, over a table or the reason why there is none."""
 
-    def __init__(self, title: str, table: ProcessTable, *buttons: QWidget) -> None:
+    def __init__(self, title: str, table: RecordTable, *buttons: QWidget) -> None:
         super().__init__()
         self._table, self._pages = table, Pages()
         self._sum = ElidedLabel(tone="muted", font="small")
@@ -61,8 +63,8 @@ class Overview(QWidget):
         self._scanner = Scanner(desk.dirs)
         self._sightings: list[Sighting] | None = None
         self._scan: asyncio.Task[None] | None = None
-        self._own = ProcessTable("Running servers", ("Server", "State", "PID", "Uptime", "CPU", "Memory", ""))
-        self._others = ProcessTable(
+        self._own = _table("Running servers", ("Server", "State", "PID", "Uptime", "CPU", "Memory", ""))
+        self._others = _table(
             "Other processes", ("Server", "Started by", "PID", "Uptime", "Processes", "Memory", "Command")
         )
         self._stop_all = button("Stop all", stop_all, glyph="stop")
@@ -177,6 +179,13 @@ class Overview(QWidget):
         self._others.setFocus()
         self._lower.banner.say("muted", f"Ending {what}…")
         attempt(end(), self._lower.banner.fail)
+
+
+def _table(name: str, headings: tuple[str, ...]) -> RecordTable:
+    table = RecordTable(name, headings, numbers=range(2, 6))
+    for at, digits in enumerate(_WIDTHS):
+        table.setColumnWidth(at, table.fontMetrics().horizontalAdvance("0" * digits))
+    return table
 
 
 def _record_of(sighting: Sighting) -> Record:

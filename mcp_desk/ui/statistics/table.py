@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 
 from mcp_desk.base.wording import duration, one_line
 from mcp_desk.traffic.statistics import Figures
+from mcp_desk.ui.kit.records import Record, RecordTable
 from mcp_desk.ui.process.figures import NONE, percent
-from mcp_desk.ui.process.table import ProcessTable, Record
 from mcp_desk.ui.workbench.words import moment
 
 COLUMNS: dict[str, Callable[[Figures], str | float]] = {
@@ -25,9 +24,9 @@ _NAMES = 2
 """So many columns hold names, which sort from A. The others start with their largest."""
 
 
-class ToolTable(ProcessTable):
+class ToolTable(RecordTable):
     def __init__(self) -> None:
-        super().__init__("Tool statistics", list(COLUMNS))
+        super().__init__("Tool statistics", list(COLUMNS), numbers=range(_NAMES, 6))
         self._tools: Sequence[Figures] = ()
         self._column, self._descending = _NAMES, True
         self.horizontalHeader().setSectionsClickable(True)
@@ -39,8 +38,7 @@ class ToolTable(ProcessTable):
         rows = sorted(by_name, key=list(COLUMNS.values())[self._column], reverse=self._descending)
         self.show_records([_record(each) for each in rows])
         arrow = "↓" if self._descending else "↑"
-        self._model.headings = [f"{name} {arrow}" if at == self._column else name for at, name in enumerate(COLUMNS)]
-        self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(COLUMNS) - 1)
+        self.set_headings([f"{name} {arrow}" if at == self._column else name for at, name in enumerate(COLUMNS)])
 
     def sort_by(self, column: int) -> None:
         """The same column again turns the order round."""
@@ -49,7 +47,7 @@ class ToolTable(ProcessTable):
         self.show_tools(self._tools)
 
     def choose(self, tool: Figures) -> None:
-        self.selectRow([record.key for record in self._model.records].index((tool.server, tool.tool)))
+        self.select((tool.server, tool.tool))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

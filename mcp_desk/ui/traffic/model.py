@@ -4,13 +4,12 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 
 from mcp_desk.traffic.timeline import Step
 from mcp_desk.ui.kit.controls import tip
+from mcp_desk.ui.kit.rows import Index
 from mcp_desk.ui.traffic.cells import NUMBERS, Column, Row
-
-Index = QModelIndex | QPersistentModelIndex
 
 _ROOT = QModelIndex()
 _KEPT = 2_000

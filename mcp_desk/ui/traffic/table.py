@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.timeline import Step
 from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.rows import by_whole_rows
 from mcp_desk.ui.traffic.cells import PADDING, Column, Row, RowPainter
 from mcp_desk.ui.traffic.model import TrafficModel
 
@@ -45,17 +46,12 @@ class TrafficTable(QTableView):
         self._held = False
         """The user has turned following off, so being at the bottom does not turn it on."""
         self._moving = False
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        by_whole_rows(self)
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
-        self.setTabKeyNavigation(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.setShowGrid(False)
         self.setMinimumWidth(340)
         metrics = self.fontMetrics()
         side = self.verticalHeader()
-        side.hide()
         side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         side.setMinimumSectionSize(1)
         side.setDefaultSectionSize(metrics.height() + 6)
