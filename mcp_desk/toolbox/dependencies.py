@@ -10,7 +10,6 @@ import sysconfig
 import tempfile
 from collections.abc import Iterator
 from importlib import invalidate_caches, metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
@@ -112,7 +111,7 @@ def _install(file: Path, pins: str, target: Path) -> None:
 
 
 def _installer() -> list[str]:
-    if find_spec("pip"):
+    if any(metadata.distributions(name="pip")):
         return [sys.executable, "-P", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"]
     # `uv tool install` leaves pip out, and a host's PATH may not have uv's usual folder.
     if uv := shutil.which("uv") or shutil.which("uv", path=Path.home() / ".local/bin"):

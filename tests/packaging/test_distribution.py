@@ -4,8 +4,6 @@ import sys
 import tarfile
 import zipfile
 
-import pytest
-
 from tests.support import ROOT
 
 
@@ -17,7 +15,6 @@ def build(kind, source, into):
 
 
 def test_a_wheel_built_from_the_sdist_holds_the_whole_app_and_nothing_else(tmp_path):
-    pytest.importorskip("setuptools", minversion="77")
     source = tmp_path / "source"
     for folder in ("mcp_desk", "resources", "packaging"):
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))

@@ -1,5 +1,6 @@
 import sys
 import zipfile
+from importlib.metadata import distributions
 from importlib.util import find_spec
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from mcp_desk.base.errors import DeskError
 from mcp_desk.toolbox.dependencies import activate
 
-needs_pip = pytest.mark.skipif(not find_spec("pip"), reason="needs pip")
+needs_pip = pytest.mark.skipif(not any(distributions(name="pip")), reason="needs pip")
 
 TOOL = '''
 import tiny_dependency
