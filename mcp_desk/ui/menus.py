@@ -8,7 +8,6 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
-from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.hosts.looks import LOOKS
 from mcp_desk.ui.kit.controls import Do, action, keys
 from mcp_desk.ui.server.header import REMOTE_VERBS
@@ -121,10 +120,10 @@ class Menus:
         from mcp_desk.ui.jump import Place
 
         window = self._window
-        if (page := window.server_page) and (buttons := page.findChild(HostButtons)):
-            for host_id, cell in buttons.cells().items():
+        if page := window.server_page:
+            for host_id, cell in page.hosts.cells().items():
                 look, title = LOOKS[cell.state], f"{_VERBS[cell.state]} {cell.place.host.name}"
-                yield Place(title, page.server.name, look.glyph, partial(buttons.click, host_id))
+                yield Place(title, page.server.name, look.glyph, partial(page.hosts.click, host_id))
             for command in page.watching.commands():
                 yield Place(command.title, page.server.name, command.glyph, command.do)
         for place in window.desk.hosts.files.places():

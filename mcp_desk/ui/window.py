@@ -23,7 +23,6 @@ from mcp_desk.ui.menus import Menus
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.sidebar import Sidebar
-from mcp_desk.ui.traffic.panel import TrafficPanel
 
 if TYPE_CHECKING:
     from mcp_desk.traffic.reader import Entry
@@ -189,8 +188,7 @@ class Window(QMainWindow):
         page.saved.connect(self._saved)
         page.removed.connect(self._removed)
         page.changed.connect(self.menus.update)
-        for panel in page.findChildren(TrafficPanel):
-            panel.set_call_actions(self._call_actions)
+        page.traffic.set_call_actions(self._call_actions)
         return self._memory.arrange(page)
 
     def _build_traffic_page(self) -> QWidget:

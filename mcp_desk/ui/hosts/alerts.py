@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtWidgets import QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Config, Place
@@ -80,16 +80,11 @@ class HostAlerts(QWidget):
             banner.deleteLater()
         for notice in map(notices.__getitem__, wanted):
             if notice.key not in self._banners and (settled or notice.loss):
-                self._banners[notice.key] = banner = self._add_banner(partial(self._dismiss, notice))
+                self._banners[notice.key] = banner = Banner("Host alert")
+                banner.dismissed.connect(partial(self._dismiss, notice))
                 self._column.insertWidget(len(self._banners) - 1, banner)
                 self._say(banner, notice)
         self._fit()
-
-    def _add_banner(self, dismissed: Callable[[], object]) -> Banner:
-        banner = Banner("Host alert")
-        for close in banner.findChildren(QToolButton):
-            close.clicked.connect(lambda: dismissed())
-        return banner
 
     def _say(self, banner: Banner, notice: _Notice, *, with_diff: bool = False) -> None:
         def staying(do: Callable[[], object]) -> Callable[[], object]:

@@ -1,6 +1,6 @@
 """Saying things in place, where other apps would open a dialog: banners and empty states."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, QWidget
 
@@ -39,6 +39,9 @@ class Glyph(QWidget):
 class Banner(QFrame):
     """One message with its next steps. Hidden until it has something to say; a choice also dismisses it."""
 
+    dismissed = Signal()
+    """By its cross, and not by a choice."""
+
     def __init__(self, name: str = "Notice") -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -46,7 +49,8 @@ class Banner(QFrame):
         self._message = label(wrap=True)
         self._choices = row(spacing=S)
         self._detail: QPlainTextEdit | None = None
-        line = row(self._glyph, (self._message, 1), self._choices, icon_button("close", "Dismiss", self.hide))
+        cross = icon_button("close", "Dismiss", self._after_hiding(self.dismissed.emit))
+        line = row(self._glyph, (self._message, 1), self._choices, cross)
         self._column = column(line, on=self, margins=(M, 6, S, 6), spacing=XS)
         self.hide()
 

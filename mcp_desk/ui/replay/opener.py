@@ -10,7 +10,6 @@ from mcp_desk.traffic.reader import Entry
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.replay.recorded import SHELF_OF, RecordedCall, is_call, read_call
 from mcp_desk.ui.viewer.worker import Pause, Worker
-from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
     from mcp_desk.ui.window import Window
@@ -61,9 +60,6 @@ class Opener:
             advice = "Add a server of that name to open or replay its calls."
             window.banner.say("warning", f"{gone} {advice}", ("Add a server", window.add_server))
         else:
-            shelf, page = SHELF_OF[call.offer.method], window.show_server(call.server)
-            page.show_tab(shelf.capitalize())
-            bench = next(each for each in page.findChildren(Workbench) if each.shelf == shelf)
-            bench.open_recorded(call, replay=replay)
+            window.show_server(call.server).open_recorded(SHELF_OF[call.offer.method], call, replay=replay)
             return
         self._said = window.banner.text()

@@ -30,6 +30,7 @@ from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
+    from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.settings.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
     from mcp_desk.ui.toolbox.bar import ToolboxBar
@@ -61,17 +62,15 @@ class ServerPage(QWidget):
         """By a server's name now, its settings before it was edited, which hosts may still hold."""
         self.banner = Banner()
         self._trouble = Banner("Server problem")
-        self._hosts = HostButtons(desk, self.banner)
+        self.hosts = HostButtons(desk, self.banner)
         self.watching = WatchButton(desk, self.banner, self.show_traffic)
-        self._header = Header(
-            self._hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter
-        )
+        self._header = Header(self.hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter)
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.currentChanged.connect(self._turn)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
-        self._traffic = TrafficPanel(desk.traffic)
-        self._body = body = splitter("traffic", (self._panes, 460), (self._traffic, 220), vertical=True)
+        self.traffic = TrafficPanel(desk.traffic)
+        self._body = body = splitter("traffic", (self._panes, 460), (self.traffic, 220), vertical=True)
         self._tab_row = row(self._tabs, None, margins=(S + 1, 2, S, 0))
         self._bars = column(spacing=0)
         top = (self._header, self._tab_row, hairline(), self._trouble, self.banner)
@@ -86,11 +85,11 @@ class ServerPage(QWidget):
     def show_server(self, server: Server) -> None:
         if server.name != self._name:
             self.banner.hide()
-            self._traffic.show_server(server.name)
+            self.traffic.show_server(server.name)
             if before := self._edited.get(server.name):
-                self._hosts.offer_update(before, server)
+                self.hosts.offer_update(before, server)
         self._name, self.server = server.name, server
-        self._hosts.show_server(server)
+        self.hosts.show_server(server)
         self.watching.show_server(server)
         self._update()
 
@@ -102,13 +101,17 @@ class ServerPage(QWidget):
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).choose(offer)
 
+    def open_recorded(self, shelf: Shelf, call: "RecordedCall", *, replay: bool) -> None:
+        self.show_tab(shelf.capitalize())
+        self._workbench(shelf).open_recorded(call, replay=replay)
+
     def show_traffic(self) -> None:
-        if self._traffic.isHidden():
+        if self.traffic.isHidden():
             self.show_tab("Tools")
         above, below = self._body.sizes()
         if below < above:
             self._body.setSizes([(above + below) // 2] * 2)
-        self._traffic.setFocus()
+        self.traffic.setFocus()
 
     def focus_filter(self) -> None:
         if self._title() not in _SHELF_OF and not self._questions.showing:
@@ -136,7 +139,7 @@ class ServerPage(QWidget):
     def remove(self) -> None:
         from mcp_desk.ui.server.removal import Removal
 
-        Removal(self._desk, self.server, self._hosts, self.banner).begin(self.removed.emit)
+        Removal(self._desk, self.server, self.hosts, self.banner).begin(self.removed.emit)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         self._questions.key_released(event)
@@ -229,7 +232,7 @@ class ServerPage(QWidget):
 
     def _turn(self) -> None:
         title = self._title()
-        self._traffic.setVisible(title != "Settings" and (title != "Process" or self.server.remote))
+        self.traffic.setVisible(title != "Settings" and (title != "Process" or self.server.remote))
         if shelf := _SHELF_OF.get(title):
             self._workbench(shelf).show_connection(self.connection, self._command())
         elif self._questions.showing:
@@ -271,7 +274,7 @@ class ServerPage(QWidget):
             self.restart()
         same_for_hosts = replace(before, options=replace(server.options, env_file=before.options.env_file)) == server
         held = (before, self._edited.pop(before.name, before))
-        if old := next((each for each in held if not same_for_hosts and self._hosts.offer_update(each, server)), None):
+        if old := next((each for each in held if not same_for_hosts and self.hosts.offer_update(each, server)), None):
             self._edited[server.name] = old
         else:
             self.banner.say("ok", f"Saved {server.name}.")

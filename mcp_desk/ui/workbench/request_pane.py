@@ -31,7 +31,7 @@ class RequestPane(QWidget):
         super().__init__()
         self.setMinimumWidth(260)
         self._verb = verb
-        self._about = About()
+        self.about = About()
         self.banner = Banner("Form notice")
         self._slot = column()
         self._form: SchemaForm | None = None
@@ -49,7 +49,7 @@ class RequestPane(QWidget):
         self.extras = row()
         """For more buttons beside the main one."""
         footer = row(self._send, (self._hint, 1), self.extras, margins=(M, S))
-        column(self._about, (self._slot, 1), self.banner, hairline(), footer, on=self, spacing=0)
+        column(self.about, (self._slot, 1), self.banner, hairline(), footer, on=self, spacing=0)
 
     def show_offer(self, connection: Connection, offer: Offer, doubt: tuple[str, str]) -> None:
         """A form that is showing already stays as it is, unless its schema has changed.
@@ -61,7 +61,7 @@ class RequestPane(QWidget):
         key = (connection.server.name, offer.kind, offer.key)
         same = key == self._key and offer.schema == self._offer.schema
         if not same or offer.sent != self._offer.sent:
-            self._about.show_offer(offer)
+            self.about.show_offer(offer)
         self._offer = offer
         self._connection = connection
         if same:

@@ -26,7 +26,6 @@ from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
-from mcp_desk.ui.workbench.about import About
 from mcp_desk.ui.workbench.offer_list import OfferList
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
@@ -61,7 +60,6 @@ class Workbench(QWidget):
         """A replay that waits for the server's list."""
         self._list = OfferList(shelf)
         self._request = RequestPane(self._words.verb)
-        (self._about,) = self._request.findChildren(About)
         self._result = Results(desk, self._words)
         self._subscription = Subscription(self._result.read_again) if shelf == "resources" else None
         if self._subscription:
@@ -208,7 +206,7 @@ class Workbench(QWidget):
         self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer, self._doubt())
-        self._about.show_source(self.toolbox.source_of(offer) if self.toolbox else None)
+        self._request.about.show_source(self.toolbox.source_of(offer) if self.toolbox else None)
         self._result.show_offer(self._connection, offer)
         self._show_subscription()
 
