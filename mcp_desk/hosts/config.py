@@ -154,6 +154,11 @@ class Config:
         return (self.content or b"").startswith(codecs.BOM_UTF8)
 
     @property
+    def kept_bom(self) -> bytes:
+        """What a new text for this file starts with: its byte order mark stays unless the host cannot read one."""
+        return codecs.BOM_UTF8 if self.has_bom and "bom" not in self.place.host.refuses else b""
+
+    @property
     def hazard(self) -> str:
         """Why the host cannot read a file that we can, if that is so."""
         host = self.place.host

@@ -1,12 +1,11 @@
 """Plans that put a file right: restoring what vanished, repairing its syntax, and saving it as the user typed it."""
 
-import codecs
 from collections.abc import Callable, Sequence
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, listing
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.plan import Draft, Edit, Plan
+from mcp_desk.hosts.plan import Draft, Edit, Plan, where
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.snapshots import Loss
 from mcp_desk.hosts.table import Host
@@ -36,7 +35,7 @@ class Mending:
                     draft.put(name, loss.wanted[name])
             draft.finish(plan)
         plan.notes += left_out
-        parts = [f"{count(len(edit.names), 'server')} in {_where(edit.place)}" for edit in plan.edits]
+        parts = [f"{count(len(edit.names), 'server')} in {where([edit.place])}" for edit in plan.edits]
         plan.summary = f"Restored {listing(parts)}." if parts else " ".join(["There is nothing to restore.", *left_out])
         return plan
 
@@ -44,7 +43,7 @@ class Mending:
         plan = Plan(lambda: self.repair(place))
         Draft(self._reader.read(place)).finish(plan)
         plan.asks.clear()  # the repair is what was asked for
-        plan.summary = f"Repaired {_where(place)}." if plan.edits else f"{_where(place)} needs no repair."
+        plan.summary = f"Repaired {where([place])}." if plan.edits else f"{where([place])} needs no repair."
         return plan
 
     def rewrite(self, base: Config, typed: str) -> Plan:
@@ -63,15 +62,14 @@ class Mending:
                 f"Another program has changed the same lines of {place.shown}, so nothing was saved. "
                 "Your text is still here."
             )
-        bom = codecs.BOM_UTF8 if now.has_bom and "bom" not in place.host.refuses else b""
-        after = Config.of(place, bom + text.encode(errors="surrogatepass"))
+        after = Config.of(place, now.kept_bom + text.encode(errors="surrogatepass"))
         if objection := objection_to(after, now):
             raise FileError(f"Not saved. {objection}")
         if after.content == (now.content or b""):
-            plan.summary = f"{_where(place)} already has this text."
+            plan.summary = f"{where([place])} already has this text."
         else:
             plan.edits.append(Edit(now, after))
-            plan.summary = f"Saved the file of {_where(place)}."
+            plan.summary = f"Saved the file of {where([place])}."
         return plan
 
 
@@ -108,7 +106,3 @@ def _problem(place: Place, name: str, loss: Loss) -> str:
 def _chokes(host: Host) -> bool:
     """Whether one bad entry can cost it the others."""
     return host.wipes or host.fragile
-
-
-def _where(place: Place) -> str:
-    return f"{place.host.name} ({place.shown})"

@@ -1,6 +1,5 @@
 """A change to hosts' files that has been worked out in full and not yet written."""
 
-import codecs
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -151,8 +150,7 @@ class Draft:
         before, place = self.config, self.config.place
         if self._text == before.text and not before.hazard:
             return
-        bom = codecs.BOM_UTF8 if before.has_bom and "bom" not in self._host.refuses else b""
-        after = Config.of(place, bom + self._text.encode())
+        after = Config.of(place, before.kept_bom + self._text.encode())
         if after.fault or after.hazard or after.raw != self._expected:
             raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
         if before.extra and not self._host.strict:

@@ -16,6 +16,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
 from mcp_desk.hosts import recognising
 from mcp_desk.hosts.recognising import Signature, program_name
+from mcp_desk.hosts.running import alive
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.commandline import join, suggest_name
 from mcp_desk.servers.secrets import secrets_of
@@ -111,7 +112,7 @@ class Scanner:
                 with suppress(psutil.Error):
                     ask(member)
             deadline = time.monotonic() + GRACE
-            while (family := set(filter(_runs, family))) and time.monotonic() < deadline:
+            while (family := set(filter(alive, family))) and time.monotonic() < deadline:
                 time.sleep(0.05)
         if family:
             pids = ", ".join(str(member.pid) for member in family)
@@ -210,10 +211,3 @@ def _starter(process: psutil.Process, above: list[_Seen]) -> str:
         return ""
     name = program_name(above[0].words[0] if above else parent.name())
     return "" if name in _ADOPTERS else name
-
-
-def _runs(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and (sys.platform == "win32" or process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False

@@ -62,7 +62,7 @@ class RunningApp:
             with suppress(psutil.Error, OSError):  # not every process lets itself be asked
                 program = process.exe()
                 if is_app(host, program, []) and is_app(host, program, process.cmdline()[1:]):
-                    found += [process] if process.username() == user and _alive(process) else []
+                    found += [process] if process.username() == user and alive(process) else []
         with suppress(psutil.Error, OSError):
             return cls(host, found, system) if found else None
         return None
@@ -71,7 +71,7 @@ class RunningApp:
         deadline = time.monotonic() + QUIT_SECONDS
         with suppress(psutil.Error, OSError, subprocess.TimeoutExpired):  # the user can still quit it while we wait
             self._ask_to_quit()
-        while any(map(_alive, self._processes)):
+        while any(map(alive, self._processes)):
             if time.monotonic() > deadline:
                 raise FileError(
                     f"{self.host.name} did not quit within {QUIT_SECONDS} seconds, so nothing was written. It may be "
@@ -113,7 +113,7 @@ def _bundle(program: str) -> str:
     return program.rpartition("/Contents/MacOS/")[0]
 
 
-def _alive(process: psutil.Process) -> bool:
+def alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and (sys.platform == "win32" or process.status() != psutil.STATUS_ZOMBIE)
     return False

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from difflib import SequenceMatcher
 
-_END = re.compile(r"\r\n|\n|\r")
+from mcp_desk.hosts.lines import LINE_END
+
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 
 
@@ -14,7 +15,7 @@ def for_typing(text: str) -> str:
 
 def with_line_ends(typed: str, original: str) -> str:
     """Each line that is as it was keeps its own end. The others get the file's usual one."""
-    ends = Counter(_END.findall(original))
+    ends = Counter(LINE_END.findall(original))
     text = for_typing(typed).replace("\n", ends.most_common(1)[0][0] if ends else "\n")
     if len(ends) < 2:
         return text

@@ -1,6 +1,5 @@
 """The Tools tab: a period and a host, each tool's figures, and the chosen tool's plot."""
 
-import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, one_line
+from mcp_desk.traffic.filters import term
 from mcp_desk.traffic.statistics import Figures, Statistics, Summary, ToolKey
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit.controls import ElidedLabel, button, label
@@ -146,8 +146,4 @@ class ToolStatistics(QWidget):
     def _go_to_messages(self, *more: str) -> None:
         if chosen := cast(ToolKey | None, self._table.current()):
             terms = {"server": chosen[0], "tool": chosen[1], "host": self._host.currentData()}
-            self._show_messages(" ".join((*(f"{key}:{_quoted(name)}" for key, name in terms.items() if name), *more)))
-
-
-def _quoted(name: str) -> str:
-    return name if re.fullmatch(r"[\w.-]+", name) else '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"'
+            self._show_messages(" ".join((*(term(key, name) for key, name in terms.items() if name), *more)))
