@@ -26,8 +26,8 @@ from mcp_desk.ui.content.saving import can_open
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import FontKind, label
 from mcp_desk.ui.kit.layout import frame, row
+from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
-from mcp_desk.ui.viewer.worker import Pause, Worker
 
 _EXCERPT = 4000
 _PAGE_BLOCKS, _PAGE_CHARACTERS, _PAGE_SECONDS = 40, 20_000, 0.02

@@ -8,9 +8,9 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client import content
 from mcp_desk.client.content import Block
 from mcp_desk.client.weight import heavier
+from mcp_desk.ui.kit.worker import Pause
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.syntax import Syntax
-from mcp_desk.ui.viewer.worker import Pause
 
 PREVIEW, MARKDOWN, TEXT, JSON, TABLE, RAW = "Preview", "Markdown", "Text", "JSON", "Table", "Raw"
 

@@ -19,7 +19,7 @@ from mcp_desk.ui.content.reading import Table
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import tip
 from mcp_desk.ui.kit.rows import Index
-from mcp_desk.ui.viewer.worker import Pause, Worker
+from mcp_desk.ui.kit.worker import Pause, Worker
 
 _Role = Qt.ItemDataRole
 _ROOT = QModelIndex()

@@ -32,9 +32,9 @@ from mcp_desk.ui.kit.file_dialogs import ask_where_to_save
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
+from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.text_view import DESCRIBED, TextView
-from mcp_desk.ui.viewer.worker import Pause, Worker
 
 if TYPE_CHECKING:
     from mcp_desk.ui.content.feed import Feed

@@ -15,8 +15,8 @@ from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.mending import Collision, objection_to, text_of
 from mcp_desk.hosts.typed_text import for_typing, with_line_ends
+from mcp_desk.ui.forms.code_box import CodeBox
 from mcp_desk.ui.hosts.changes import Changes
-from mcp_desk.ui.hosts.code_box import CodeBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, action, button, label, tip

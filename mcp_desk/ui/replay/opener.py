@@ -8,8 +8,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, size
 from mcp_desk.traffic.reader import Entry
 from mcp_desk.ui.kit.notices import Choice
+from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.replay.recorded import SHELF_OF, RecordedCall, is_call, read_call
-from mcp_desk.ui.viewer.worker import Pause, Worker
 
 if TYPE_CHECKING:
     from mcp_desk.ui.window import Window

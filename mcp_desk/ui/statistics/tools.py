@@ -19,9 +19,9 @@ from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import XS, M, S
+from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.statistics.plot import LatencyPlot
 from mcp_desk.ui.statistics.table import COLUMNS, ToolTable
-from mcp_desk.ui.viewer.worker import Pause, Worker
 
 _PERIODS = {"All time": 0, "Last 15 minutes": 900, "Last hour": 3600, "Last 24 hours": 86_400, "Last 7 days": 604_800}
 _EVERY_MS = 1000

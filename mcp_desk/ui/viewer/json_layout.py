@@ -6,7 +6,7 @@ from itertools import islice
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
 from mcp_desk.client.weight import heavier
-from mcp_desk.ui.viewer.worker import Pause
+from mcp_desk.ui.kit.worker import Pause
 
 QUICK = 60_000
 """The weight that is laid out in a few milliseconds."""

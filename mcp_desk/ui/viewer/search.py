@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from mcp_desk.ui.kit.controls import icon_button, label, search_field
 from mcp_desk.ui.kit.layout import row
 from mcp_desk.ui.kit.theme import XS, S
-from mcp_desk.ui.viewer.worker import Pause, Worker
+from mcp_desk.ui.kit.worker import Pause, Worker
 
 MOST_MATCHES = 1_000_000
 _STEP = 250_000

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from mcp_desk.base.exact_json import Json
 from mcp_desk.client.weight import heavier
+from mcp_desk.ui.kit.worker import Worker
 from mcp_desk.ui.viewer.canvas import Canvas, Mark
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.lines import Lines
 from mcp_desk.ui.viewer.rows import Piece
 from mcp_desk.ui.viewer.search import SearchBar
 from mcp_desk.ui.viewer.syntax import Syntax
-from mcp_desk.ui.viewer.worker import Worker
 
 DESCRIBED = 4000
 """How many characters go into an accessible description."""

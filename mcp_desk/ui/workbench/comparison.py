@@ -9,8 +9,8 @@ from mcp_desk.client.content import as_text
 from mcp_desk.client.history import PastCall
 from mcp_desk.client.weight import heavier
 from mcp_desk.traffic.redact import Redactor
+from mcp_desk.ui.kit.worker import Pause
 from mcp_desk.ui.viewer.json_layout import laid_out
-from mcp_desk.ui.viewer.worker import Pause
 from mcp_desk.ui.workbench.words import moment
 
 _CONTEXT = 3

@@ -21,7 +21,7 @@ from mcp_desk.ui.workbench.words import CANCEL_KEYS, OUTCOME_LOOKS, moment
 
 if TYPE_CHECKING:
     from mcp_desk.ui.content.view import ContentView
-    from mcp_desk.ui.viewer.worker import Pause, Worker
+    from mcp_desk.ui.kit.worker import Pause, Worker
 
 _PATIENCE_MS = 120
 """A call that is over sooner never shows as running, so that quick calls do not flicker."""
@@ -93,8 +93,8 @@ class ResultPane(QWidget):
         self._ticker.start() if just_sent else self._render()
 
     def show_comparison(self, make: Callable[["Pause"], str]) -> None:
+        from mcp_desk.ui.kit.worker import Worker
         from mcp_desk.ui.viewer.text_view import TextView
-        from mcp_desk.ui.viewer.worker import Worker
         from mcp_desk.ui.workbench.comparison import same_result
 
         def show(text: str) -> None:
