@@ -20,7 +20,7 @@ _SCALAR = r'"(?:[^"\\]|\\.)*+"|[\w.+-]++'
 _KEY = re.compile(r'\s*[{,]\s*"([^"\\]*)"\s*:\s*')
 _LAST_MEMBERS = re.compile(rf'(?:,((?:\s*"\w+"\s*:\s*(?:{_SCALAR})\s*,?)++))?\}}\s*\Z')
 _TRUE = re.compile(rb'"isError"\s*:\s*true')
-_OPENS_MESSAGE = re.compile(rb'\s*(\[\s*)?\{\s*"')
+OPENS_MESSAGE = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _MESSAGE_KEYS = frozenset(("jsonrpc", "method", "id", "result"))
 
 # `int` refuses NaN and Infinity, which are not JSON. One decoder serves all lines: making one costs more than a parse.
@@ -46,7 +46,7 @@ def pieces(line: bytes) -> list[Piece]:
     if (at := text.find('{"')) > 0 and isinstance(value := _whole(text[at:]), dict) and "jsonrpc" in value:
         cut = line.index(b'{"')
         return [*pieces(line[:cut]), *pieces(line[cut:])]
-    return [(line, {} if value is None and _OPENS_MESSAGE.match(line) else None, mark)]
+    return [(line, {} if value is None and OPENS_MESSAGE.match(line) else None, mark)]
 
 
 def _whole(text: str) -> Any:
@@ -70,7 +70,7 @@ def _batch(text: str, members: int, mark: Mark) -> Iterator[Piece]:
 
 def _outline(line: bytes) -> Envelope | None:
     """The members before and after the long one, of the message and of its params or result."""
-    if not _OPENS_MESSAGE.match(line):
+    if not OPENS_MESSAGE.match(line):
         return None
     head, tail = line[: _END * 8].decode(errors="replace"), line[-_END:].decode(errors="replace")
     message, long_key, at = _first_members(head, 0)

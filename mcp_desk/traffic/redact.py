@@ -3,15 +3,16 @@
 import builtins
 import json
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 
+from mcp_desk.traffic.envelope import OPENS_MESSAGE
 from mcp_desk.traffic.scanning import places
 
 MASK = "[masked]"
 
 _MASK = MASK.encode()
 _SHORTEST_LINE = 12  # of a multi-line secret: a line such as "}," is no secret on its own
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 _NUMBER_PART = b"0123456789.eE+-"
 _ESCAPE = re.compile(rb"\\(?:u[0-9a-fA-F]{4}|.)")
 
@@ -20,18 +21,21 @@ class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets: frozenset[str] = frozenset()
         self._spellings: frozenset[builtins.bytes] = frozenset()
+        self._adding = threading.Lock()
         self.add(secrets)
 
     def add(self, secrets: Iterable[str]) -> None:
-        """Secrets that come to light later, such as tokens. Other threads may be masking meanwhile."""
+        """Secrets that come to light later, such as tokens. Other threads may be masking or adding meanwhile."""
         whole = {secret for secret in secrets if secret}
-        self.secrets |= whole
         lines = {line.strip() for secret in whole for line in secret.splitlines()}
-        self._spellings |= {
+        spellings = {
             spelling.encode(errors="surrogatepass")
             for secret in whole | {line for line in lines if len(line) >= _SHORTEST_LINE}
             for spelling in _spellings(secret)
         }
+        with self._adding:
+            self._spellings |= spellings
+            self.secrets |= whole
 
     def spellings(self) -> list[str]:
         return [each.decode(errors="surrogatepass") for each in self._spellings]
@@ -81,7 +85,7 @@ def _in_json(text: str) -> set[str]:
 
 def _masked(data: bytes, spans: list[tuple[int, int]]) -> Iterator[bytes]:
     """The pieces of the result. Spans are sorted, and may overlap."""
-    is_json = bool(_JSON_START.match(data))
+    is_json = bool(OPENS_MESSAGE.match(data))
     done, in_string = 0, False
     for start, end in spans:
         mask = _MASK

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
@@ -69,3 +70,11 @@ def test_masked_json_stays_json(before, secret, after, in_ascii):
 def test_a_secret_printed_with_repr_is_masked():
     secret = "pa\"ss\\word'1"
     assert Redactor([secret]).text(json.dumps({"text": repr({"key": secret})})).count(MASK) == 1
+
+
+def test_secrets_that_threads_add_at_once_are_all_masked():
+    redactor = Redactor(())
+    batches = [[f"{SECRET} {thread}-{number}." for number in range(200)] for thread in range(4)]
+    with ThreadPoolExecutor(len(batches)) as threads:
+        list(threads.map(redactor.add, batches))
+    assert [redactor.text(batch[0]) for batch in batches] == [MASK] * len(batches)
