@@ -21,8 +21,8 @@ def show(text: str) -> None:
     print(printable(text))
 
 
-def show_json(value: Json, *, indent: int | None = 2) -> None:
-    text = exact_json.dumps(value, indent=indent)
+def show_json(value: Json) -> None:
+    text = exact_json.dumps(value, indent=2)
     print(_UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
@@ -46,6 +46,8 @@ def read_secret(name: str) -> str:
             if sys.stdin.isatty()
             else sys.stdin.buffer.readline().decode("utf-8-sig").rstrip("\r\n")
         )
+    except EOFError:  # Ctrl+D at the prompt
+        secret = ""
     except UnicodeError:
         raise UsageError("What was piped in is not UTF-8 text. Pipe it as UTF-8, or type it at the prompt.") from None
     if not secret:

@@ -2,13 +2,12 @@
 
 import asyncio
 import sys
-import threading
-from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
+from mcp_desk.base.threads import in_thread
 from mcp_desk.cli.output import say
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
@@ -27,6 +26,9 @@ def answer_on_terminal(connection: Connection) -> None:
                 await _ask(connection.server.name, question)
             except UsageError as error:
                 say(error.message)
+                question.decline("cancel")
+            except UnicodeError:
+                say(f"What was typed is not {sys.stdin.encoding} text. Check the terminal's encoding.")
                 question.decline("cancel")
             except EOFError:
                 question.decline("cancel")
@@ -72,13 +74,14 @@ async def _ask(server: str, question: Question) -> None:
     elif question.kind == "sampling":
         text = await _line("Type the reply, or nothing to decline:")
         question.reply(text) if text else question.decline()
-    elif (await _line("Answer? [y/N]" if question.kind == "form" else "Will you open it? [y/N]")).lower() not in (
-        "y",
-        "yes",
-    ):
-        question.decline()
-    else:
+    elif await _agrees("Answer?" if question.kind == "form" else "Will you open it?"):
         question.accept(await _fill(question.schema, question.defaults()) if question.kind == "form" else None)
+    else:
+        question.decline()
+
+
+async def _agrees(prompt: str) -> bool:
+    return (await _line(f"{prompt} [y/N]")).lower() in ("y", "yes")
 
 
 async def _fill(schema: object, values: JsonObject) -> JsonObject:
@@ -108,9 +111,6 @@ async def _fill(schema: object, values: JsonObject) -> JsonObject:
 async def _line(prompt: str) -> str:
     """Read in a daemon thread: the pool's threads would keep the program from ending on Ctrl+C."""
     say(prompt)
-    typed: Future[str] = Future()
-    typed.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: typed.set_result(sys.stdin.readline()), daemon=True).start()
-    if not (line := await asyncio.wrap_future(typed)):
+    if not (line := await asyncio.wrap_future(in_thread(sys.stdin.readline))):
         raise EOFError
     return line.removesuffix("\n")

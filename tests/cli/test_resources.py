@@ -47,3 +47,8 @@ def test_roots_given_to_add_are_offered_from_anywhere(cli, home):
     cli("add", "mine", "--root", "notes", *QUIRKY)
     done = cli("call", "ask", "method=roots/list", "params:={}", "--server", "mine", cwd=home.parent)
     assert json.loads(done.stdout)["roots"] == [{"uri": (home / "notes").as_uri(), "name": "notes"}]
+
+
+def test_an_output_name_that_is_too_long_is_a_message(cli):
+    done = cli("read", holding(BLOB), "--output", "n" * 300, *QUIRKY)
+    assert done.returncode == 4 and "Could not write" in done.stderr

@@ -8,6 +8,7 @@ from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import size
+from mcp_desk.cli.anchoring import exists
 from mcp_desk.cli.offers import use
 from mcp_desk.cli.output import say
 from mcp_desk.cli.target import server_arguments, with_server
@@ -25,7 +26,7 @@ def run(desk: Desk, options: Namespace) -> int:
 
     if options.output and options.json:
         raise UsageError("--output saves the resource itself. To save the JSON, use --json > FILE.")
-    if options.output and options.output.exists() and not options.output.is_file():
+    if options.output and exists(options.output) and not options.output.is_file():
         raise UsageError(f"{options.output} is not a file. Give --output the name of the file to write.")
     offer = Offer.unlisted("resource", options.uri)
 
