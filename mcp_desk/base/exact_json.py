@@ -11,6 +11,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+from mcp_desk.base.wording import encodable
+
 Json = Any
 JsonObject = dict[str, Any]
 
@@ -65,8 +67,7 @@ def dumps(value: Json, *, indent: int | str | None = None) -> str:
     """Compact text, or with `indent` laid out for reading."""
     separators = (",", ":") if indent is None else None
     text = json.dumps(value, indent=indent, separators=separators, ensure_ascii=False, allow_nan=False, default=_mark)
-    # Half a surrogate pair is legal in JSON and not in UTF-8; backslashreplace happens to spell it as JSON does.
-    return unmark(text if text.isascii() else text.encode(errors="backslashreplace").decode())
+    return unmark(encodable(text))  # which happens to spell half a surrogate pair as JSON does
 
 
 def marked(value: Json) -> Json:

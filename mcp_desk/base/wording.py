@@ -39,6 +39,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def encodable(text: str) -> str:
+    """With any half of a surrogate pair spelled out. JSON and command lines can hold one; UTF-8 and SQLite cannot."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def one_line(text: str, most: int = 200) -> str:
     """The start of a text, for a list row or a message."""
     text = text.strip()

@@ -21,6 +21,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.subscriptions import PromptsListChanged, ResourcesListChanged, ToolsListChanged
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from mcp_desk.base.wording import encodable
 from mcp_desk.forms.validate import did_you_mean
 from mcp_desk.toolbox import wire
 from mcp_desk.toolbox.context import Context, run
@@ -107,7 +108,7 @@ class Server(MCPServer[Any]):
         except Exception as error:
             print(f"The tool {name} failed.\n{traceback.format_exc()}", end="", file=sys.stderr)
             message = f"{name} failed with {type(error).__name__}: {error}".removesuffix(": ")
-        text = message.encode(errors="backslashreplace").decode()
+        text = encodable(message)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
 
     async def _complete(self, reference: Any, argument: types.CompletionArgument, _: object) -> types.Completion:

@@ -146,14 +146,18 @@ class Database:
         return FileError(f"Could not use {self.path}: {why}. Check its permissions and the free disk space.")
 
 
-def storable(text: str) -> str:
-    """SQLite refuses half a surrogate pair, which JSON and command lines can hold."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
 def last_id(connection: sqlite3.Connection) -> int:
     """The highest id that any line has had."""
     return int(connection.execute("SELECT total(seq) FROM sqlite_sequence").fetchone()[0])
+
+
+def extent(connection: sqlite3.Connection) -> tuple[int, int, int]:
+    """The store's edition, the id below which only pinned entries are left, and the last id."""
+    edition, floor = connection.execute(
+        f"SELECT edition, (SELECT id FROM entries WHERE {UNPINNED} ORDER BY id LIMIT 1) FROM state"
+    ).fetchone()
+    top = last_id(connection)
+    return edition, floor or top + 1, top
 
 
 def _code(error: Exception) -> int:

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple, get_args
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import listing
-from mcp_desk.traffic.database import FLOOD_METHODS, NOT_FLOOD, storable
+from mcp_desk.base.wording import encodable, listing
+from mcp_desk.traffic.database import FLOOD_METHODS, NOT_FLOOD
 from mcp_desk.traffic.entry import MESSAGES, Kind, Mark, Status
 
 LONGEST = 1_000
@@ -52,12 +52,12 @@ def all_of(*filters: Filter) -> Filter:
 
 def of_server(name: str | None) -> Filter:
     """One server's traffic, by its exact name; or with None all of it."""
-    return Filter() if name is None else _of_runs(Filter("server = ?", (storable(name),)))
+    return Filter() if name is None else _of_runs(Filter("server = ?", (encodable(name),)))
 
 
 def parse(text: str) -> Filter:
     """Every word must match, but terms with the same key are alternatives. Raises `FilterError`."""
-    text = storable(text)
+    text = encodable(text)
     if len(text) > LONGEST:
         raise UsageError(f"A filter can have at most {LONGEST:,} characters. Search for a part of the text.")
     groups: dict[str | int, list[Filter]] = {}

@@ -17,8 +17,9 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.document import newer_format
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.wording import encodable
 from mcp_desk.traffic.batch import Batch, RunRow
-from mcp_desk.traffic.database import Database, storable
+from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.entry import Direction, Kind, Mark, NewEntry, Status
 from mcp_desk.traffic.export import VERSION
 
@@ -192,7 +193,7 @@ def _field(fields: JsonObject, name: str, default: Any) -> Any:
     if type(value) not in ((int, float, Decimal) if isinstance(default, float) else (type(default),)):
         wanted = {str: "text", int: "a whole number", float: "a number"}[type(default)]
         raise ValueError(f'"{name}" should be {wanted}')
-    return storable(value) if isinstance(value, str) else value
+    return encodable(value) if isinstance(value, str) else value
 
 
 def _time(fields: JsonObject) -> float:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from mcp_desk.traffic.database import storable
+from mcp_desk.base.wording import encodable
 from mcp_desk.traffic.entry import OPPOSITE, Direction, NewEntry, Status
 from mcp_desk.traffic.envelope import Envelope, pieces
 
@@ -119,7 +119,7 @@ def _key(direction: Direction, id_: Any) -> Key | None:
 
 
 def _name(value: Any) -> str:
-    return storable(value[:_LONGEST_NAME]) if isinstance(value, str) else ""
+    return encodable(value[:_LONGEST_NAME]) if isinstance(value, str) else ""
 
 
 def _outcome(message: Envelope) -> Status:

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
+from mcp_desk.base.wording import encodable
 from mcp_desk.traffic.batch import Batch, RunRow
-from mcp_desk.traffic.database import storable
 from mcp_desk.traffic.entry import NewEntry
 from mcp_desk.traffic.pairing import Moment, Pairing
 from mcp_desk.traffic.redact import Redactor
@@ -34,7 +34,7 @@ class Run:
     def __init__(self, server: str, host: str, redactor: Redactor, queue: Callable[[Report], None]) -> None:
         # The id is not the store's to give out, since a run must start whether or not the store can be written.
         self.id = int.from_bytes(os.urandom(6)) or 1
-        self._row = RunRow(self.id, storable(server), storable(host), os.getpid(), time.time())
+        self._row = RunRow(self.id, encodable(server), encodable(host), os.getpid(), time.time())
         self._redactor = redactor
         self._queue = queue
         self._pairing = Pairing(self.id)

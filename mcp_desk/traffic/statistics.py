@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import UNPINNED, Database, last_id
+from mcp_desk.traffic.database import Database, extent
 from mcp_desk.traffic.entry import Status
 from mcp_desk.traffic.filters import Filter, all_of
 from mcp_desk.traffic.timeline import not_cleared
@@ -111,12 +111,8 @@ class Statistics:
     def _by_tool(
         self, connection: sqlite3.Connection, file: object, since: float, host: str | None, pause: Callable[[], object]
     ) -> dict[ToolKey, list[_Calls]]:
-        number, floor = connection.execute(
-            f"SELECT edition, (SELECT id FROM entries WHERE {UNPINNED} ORDER BY id LIMIT 1) FROM state"
-        ).fetchone()
+        number, floor, top = extent(connection)
         pins = {pin for (pin,) in connection.execute("SELECT id FROM pins")}
-        top = last_id(connection)
-        floor = floor or top + 1
         starts = {*range(floor - floor % STRETCH, top + 1, STRETCH), *(pin - pin % STRETCH for pin in pins)}
         same = self._edition == (file, number, host, pins)
         self._stretches = {start: each for start, each in self._stretches.items() if same and start in starts}

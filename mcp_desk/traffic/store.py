@@ -4,6 +4,7 @@ import os
 import sqlite3
 from pathlib import Path
 
+from mcp_desk.base.wording import encodable
 from mcp_desk.traffic import retention
 from mcp_desk.traffic.abandoned import abandoned_runs, settle
 from mcp_desk.traffic.database import Database
@@ -29,7 +30,7 @@ class TrafficStore:
     def rename_server(self, old: str, new: str) -> None:
         def rename(connection: sqlite3.Connection) -> None:
             for table in ("runs", "clearings"):
-                connection.execute(f"UPDATE {table} SET server = ? WHERE server = ?", (new, old))
+                connection.execute(f"UPDATE {table} SET server = ? WHERE server = ?", (encodable(new), encodable(old)))
             retention.new_edition(connection)
 
         self.recorder.do(rename)
@@ -38,7 +39,7 @@ class TrafficStore:
         """Hide one server's traffic, or all. The result is for `undo_clear` or `confirm_clear`."""
         clearing = int.from_bytes(os.urandom(6))
         self._clearings.add(clearing)
-        self.recorder.do(lambda connection: retention.clear(connection, clearing, server))
+        self.recorder.do(lambda connection: retention.clear(connection, clearing, server and encodable(server)))
         return clearing
 
     def undo_clear(self, clearing: int) -> None:

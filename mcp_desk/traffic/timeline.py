@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_desk.traffic.database import UNPINNED, WAITING, Database, last_id
+from mcp_desk.traffic.database import UNPINNED, WAITING, Database, extent
 from mcp_desk.traffic.filters import Filter, all_of, of_server
 
 # The first stretch fills a screen at once. Later ones are short enough for a new filter not to wait behind them.
@@ -62,11 +62,7 @@ class Timeline:
         return step
 
     def _advance(self, connection: sqlite3.Connection, ceiling: int | None) -> Step:
-        number, floor = connection.execute(
-            f"SELECT edition, (SELECT id FROM entries WHERE {UNPINNED} ORDER BY id LIMIT 1) FROM state"
-        ).fetchone()
-        top = last_id(connection)
-        floor = floor or top + 1
+        number, floor, top = extent(connection)
         top = top if ceiling is None else min(top, ceiling)
         pins = set(_ids(connection, Filter("id IN pins")))
         spared = sorted(pin for pin in pins if pin < floor)

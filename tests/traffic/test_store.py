@@ -191,3 +191,12 @@ def test_a_folder_that_cannot_be_made_raises_nothing(tmp_path):
     start(store).stderr([b"line"])
     store.close()
     assert "Could not write" in store.recorder.failure.message
+
+
+def test_a_name_with_half_a_surrogate_pair_can_be_cleared_and_renamed(store):
+    run = start(store, "caf\udce9")
+    run.stderr([b"cleared"])
+    store.clear("caf\udce9")
+    run.stderr([b"kept"])
+    store.rename_server("caf\udce9", "cafe")
+    assert [(entry.server, entry.head) for entry in stored(store)] == [("cafe", b"kept")]
