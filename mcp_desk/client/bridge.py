@@ -14,19 +14,19 @@ from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.bridge_link import BridgeLink, line_of, read
-from mcp_desk.client.bridge_session import SessionNotes, inside
+from mcp_desk.client.bridge_session import SessionNotes
 from mcp_desk.client.errors import ProtocolError, Undelivered
 from mcp_desk.client.launching import reachable
 from mcp_desk.client.limits import time_limit
 from mcp_desk.client.link import request_id
 from mcp_desk.client.sign_in import SignIn
+from mcp_desk.launcher.messages import CANCELLED, dig
 from mcp_desk.launcher.telling import Teller
 from mcp_desk.traffic.run import Run
 
 Id = str | int
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
-_CANCELLED = "notifications/cancelled"
 
 
 class Bridge:
@@ -67,7 +67,7 @@ class Bridge:
                     self._link.send(message, self._notes.headers(message))
             elif not (isinstance(message["method"], str) and message["method"]):
                 self._tell(_error(request_id(message), INVALID_REQUEST, "The method must be a name in quotes."))
-            elif message["method"] != _CANCELLED or self._cancel(message):
+            elif message["method"] != CANCELLED or self._cancel(message):
                 if (id_ := request_id(message)) is not None:
                     self._owed[id_] = message
                 self._backlog.append(message)
@@ -92,7 +92,7 @@ class Bridge:
 
     def _cancel(self, message: JsonObject) -> bool:
         """Whether the server has to hear of it."""
-        if (id_ := _id(inside(message, "params", "requestId"))) is None or (request := self._settle(id_)) is None:
+        if (id_ := _id(dig(message, "params", "requestId"))) is None or (request := self._settle(id_)) is None:
             return False
         unsent = any(each is request for each in self._backlog)
         self._backlog = deque(each for each in self._backlog if each is not request)
@@ -135,7 +135,7 @@ class Bridge:
         reply = await self._shake_hands(handshake | {"id": _own_id()})
         if isinstance(error := reply.get("error"), dict):
             raise ProtocolError(error)
-        if (version := inside(reply, "result", "protocolVersion")) != self._notes.version:
+        if (version := dig(reply, "result", "protocolVersion")) != self._notes.version:
             raise ServerError(f"{self._server.name} now speaks MCP {version}. Restart it in the host.")
         if self._link:
             initialized = {"jsonrpc": "2.0", "method": "notifications/initialized"}
@@ -174,7 +174,7 @@ class Bridge:
             raise ServerError(f"{self._server.name} did not answer within {limit:g} seconds.") from None
         finally:
             del self._awaited[request["id"]]
-        if undelivered := _undelivered(reply):
+        if undelivered := Undelivered.of_reply(reply):
             raise undelivered
         return reply
 
@@ -206,7 +206,7 @@ class Bridge:
                 self._questions.add(id_)
             self._tell(message)
         for id_ in self._questions:
-            self._tell({"jsonrpc": "2.0", "method": _CANCELLED, "params": {"requestId": id_}})
+            self._tell({"jsonrpc": "2.0", "method": CANCELLED, "params": {"requestId": id_}})
         self._questions.clear()
         if link is self._link:
             self._link = None
@@ -219,7 +219,7 @@ class Bridge:
         if id_ is not None and (answer := self._awaited.get(id_)):
             if not answer.done():
                 answer.set_result(reply)
-        elif id_ is not None and (undelivered := _undelivered(reply)):
+        elif id_ is not None and (undelivered := Undelivered.of_reply(reply)):
             self._fail([id_], undelivered)
         elif "result" in reply or "error" in reply:
             self._pause = None
@@ -272,12 +272,6 @@ def _id(value: Json) -> Id | None:
 
 def _own_id() -> str:
     return f"mcp-desk-bridge-{os.urandom(6).hex()}"
-
-
-def _undelivered(reply: JsonObject) -> Undelivered | None:
-    if inside(reply, "error", "code") != Undelivered.CODE:
-        return None
-    return Undelivered(reply["error"]["message"], *reply["error"]["data"])
 
 
 def _error(id_: Id | None, code: int, message: str, detail: str = "") -> JsonObject:

@@ -6,15 +6,9 @@ from contextlib import suppress
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.routing import Routing
+from mcp_desk.launcher.messages import dig
 
 _VERSION = "io.modelcontextprotocol/protocolVersion"
-
-
-def inside(value: Json, *keys: str) -> Json:
-    """None unless it is there. Neither side's messages need be well formed."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
 
 
 class SessionNotes:
@@ -32,7 +26,7 @@ class SessionNotes:
         if message.get("method") == "initialize":
             self._routing.version = ""
             return {}
-        if not self.handshake and isinstance(version := inside(message, "params", "_meta", _VERSION), str):
+        if not self.handshake and isinstance(version := dig(message, "params", "_meta", _VERSION), str):
             self._routing.version = version
         return {"mcp-protocol-version": self.version} if self.version else self._routing.headers(message)
 
@@ -46,16 +40,16 @@ class SessionNotes:
             case "logging/setLevel":
                 self.settings["level"] = request
             case "resources/subscribe":
-                self.settings[repr(inside(request, "params", "uri"))] = request
+                self.settings[repr(dig(request, "params", "uri"))] = request
             case "resources/unsubscribe":
-                self.settings.pop(repr(inside(request, "params", "uri")), None)
+                self.settings.pop(repr(dig(request, "params", "uri")), None)
             case "tools/list" if isinstance(tools := result.get("tools"), list):
                 for tool in tools:
                     with suppress(DeskError):  # judging a flawed tool is the host's part
-                        self._routing.learn(str(inside(tool, "name")), inside(tool, "inputSchema"))
+                        self._routing.learn(str(dig(tool, "name")), dig(tool, "inputSchema"))
 
     def changes(self) -> Iterator[JsonObject]:
         """For the host, after a new session has begun: the server may have been updated meanwhile."""
         for kind in ("tools", "resources", "prompts"):
-            if inside(self._capabilities, kind, "listChanged"):
+            if dig(self._capabilities, kind, "listChanged"):
                 yield {"jsonrpc": "2.0", "method": f"notifications/{kind}/list_changed"}

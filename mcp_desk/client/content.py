@@ -76,7 +76,7 @@ def parts_of(result: Json) -> Json:
 def blocks(result: Json) -> list[Block]:
     """The blocks of a tool's result, a resource, a prompt, or a sampling request or reply."""
     if not isinstance(result, dict):
-        return [Block("json", result, flaw=f"The result is {_sort_of(result)}, not an object.")]
+        return [_not_an_object(result, "The result")]
     key = _key_of(result)
     found = list(_message(result, "") if "role" in result else _parts(result, key) if key else ())
     if isinstance(system := result.get("systemPrompt"), str):
@@ -136,7 +136,7 @@ def _parts(holder: JsonObject, key: str, within: str = "") -> Iterator[Block]:
     for index, part in enumerate(parts):
         where = f"{within}{key}[{index}]"
         if not isinstance(part, dict):
-            yield Block("json", part, flaw=f"{where} is {_sort_of(part)}, not an object.")
+            yield _not_an_object(part, where)
         elif key == "contents":
             yield _resource(part, where)
         elif key == "messages":
@@ -161,7 +161,7 @@ def _message(message: JsonObject, within: str) -> Iterator[Block]:
 
 def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]:
     if not isinstance(part, dict):
-        yield Block("json", part, flaw=f"{where} is {_sort_of(part)}, not an object.")
+        yield _not_an_object(part, where)
         return
     kind = _string(part, "type")
     if kind not in _NEEDED or (nested and kind == "tool_result"):
@@ -198,7 +198,7 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
 
 def _resource(part: Json, where: str) -> Block:
     if not isinstance(part, dict):
-        return Block("json", part, flaw=f"{where} is {_sort_of(part)}, not an object.")
+        return _not_an_object(part, where)
     mime, flaw = _string(part, "mimeType"), _lacking(part, where, "uri")
     if isinstance(part.get("text"), str):
         return Block("text", part["text"], mime, _string(part, "uri"), flaw=flaw)
@@ -233,6 +233,10 @@ def _annotations(given: Json, where: str) -> tuple[tuple[str, ...], str]:
     if modified := _string(given, "lastModified"):
         notes.append(f"modified {modified}")
     return tuple(notes), flaw
+
+
+def _not_an_object(part: Json, where: str) -> Block:
+    return Block("json", part, flaw=f"{where} is {_sort_of(part)}, not an object.")
 
 
 def _string(part: JsonObject, key: str) -> str:

@@ -31,6 +31,13 @@ class Undelivered(ServerError):
         self.passing = passing
         """The same request may well get through later."""
 
+    @classmethod
+    def of_reply(cls, reply: JsonObject) -> "Undelivered | None":
+        """The reverse of `as_reply`. None for a reply that the server sent."""
+        if isinstance(error := reply.get("error"), dict) and error.get("code") == cls.CODE:
+            return cls(error["message"], *error["data"])
+        return None
+
     def as_reply(self, id_: str | int) -> JsonObject:
         return {"id": id_, "error": {"code": self.CODE, "message": self.message, "data": [self.detail, self.passing]}}
 

@@ -27,6 +27,7 @@ from mcp_desk.client.http_client import Outgoing, TappedClient, body_of
 from mcp_desk.client.link import Link, request_id, usable
 from mcp_desk.client.sign_in import SignInOutage
 from mcp_desk.launcher.family import MAX_MESSAGE
+from mcp_desk.launcher.messages import CANCELLED
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.run import Run
 
@@ -72,7 +73,7 @@ class HttpLink(Link):
         if message.get("method") == "initialize":
             self._version = ""
         outgoing = Outgoing(self._spelled(message), message.get("method", ""), request_id(message))
-        if outgoing.method == "notifications/cancelled":
+        if outgoing.method == CANCELLED:
             cancelled = message["params"]["requestId"]
             was_waiting = self._waiting.pop(cancelled, None)
             if self._version in MODERN_PROTOCOL_VERSIONS and not self._old:  # the SDK closes its stream instead

@@ -15,6 +15,7 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.long_lines import parse
 from mcp_desk.client.process import Process
 from mcp_desk.servers.launch import Launch
+from mcp_desk.traffic.preview import without_terminal_codes
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 # Log notifications need only the store, and a server can send a great many.
 _LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def messages_in(line: bytes) -> list[JsonObject]:
@@ -101,7 +101,7 @@ class StdioLink(Link):
 
     def failure(self, name: str, what: str = "") -> ServerError:
         tail = self._redactor.bytes(b"\n".join(list(self._stderr))).decode(errors="replace")
-        tail = _COLOUR_CODE.sub("", tail)[-(2**14) :]
+        tail = without_terminal_codes(tail)[-(2**14) :]
         return ServerError(self._redactor.text(f"{name} {what or self._ending}."), tail)
 
     def _received(self, lines: list[bytes]) -> None:

@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import IO
 
 from mcp_desk.client.memory import Memory
+from mcp_desk.launcher.child import in_thread
 from mcp_desk.launcher.family import GRACE, MAX_MESSAGE, MAX_STDERR_LINE, describe_exit, start_family
 from mcp_desk.servers.launch import Launch
 
@@ -70,9 +71,9 @@ class Process:
         self._memory = launch.memory if isinstance(launch, KnownLaunch) else None
         self._has_spoken = False
         self._queued = self._written = 0
-        self._thread(self._write)
-        readers = [self._thread(self._read_stdout, stdout), self._thread(self._read_stderr, stderr)]
-        self._watcher = self._thread(self._watch, readers, ended)
+        in_thread(self._write)
+        readers = [in_thread(self._read_stdout, stdout), in_thread(self._read_stderr, stderr)]
+        self._watcher = in_thread(self._watch, readers, ended)
 
     def write(self, line: bytes) -> None:
         """Never blocks, even if the server has stopped reading."""
@@ -81,7 +82,7 @@ class Process:
             self._outbox.put(line + b"\n")
         elif not self._fault:
             self._fault = "no longer reads its stdin, and was stopped"
-            self._thread(self._escalate)
+            in_thread(self._escalate)
 
     def stop(self) -> None:
         """Close stdin, then terminate, then kill. Blocks until `ended` has been called."""
@@ -109,11 +110,6 @@ class Process:
         if not (exited := self._exited.wait(GRACE - SHORT_GRACE)) and self._memory:
             self._memory.keep("exit", {"lingered": int(time.time())})
         return exited
-
-    def _thread(self, work: Callable[..., None], *args: object) -> threading.Thread:
-        thread = threading.Thread(target=work, args=args, name=f"{work.__name__} {self.pid}", daemon=True)
-        thread.start()
-        return thread
 
     def _write(self) -> None:
         assert self._leader.stdin

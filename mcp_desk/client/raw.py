@@ -8,8 +8,7 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.errors import Disconnected, Undelivered
 from mcp_desk.client.link import Link, request_id
-
-_CANCELLED = "notifications/cancelled"
+from mcp_desk.launcher.messages import CANCELLED
 
 
 class RawLines:
@@ -39,12 +38,12 @@ class RawLines:
         try:
             reply = await self._typed[id_]
         except asyncio.CancelledError:
-            self._link.send({"jsonrpc": "2.0", "method": _CANCELLED, "params": {"requestId": id_}})
+            self._link.send({"jsonrpc": "2.0", "method": CANCELLED, "params": {"requestId": id_}})
             raise
         if reply is None:
             raise Disconnected("The connection closed.")
-        if isinstance(error := reply.get("error"), dict) and error.get("code") == Undelivered.CODE:
-            raise Undelivered(error["message"], *error["data"])
+        if undelivered := Undelivered.of_reply(reply):
+            raise undelivered
         return reply
 
     def end(self) -> None:
@@ -59,7 +58,7 @@ class RawLines:
                 message["id"] = f"mcp-desk-{id_}"
                 self._renamed[message["id"]] = id_
             self._sdk_waits.add(message["id"])
-        elif message.get("method") == _CANCELLED:
+        elif message.get("method") == CANCELLED:
             params = message["params"]
             if (other := f"mcp-desk-{params['requestId']}") in self._renamed:
                 params["requestId"] = other

@@ -47,10 +47,8 @@ class Rounds:
             again = {key: result[key] for key in ("requestState",) if key in result}
             if answers := await self._answers(result.get("inputRequests")):
                 again["inputResponses"] = answers
-            else:
-                await asyncio.sleep(
-                    min(0.1 * number, 3)
-                )  # it only wants to be asked again, perhaps while a page is open
+            else:  # it only wants to be asked again, perhaps while a page is open
+                await asyncio.sleep(min(0.1 * number, 3))
         raise DeskError(f"The server asked for more input {_MAX_ROUNDS} times in one call, so the call was given up.")
 
     async def _offer_pages(self, error: ProtocolError) -> None:

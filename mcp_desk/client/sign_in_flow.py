@@ -21,7 +21,6 @@ from mcp.client.oauth import (
     client_credentials,
 )
 
-from mcp_desk import __version__
 from mcp_desk.base.errors import ServerError
 from mcp_desk.client import web
 from mcp_desk.client.address import Address
@@ -148,7 +147,7 @@ class Flow:
             text = f"Sign-in: {request.method} {web.shown(request.url)}: {web.status_of(response)}"
             self._owner.requested.emit(self._owner.redactor.text(text), failed)
 
-        headers = {"User-Agent": f"mcp-desk/{__version__}"}
+        headers = {"User-Agent": web.USER_AGENT}
         return httpx2.AsyncClient(headers=headers, transport=web.Routes(), event_hooks={"response": [note]})
 
     async def _when_challenged(self, user: UserAuth, challenge: Challenge | None) -> None:

@@ -16,6 +16,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 
 CONNECT_LIMIT = 20.0
+USER_AGENT = f"mcp-desk/{__version__}"
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SET_FOR_EACH_MESSAGE = ("content-length", "transfer-encoding")
@@ -45,7 +46,7 @@ def checked_address(server: Server) -> httpx2.URL:
 
 def checked_headers(server: Server) -> httpx2.Headers:
     """An error names the header and never quotes its value, which may be a secret."""
-    headers = httpx2.Headers({"User-Agent": f"mcp-desk/{__version__}"})
+    headers = httpx2.Headers({"User-Agent": USER_AGENT})
     for name, value in server.headers.items():
         name, value = name.strip(), value.strip()
         if not _HEADER_NAME.fullmatch(name):

@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp_desk.launcher.messages import SUBSCRIPTION, Message, as_id, dig, line
+from mcp_desk.launcher.messages import CANCELLED, SUBSCRIPTION, Message, as_id, dig, line
 from mcp_desk.traffic.envelope import pieces
 
 LISTEN = "subscriptions/listen"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
-CANCELLED = "notifications/cancelled"
 LISTS = ("tools", "prompts", "resources")
 
 _KEPT_WHOLE = ("initialize", "server/discover", LISTEN, "logging/setLevel", "resources/subscribe")

@@ -9,6 +9,7 @@ Message = dict[str, Any]
 Change = Callable[[Any, str], str | None]
 """From a value and its text to the text that takes its place. None takes it out."""
 
+CANCELLED = "notifications/cancelled"
 SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 
 _decode = json.JSONDecoder(strict=False).raw_decode
