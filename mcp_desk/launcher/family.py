@@ -14,25 +14,12 @@ from mcp_desk.launcher.guard import GUARD, MARK
 from mcp_desk.servers.launch import Launch
 
 if TYPE_CHECKING:
-    import psutil
-
     from mcp_desk.launcher.kin import Kin
 
 MAX_MESSAGE = 256 * 2**20
 MAX_STDERR_LINE = 2**20
 GRACE = 2.0
 """Seconds that a server gets to exit after its stdin closes, and again after it is asked to terminate."""
-
-
-def members(pid: int) -> list["psutil.Process"]:
-    """A process and its descendants; empty if it has gone."""
-    import psutil
-
-    try:
-        leader = psutil.Process(pid)
-        return [leader, *leader.children(recursive=True)]
-    except psutil.Error:
-        return []
 
 
 def batch_command_line(launch: Launch) -> str:

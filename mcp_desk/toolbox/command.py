@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
@@ -21,8 +20,7 @@ def folders_of(server: Server, dirs: Dirs) -> list[Path]:
     """Empty if it is no toolbox."""
     words = own_words(server.command, server.args, "serve") or ()
     start = dirs.home / at_home(server.cwd, dirs)
-    named = (word for before, word in pairwise(("", *words)) if not word.startswith("-") and before != "--name")
-    return [Path(_in_full(word, start, dirs)) for word in named]
+    return [Path(_in_full(word, start, dirs)) for word in words if not word.startswith("-")]
 
 
 def with_folders(server: Server, folders: Sequence[Path], dirs: Dirs) -> Server:
