@@ -28,7 +28,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     options = parser.parse_intermixed_args(rest[:cut], given)
 
     from mcp_desk.base.dirs import Dirs
-    from mcp_desk.base.errors import DeskError
+    from mcp_desk.base.errors import DeskError, FileError
     from mcp_desk.cli.output import say
     from mcp_desk.desk import Desk
 
@@ -45,6 +45,10 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     except BrokenPipeError:  # as in `mcp-desk logs | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except OSError as error:  # such as a full disk behind stdout, or a current folder that was deleted
+        say(f"The system refused: {error}. Check the current folder, its permissions and the free disk space.")
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FileError.exit_code
 
 
 def _overview() -> argparse.ArgumentParser:

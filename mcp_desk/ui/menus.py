@@ -105,7 +105,7 @@ class Menus:
 
         window = self._window
         for name in window.servers:
-            yield Place(name, "Server", "server", partial(window.show_server, name))
+            yield Place(name, "Server", "server", partial(self._show_server, name))
         for command in self._commands:
             if command.isEnabled() and command.shortcut() != QKeySequence("Ctrl+K"):
                 yield Place(command.text(), "", "chevron-right", command.trigger, keys(command.shortcut().toString()))
@@ -131,7 +131,12 @@ class Menus:
         yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))
 
     def _show_offer(self, server: str, shelf: Shelf, offer: Offer) -> None:
-        self._window.show_server(server).show_offer(shelf, offer)
+        if page := self._show_server(server):
+            page.show_offer(shelf, offer)
+
+    def _show_server(self, name: str) -> ServerPage | None:
+        """It may have been removed while the list was open."""
+        return self._window.show_server(name) if name in self._window.servers else None
 
     def _add(self, menu: QMenu, text: str, do: Do, shortcut: str = "") -> QAction:
         command = action(menu, text, do, shortcut)

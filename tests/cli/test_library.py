@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -157,3 +158,10 @@ def test_add_takes_options(add, project):
 def test_add_refuses_options_that_cannot_apply(cli, dirs, words):
     assert cli("add", "s", *words).returncode == 2
     assert Library(dirs.data).servers() == {}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_an_error_and_no_traceback():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([sys.executable, "-m", "mcp_desk", "list", "--json"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, b"No space" in done.stderr, b"Traceback" in done.stderr) == (4, True, False)

@@ -39,3 +39,13 @@ def test_a_pasted_address_makes_a_remote_server(person):
     assert person.desk.server("notes") == Server(
         "notes", transport="http", url="https://mcp.notes.example/mcp", headers=headers
     )
+
+
+def test_half_typed_settings_wait_while_another_server_shows(person):
+    person.opens(Server("one", "a"), Server("two", "b"))
+    person.turns_to("Settings")
+    person.types("Arguments", '"no closing quote')
+    person.picks("Servers", "two")
+    assert (person.finds("Command").text(), person.finds("Arguments").text()) == ("b", "")
+    person.picks("Servers", "one")
+    assert person.finds("Arguments").text() == '"no closing quote'

@@ -23,6 +23,11 @@ class Pages(QStackedWidget):
         self.setCurrentWidget(self._built[name])
         return cast(W, self._built[name])
 
+    def rename(self, old: str, new: str) -> None:
+        if old in self._built:
+            self._built[new] = self._built.pop(old)
+            self.showing = new if self.showing == old else self.showing
+
     def focus_page(self) -> None:
         self._built[self.showing].setFocus()
 

@@ -249,7 +249,8 @@ class ServerPage(QWidget):
                 self.connection
             )
         else:
-            self._panes.turn_to(title, self._build_editor).edit(self.server)
+            # Each server has a form of its own, in which whatever was typed waits for the user's return.
+            self._panes.turn_to(f"Settings of {self.server.name}", self._build_editor).edit(self.server)
 
     def _workbench(self, shelf: Shelf) -> Workbench:
         build = partial(Workbench, self._desk, shelf, self._memory, self._meter, start=self.start, stop=self.stop)
@@ -269,6 +270,7 @@ class ServerPage(QWidget):
     def _save(self, server: Server) -> None:
         before = self.server
         self._desk.save(server, before)
+        self._panes.rename(f"Settings of {before.name}", f"Settings of {server.name}")
         self.saved.emit(server.name)
         if self.connection.state is State.RECONNECTING:  # or it would go on trying the old address
             self.restart()

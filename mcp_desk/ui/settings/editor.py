@@ -37,9 +37,6 @@ class Editor(QWidget):
         super().__init__()
         self._dirs, self._on_enter = dirs, on_enter
         self._server = _BLANK
-        self._unsaved: dict[str, dict[str, Any]] = {}
-        """For each server, the fields that were changed."""
-        self._unsaved_secrets: dict[str, dict[str, str]] = {}
         self._keychain = keychain = Keychain(dirs)
         self._keeping = False
         self._name = line_field("Name")
@@ -70,17 +67,17 @@ class Editor(QWidget):
         self._fields.setFocus()
 
     def edit(self, server: Server) -> None:
-        """Unsaved changes to the server that was showing wait for the user's return."""
+        """If its saved settings have changed meanwhile, what the user has changed is laid over the new ones."""
         if server == self._server:
             return
+        changed: dict[str, Any] = {}
         with suppress(UsageError):
-            if (typed := self._value()) not in (self._server, server) and self._server is not _BLANK:
+            if (typed := self._value()) != server and self._server is not _BLANK:
                 changed = {key: value for key, value in vars(typed).items() if value != getattr(self._server, key)}
-                self._unsaved[self._server.name] = changed
-        self._unsaved_secrets[self._server.name] = self._fields.pairs.typed_secrets()
+        secrets = self._fields.pairs.typed_secrets()
         self._server = server
-        self._fill(replace(server, **self._unsaved.pop(server.name, {})))
-        self._fields.pairs.type_again(self._unsaved_secrets.pop(server.name, {}))
+        self._fill(replace(server, **changed))
+        self._fields.pairs.type_again(secrets)
         self._more.hide()
         self._options.show()
 
@@ -138,7 +135,6 @@ class Editor(QWidget):
             raise
         finally:
             self._keeping = False
-        self._unsaved_secrets.pop(edited.name, None)
         self._fields.pairs.mark_kept(secrets)
 
     def _fill(self, server: Server) -> None:
