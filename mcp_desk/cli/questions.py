@@ -13,7 +13,7 @@ from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
 
 if TYPE_CHECKING:
-    from mcp_desk.client.sign_in import SignIn
+    from mcp_desk.client.oauth.sign_in import SignIn
 
 
 def answer_on_terminal(connection: Connection) -> None:

@@ -21,8 +21,8 @@ from mcp_desk.client.launching import alike, prepare, reachable
 from mcp_desk.client.limits import time_limit
 from mcp_desk.client.link import Link, StdioLink
 from mcp_desk.client.memory import Memory
+from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.questions import Questions
-from mcp_desk.client.sign_in import SignIn
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import Launch, at_home
@@ -261,7 +261,7 @@ class Connection:
 
     async def _reach(self, server: Server, sign_in: SignIn) -> tuple[ServerError, bool]:
         """Talk until the link ends. Gives the reason, and whether trying again would be of no use."""
-        from mcp_desk.client.http_link import HttpLink
+        from mcp_desk.client.remote.http_link import HttpLink
 
         pinned = self.server.options.protocol
         probe = pinned >= FIRST_STATELESS if pinned else server.transport == "http"

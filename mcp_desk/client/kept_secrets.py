@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, ServerError
-from mcp_desk.client.sign_in import client_key, key_for
+from mcp_desk.client.oauth.sign_in import client_key, key_for
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.placeholders import PLACEHOLDER
@@ -23,7 +23,7 @@ def keys_of(server: Server, keychain: Keychain) -> set[str]:
     if tokens := {key for key in keychain.stored() if key.startswith(TOKENS)}:
         if PLACEHOLDER.search(server.url):  # it could be any address, by where it is started
             return keys | tokens
-        from mcp_desk.client.web import checked_address
+        from mcp_desk.client.remote.web import checked_address
 
         with suppress(ServerError):  # no address, so no tokens
             address = checked_address(revealed(Server(server.name, url=server.url), keychain)[0])

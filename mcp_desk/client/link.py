@@ -20,7 +20,7 @@ from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run
 
 if TYPE_CHECKING:
-    from mcp_desk.client.sign_in import SignIn
+    from mcp_desk.client.oauth.sign_in import SignIn
 
 # Log notifications need only the store, and a server can send a great many.
 _LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')

@@ -11,7 +11,7 @@ _loaded: set[str] = set()
 
 async def loaded(*, remote: bool = False) -> None:
     """After this, importing `client.session` costs nothing, nor with `remote` does `client.http_link`."""
-    for module in ("session", "http_link") if remote else ("session",):
+    for module in ("session", "remote.http_link") if remote else ("session",):
         if module not in _loaded:
             await asyncio.to_thread(_load, module)
 

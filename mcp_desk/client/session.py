@@ -29,7 +29,7 @@ from mcp_desk.client.limits import LONGEST_TIMER, time_limit
 from mcp_desk.client.link import Link
 from mcp_desk.client.question_tasks import CAPABILITY, QuestionTasks
 from mcp_desk.client.raw import RawLines
-from mcp_desk.client.routing import Routing
+from mcp_desk.client.remote.routing import Routing
 
 Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]
 Notify = Callable[[str, JsonObject], None]

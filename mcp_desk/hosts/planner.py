@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.wording import listing
-from mcp_desk.client.bridge_command import bridged_name
+from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
 from mcp_desk.hosts.commands import anchored, same
 from mcp_desk.hosts.config import Config, Place

@@ -10,8 +10,8 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.files import Stamp, stamp
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.editor import Flaw
-from mcp_desk.hosts.json_editor import JsonEditor
+from mcp_desk.hosts.formats.editor import Flaw
+from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.settings import Settings, project_folder
 from mcp_desk.hosts.switches import Off, Switches
 from mcp_desk.hosts.table import Host, likeliest

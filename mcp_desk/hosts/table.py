@@ -8,11 +8,11 @@ from typing import Literal
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.hosts import dialects, paths, switches
 from mcp_desk.hosts.dialect import Dialect
-from mcp_desk.hosts.editor import Editor, Keys
-from mcp_desk.hosts.json_editor import JsonEditor
+from mcp_desk.hosts.formats.editor import Editor, Keys
+from mcp_desk.hosts.formats.json_editor import JsonEditor
+from mcp_desk.hosts.formats.toml_editor import TomlEditor
+from mcp_desk.hosts.formats.yaml_editor import YamlEditor
 from mcp_desk.hosts.switches import Switches
-from mcp_desk.hosts.toml_editor import TomlEditor
-from mcp_desk.hosts.yaml_editor import YamlEditor
 
 _JSON = JsonEditor()
 

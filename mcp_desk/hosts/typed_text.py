@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from difflib import SequenceMatcher
 
-from mcp_desk.hosts.lines import LINE_END
+from mcp_desk.hosts.formats.lines import LINE_END
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 

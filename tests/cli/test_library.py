@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mcp_desk.client.sign_in import has_client_secret
+from mcp_desk.client.oauth.sign_in import has_client_secret
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Options, Server
 

@@ -17,8 +17,8 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.cli.output import say
 from mcp_desk.cli.questions import print_address
 from mcp_desk.client import sdk
+from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.process import LineTooLong, read_lines
-from mcp_desk.client.sign_in import SignIn
 from mcp_desk.desk import Desk
 from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.servers.secrets import secrets_of
@@ -66,7 +66,7 @@ def _take_stdio() -> tuple[IO[bytes], IO[bytes]]:
 
 async def _serve(sign_in: SignIn, open_run: Callable[[], Run], stdin: IO[bytes], stdout: IO[bytes]) -> None:
     await sdk.loaded(remote=True)
-    from mcp_desk.client.bridge import Bridge
+    from mcp_desk.client.bridge.bridge import Bridge
 
     def write(line: bytes) -> None:
         """It waits for the host, so that a flood stays with the server and not in our memory."""

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from mcp_desk.cli.output import say
 from mcp_desk.cli.questions import print_address
-from mcp_desk.client.sign_in import SignIn
+from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import suggest_name
 from mcp_desk.servers.secrets import secrets_of

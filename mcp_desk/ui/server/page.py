@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from mcp_desk.base.errors import UsageError
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
@@ -261,8 +262,13 @@ class ServerPage(QWidget):
     def _build_editor(self) -> "Editor":
         from mcp_desk.ui.settings.editor import Editor
 
-        editor = Editor(self._desk.dirs, self._save)
-        editor.add_button("Save", lambda: editor.submit(self._save), "accent")
+        def save(server: Server) -> None:
+            if editor.server_name != self.server.name:  # the user went to another while the keychain was asked
+                raise UsageError(f"{editor.server_name} was not saved, as the keychain took a while. Save it again.")
+            self._save(server)
+
+        editor: Editor = Editor(self._desk.dirs, save)
+        editor.add_button("Save", lambda: editor.submit(save), "accent")
         editor.add_button("Revert", editor.revert)
         editor.add_button("Remove server", self.remove, "danger", apart=True)
         return editor

@@ -60,6 +60,11 @@ class Editor(QWidget):
         submit_action(self, "Save", lambda: self.submit(on_enter))
         self.revert()
 
+    @property
+    def server_name(self) -> str:
+        """As it is saved."""
+        return self._server.name
+
     def add_button(self, text: str, do: Do, role: Literal["", "accent", "danger"] = "", *, apart: bool = False) -> None:
         self._buttons.insertWidget(-1 if apart else self._buttons.count() - 1, button(text, do, role))
 
@@ -116,9 +121,9 @@ class Editor(QWidget):
 
     async def _keep(self, server: Server, secrets: dict[str, str], client_secret: str, receive: Receive) -> None:
         """The keychain comes first, so that no saved server lacks its secrets. After a refusal the old ones return."""
-        from mcp_desk.client.sign_in import store_client_secret
+        from mcp_desk.client.oauth.sign_in import store_client_secret
 
-        edited, replaced = self._server, {}
+        replaced = {}
         try:
             for reference, secret in secrets.items():
                 before = await asyncio.to_thread(self._keychain.get, reference)
@@ -126,8 +131,6 @@ class Editor(QWidget):
                 replaced[reference] = before
             if client_secret:
                 await asyncio.to_thread(store_client_secret, self._dirs, server, client_secret)
-            if self._server.name != edited.name:
-                raise UsageError(f"{edited.name} was not saved, as the keychain took a while. Save it again.")
             receive(server)
         except DeskError:
             for reference, before in replaced.items():

@@ -15,7 +15,7 @@ from mcp_desk.ui.kit.theme import M, S
 
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection
-    from mcp_desk.client.sign_in import SignIn
+    from mcp_desk.client.oauth.sign_in import SignIn
 
 
 class SignInBar(QFrame):

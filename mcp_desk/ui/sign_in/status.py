@@ -18,7 +18,7 @@ from mcp_desk.ui.kit.theme import XS, L, S
 
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection
-    from mcp_desk.client.sign_in import SignIn, Standing
+    from mcp_desk.client.oauth.sign_in import SignIn, Standing
 
 _LAST_DATE = 32_000_000_000  # past the year 3000, Windows has no local time
 

@@ -1,0 +1,1 @@
+"""The bridge: a remote server, served on stdio to a host."""

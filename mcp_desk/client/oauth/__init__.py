@@ -1,0 +1,1 @@
+"""Signing in to remote servers, on the SDK's OAuth."""

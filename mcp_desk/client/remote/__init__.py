@@ -1,0 +1,1 @@
+"""Links to remote servers, over Streamable HTTP or the older SSE."""
