@@ -13,10 +13,13 @@ from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
+    from mcp_desk.check.definitions import Definitions
     from mcp_desk.client.connection import Connection
     from mcp_desk.client.connections import Connections
     from mcp_desk.client.history import History
+    from mcp_desk.doctor.doctor import Doctor
     from mcp_desk.hosts.hosts import Hosts
+    from mcp_desk.suites.shelf import Suites
     from mcp_desk.traffic.store import TrafficStore
 
 
@@ -46,6 +49,24 @@ class Desk:
         from mcp_desk.client.history import History
 
         return History(self.dirs.data)
+
+    @cached_property
+    def doctor(self) -> "Doctor":
+        from mcp_desk.doctor.doctor import Doctor
+
+        return Doctor(self.hosts, self.library, lambda: self.traffic)
+
+    @cached_property
+    def definitions(self) -> "Definitions":
+        from mcp_desk.check.definitions import Definitions
+
+        return Definitions(self.dirs.data)
+
+    @cached_property
+    def suites(self) -> "Suites":
+        from mcp_desk.suites.shelf import Suites
+
+        return Suites(self.dirs)
 
     @cached_property
     def connections(self) -> "Connections":

@@ -2,6 +2,7 @@
 
 python3 packaging/run.py [ARGUMENT...]         mcp-desk; with no argument, the window
 python3 packaging/run.py test [ARGUMENT...]    pytest, with no display
+python3 packaging/run.py -- test FILE          mcp-desk's own `test`: a leading "--" hands all that follows to mcp-desk
 """
 
 # This file runs before every start, so it does without pathlib and subprocess, which take longer to import than all
@@ -23,6 +24,8 @@ def main(arguments: "list[str]") -> None:
             "Install one from https://www.python.org/downloads/ and run this command with it."
         )
     testing = arguments[:1] == ["test"]
+    if arguments[:1] == ["--"]:
+        arguments = arguments[1:]
     if testing:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     steps = ["test" if testing else "app"]

@@ -28,5 +28,8 @@ COMMANDS = {
     "restore": "Put back the servers that have vanished from a host's file",
     "restart": "Restart a watched server under its running hosts",
     "logs": "Show recorded traffic",
+    "doctor": "Say why a server fails in a host, and fix it",
+    "check": "Check a server's tools: will hosts accept them, and will a model use them well",
+    "test": "Run a file of saved calls",
     "new": "Make a toolbox, and add it to the library",
 }

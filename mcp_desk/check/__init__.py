@@ -1,0 +1,1 @@
+"""What a server’s author should know about its tools. Nothing here calls one."""

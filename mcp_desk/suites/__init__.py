@@ -1,0 +1,1 @@
+"""Saved calls with expectations, run as tests."""
