@@ -1,0 +1,30 @@
+"""What `doctor` and `check` have found, on the terminal."""
+
+from collections.abc import Sequence
+from textwrap import indent
+
+from mcp_desk.base.wording import count, listing
+from mcp_desk.cli import output
+from mcp_desk.doctor.finding import Finding
+
+
+def show(findings: Sequence[Finding], as_json: bool) -> int:
+    """Returns the exit code, which is 1 only for errors."""
+    errors = sum(finding.severity == "error" for finding in findings)
+    if as_json:
+        output.show_json([finding.to_json() for finding in findings])
+    else:
+        for finding in findings:
+            output.show(f"{described(finding)}\n")
+        amounts = ((errors, "error", ""), (len(findings) - errors, "piece of advice", "pieces of advice"))
+        output.say(f"{listing([count(*amount) for amount in amounts if amount[0]]) or 'No problems found'}.")
+    return 1 if errors else 0
+
+
+def described(finding: Finding) -> str:
+    place = finding.place
+    where = f"{place.host.name}, {place.shown}" if place else ""
+    fixes = f"Fix: {listing([fix.label for fix in finding.fixes], 'or')}" if finding.fixes else ""
+    lines = (": ".join(filter(None, (finding.server, where))), indent(finding.evidence, "  "), finding.remedy, fixes)
+    details = indent("\n".join(filter(None, lines)), "  ")
+    return f"{finding.severity}: {finding.problem} [{finding.rule}]\n{details}".rstrip()
