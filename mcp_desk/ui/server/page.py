@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
@@ -25,6 +26,7 @@ from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.header import Header
+from mcp_desk.ui.server.panes import PANES
 from mcp_desk.ui.server.question_tab import QuestionTab
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from mcp_desk.ui.watch.button import WatchButton
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
-TABS = (*_SHELF_OF, "Process", "Console", "Settings")
+TABS = (*_SHELF_OF, *PANES, "Settings")
 
 
 class ServerPage(QWidget):
@@ -101,6 +103,11 @@ class ServerPage(QWidget):
     def show_offer(self, shelf: Shelf, offer: Offer) -> None:
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).choose(offer)
+
+    def open_call(self, tool: str, arguments: JsonObject | None = None) -> None:
+        """Without arguments, the form keeps what was typed in it."""
+        self.show_tab("Tools")
+        self._workbench("tools").open_call(tool, arguments)
 
     def open_recorded(self, shelf: Shelf, call: "RecordedCall", *, replay: bool) -> None:
         self.show_tab(shelf.capitalize())
@@ -238,17 +245,9 @@ class ServerPage(QWidget):
             self._workbench(shelf).show_connection(self.connection, self._command())
         elif self._questions.showing:
             self._questions.show_pane()
-        elif title == "Process":
-            from mcp_desk.ui.process.tab import ProcessTab
-
-            tab = self._panes.turn_to(title, lambda: self._memory.arrange(ProcessTab(self._desk, self._meter)))
-            tab.show_connection(self.connection)
-        elif title == "Console":
-            from mcp_desk.ui.process.console import Console
-
-            self._panes.turn_to(title, lambda: self._memory.arrange(Console(self.start))).show_connection(
-                self.connection
-            )
+        elif title in PANES:
+            build = partial(PANES[title], self, self._desk, self._memory, self._meter)
+            self._panes.turn_to(title, lambda: self._memory.arrange(build())).show_connection(self.connection)
         else:
             # Each server has a form of its own, in which whatever was typed waits for the user's return.
             self._panes.turn_to(f"Settings of {self.server.name}", self._build_editor).edit(self.server)
