@@ -15,7 +15,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.errors import Disconnected, TimedOut
 from mcp_desk.client.limits import LONGEST_TIMER
-from mcp_desk.client.masking import masked_result
+from mcp_desk.client.masking import marks_secrets, masked_result
 from mcp_desk.client.offers import Offer
 from mcp_desk.client.questions import Declined
 from mcp_desk.client.rounds import Rounds, TaskCancelled
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _OVERALL_FACTOR = 60
 """However much progress it reports, a call ends after this many times its silence limit."""
+_SHORTEST_ECHO = 8
+"""A shorter password is masked only in its own field, since it turns up anywhere by chance."""
 
 
 def _rising_times() -> Iterator[int]:
@@ -121,6 +123,8 @@ class _Caller:
         session = await self._connection.session()
         self._begun = self._heard = time.perf_counter()
         params = offer.params(self._call.arguments)
+        if marks_secrets(offer.schema):
+            self._learn_passwords()
         if offer.kind == "tool":
             session.learn_tool(offer.key, offer.schema)
         if offer.needs_task and not session.stateless:
@@ -146,6 +150,16 @@ class _Caller:
             raise TimedOut(
                 f"{offer.name} {how}{overall}, so the call was cancelled. It may still have acted."
             ) from None
+
+    def _learn_passwords(self) -> None:
+        """Before they are sent, since the traffic log takes each line as it leaves."""
+        from mcp_desk.client.repeating import without_passwords
+
+        redactor = self._connection.redactor
+        for name, password in without_passwords(self._call.offer, self._call.arguments)[1]:
+            redactor.add_field(name, password)
+            if len(password) >= _SHORTEST_ECHO:
+                redactor.add([password])
 
     def _check_time(self, deadline: asyncio.Timeout) -> None:
         """The time that the user takes over a question or a sign-in is not the server's."""

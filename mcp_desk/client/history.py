@@ -32,7 +32,6 @@ MOST_BYTES = 200_000_000
 _VERSION = 1
 _BLOCK = 4096  # what the smallest file takes on disk; counting it bounds the number of files too
 _AFTER_THE_PAINT = 0.1
-_SHORTEST_ECHO = 8  # a shorter password is masked only in its own field, since it turns up anywhere by chance
 
 
 @dataclass(eq=False, kw_only=True)
@@ -184,14 +183,13 @@ def _describe(call: Call, redactor: Redactor) -> tuple[bytes, bytes]:
     from mcp_desk.client.repeating import without_passwords
 
     sent = _within(call.arguments, LARGEST_ARGUMENTS)
-    arguments, passwords = without_passwords(call.offer, call.arguments)
-    echoes = Redactor(each for each in passwords if len(each) >= _SHORTEST_ECHO)
+    arguments = without_passwords(call.offer, call.arguments)[0]
 
     def masked(text: str, most: int) -> str:
-        return echoes.text(redactor.text(text))[:most]
+        return redactor.text(text)[:most]
 
-    kept = sent and echoes.bytes(redactor.bytes(_encoded(arguments)))
-    result = b"" if call.result is None else echoes.bytes(redactor.bytes(_within(call.result, LARGEST_RESULT)))
+    kept = sent and redactor.bytes(_encoded(arguments))
+    result = b"" if call.result is None else redactor.bytes(_within(call.result, LARGEST_RESULT))
     error = call.error and [masked(text, 20_000) for text in (call.error.message, call.error.detail)]
     run = _encoded(
         {

@@ -10,6 +10,12 @@ from mcp_desk.traffic.redact import Redactor
 _QUICK = 100_000
 
 
+def marks_secrets(schema: Json) -> bool:
+    """A quick first look: most schemas mark nothing, and arguments can have a great many parts."""
+    text = repr(schema)
+    return "'password'" in text or "'writeOnly'" in text
+
+
 async def masked_result(result: JsonObject, redactor: Redactor) -> JsonObject | None:
     """None if it holds no secret."""
     if not redactor.secrets:

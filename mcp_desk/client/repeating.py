@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from mcp_desk.base.dirs import System
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.client.masking import marks_secrets
 from mcp_desk.client.offers import Offer
 from mcp_desk.forms.arguments import as_pairs
 from mcp_desk.forms.fields import Field
@@ -25,24 +26,23 @@ def as_command(server: str, offer: Offer, arguments: JsonObject, system: System)
     return join(words, system) if system == "windows" else shlex.join(words)
 
 
-def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, list[str]]:
-    """The arguments with a mask for each string that the schema marks as secret, and those strings."""
-    passwords: list[str] = []
+def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, list[tuple[str | int, str]]]:
+    """The arguments with a mask for each string that the schema marks as secret, and those strings with their keys."""
+    passwords: list[tuple[str | int, str]] = []
 
-    def masked(field: Field, value: Json) -> Json:
+    def masked(field: Field, value: Json, name: str | int = "") -> Json:
         shape = field.branches[field.branch_for(value)] if field.branches else field
         if isinstance(value, dict) and shape.kind == "object":
-            return {key: masked(shape.child(key), part) for key, part in value.items()}
+            return {key: masked(shape.child(key), part, key) for key, part in value.items()}
         if isinstance(value, list) and shape.kind == "array":
-            return [masked(shape.child(index), item) for index, item in enumerate(value)]
-        if isinstance(value, str) and (shape.schema.get("format") == "password" or shape.schema.get("writeOnly")):
-            passwords.append(value)
-            return value and MASK
+            return [masked(shape.child(index), item, index) for index, item in enumerate(value)]
+        secret = shape.schema.get("format") == "password" or shape.schema.get("writeOnly")
+        if secret and value and isinstance(value, str):
+            passwords.append((name, value))
+            return MASK
         return value
 
-    # Most schemas mark nothing, and arguments can have a great many parts.
-    marks = any(word in repr(offer.schema) for word in ("'password'", "'writeOnly'"))
-    return masked(Field.of_arguments(offer.schema), arguments) if marks else arguments, passwords
+    return masked(Field.of_arguments(offer.schema), arguments) if marks_secrets(offer.schema) else arguments, passwords
 
 
 def masked_fields(value: Json, path: Path = ()) -> Iterator[str]:

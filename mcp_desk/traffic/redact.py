@@ -21,6 +21,7 @@ class Redactor:
     def __init__(self, secrets: Iterable[str]) -> None:
         self.secrets: frozenset[str] = frozenset()
         self._spellings: frozenset[builtins.bytes] = frozenset()
+        self._fields: frozenset[tuple[builtins.bytes, builtins.bytes]] = frozenset()
         self._adding = threading.Lock()
         self.add(secrets)
 
@@ -37,6 +38,13 @@ class Redactor:
             self._spellings |= spellings
             self.secrets |= whole
 
+    def add_field(self, name: str | int, secret: str) -> None:
+        """A secret argument, masked only where we write it under this name or in a list: it may be a common word."""
+        value = json.dumps(secret, ensure_ascii=False)[1:].encode(errors="backslashreplace")
+        befores = [f'{json.dumps(name, ensure_ascii=False)}:"'] if isinstance(name, str) else ['["', ',"']
+        with self._adding:
+            self._fields |= {(before.encode(errors="backslashreplace"), value) for before in befores}
+
     def spellings(self) -> list[str]:
         return [each.decode(errors="surrogatepass") for each in self._spellings]
 
@@ -45,12 +53,14 @@ class Redactor:
 
     def bytes(self, data: builtins.bytes) -> builtins.bytes:
         """All but the secrets stays byte for byte, and a JSON message stays JSON."""
-        spans = sorted((at, at + len(each)) for each in self._spellings for at in places(data, each))
-        return b"".join(_masked(data, spans)) if spans else data
+        spans = [(at, at + len(each)) for each in self._spellings for at in places(data, each)]
+        for before, value in self._fields:  # the value ends in its quote, which stays
+            spans += [(at + len(before), at + len(before + value) - 1) for at in places(data, before + value)]
+        return b"".join(_masked(data, sorted(spans))) if spans else data
 
     def lines(self, lines: Sequence[builtins.bytes]) -> Sequence[builtins.bytes]:
         """As `bytes` on each, with one search for all of them in the usual case that none holds a secret."""
-        if len(lines) > 1 and sum(map(len, lines)) < 2**20:
+        if len(lines) > 1 and not self._fields and sum(map(len, lines)) < 2**20:
             together = b"\n".join(lines)
             if not any(each in together for each in self._spellings):
                 return lines

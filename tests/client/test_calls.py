@@ -3,9 +3,11 @@ from decimal import Decimal
 
 import pytest
 
-from mcp_desk.client.calls import Outcome
+from mcp_desk.client.calls import Outcome, start_call
 from mcp_desk.client.content import as_text
-from tests.support import until
+from mcp_desk.client.offers import Offer
+from mcp_desk.traffic.redact import MASK
+from tests.support import fixture_server, until
 
 
 @pytest.mark.parametrize("value", [9223372036854775001, 10**40, Decimal("0.12345678901234567890123"), 0.1])
@@ -143,3 +145,21 @@ async def test_cancelling_a_task_tells_the_server(connect, begin, logged, era):
     await call.task
     assert call.outcome is Outcome.CANCELLED
     assert (await logged("method:tasks/cancel"))[0]["message"]["params"]["taskId"] == "t1"
+
+
+async def test_a_password_argument_is_sent_but_stored_nowhere(desk, logged):
+    secret = {"type": "string", "format": "password"}
+    fields = {"pin": secret, "pins": {"type": "array", "items": secret}, "long": secret, "kind": {"type": "string"}}
+    offer = Offer("tool", {"name": "wire", "inputSchema": {"type": "object", "properties": fields}})
+    connection = desk.connect(fixture_server("quirky"))
+    call = start_call(
+        connection, offer, {"pin": "text", "pins": ["é1", "é2"], "long": "hunter2hunter2", "kind": "text"}
+    )
+    await call.task
+    await connection.stop()
+    assert json.loads(as_text(call.result))["params"]["arguments"] == call.arguments
+    (request,) = [line for line in await logged() if (line["kind"], line.get("method")) == ("request", "tools/call")]
+    masked = {"pin": MASK, "pins": [MASK, MASK], "long": MASK, "kind": "text"}
+    assert request["message"]["params"]["arguments"] == masked
+    assert desk.history.runs("quirky", offer).result()[0].arguments == masked
+    assert not any(b"hunter2" in file.read_bytes() for file in desk.dirs.data.rglob("*") if file.is_file())

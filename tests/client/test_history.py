@@ -118,7 +118,7 @@ def test_a_field_that_the_schema_calls_a_password_is_not_kept(history, tmp_path)
     schema = of(user=STRING, pin=password, logins=list_of(of(key=STRING | {"writeOnly": True})))
     offer = Offer("tool", {"name": "login", "inputSchema": schema})
     arguments = {"user": "u1", "pin": "1", "logins": [{"key": "hunter2hunter2"}]}
-    record(history, arguments, offer=offer, result={"said": "hunter2hunter2"}, warnings=["hunter2hunter2"])
+    record(history, arguments, offer=offer)
     (run,) = history.runs("a", offer).result()
     assert (run.masked, run.arguments["user"]) == (True, "u1")
     assert list(masked_fields(run.arguments)) == ["pin", "logins.0.key"]
