@@ -46,6 +46,12 @@ def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> 
     return box
 
 
+def empty(layout: QBoxLayout) -> None:
+    while (item := layout.takeAt(0)) and (widget := item.widget()):
+        widget.hide()
+        widget.deleteLater()
+
+
 def frame(layout: QLayout, role: str = "") -> QFrame:
     """A widget around a layout. Roles: "panel", "card", "popup"."""
     widget = QFrame()

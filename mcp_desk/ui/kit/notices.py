@@ -2,14 +2,14 @@
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Do, button, icon_button, label
 from mcp_desk.ui.kit.icons import paint_icon
-from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.theme import XL, XS, L, M, S, Tone
 
 Choice = tuple[str, Do]
@@ -59,7 +59,7 @@ class Banner(QFrame):
         self._glyph.set(_GLYPHS.get(tone, "info"), tone)
         self._message.setText(printable(message[:2000]))
         self.setAccessibleDescription(message)
-        _empty(self._choices)
+        empty(self._choices)
         for text, do in choices:
             self._choices.addWidget(choice := button(text, self._after_hiding(do)))
             choice.show()
@@ -122,15 +122,9 @@ class EmptyState(QWidget):
         self._text.setVisible(bool(text))
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.setFocus()  # or it would jump from the button that goes to some other control
-        _empty(self._choices)
+        empty(self._choices)
         for index, (words, do) in enumerate(choices):
             self._choices.addWidget(button(words, do, "" if index else "accent"))
 
     def text(self) -> str:
         return f"{self._title.text()}\n{self._text.text()}".strip()
-
-
-def _empty(layout: QBoxLayout) -> None:
-    while (item := layout.takeAt(0)) and (widget := item.widget()):
-        widget.hide()
-        widget.deleteLater()

@@ -1,0 +1,1 @@
+"""What Doctor and Check have to say, as a list with the chosen finding beside it."""

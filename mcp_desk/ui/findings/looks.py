@@ -1,0 +1,35 @@
+"""Errors are told from advice by a shape, a colour and a word."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from mcp_desk.base.wording import count
+from mcp_desk.doctor.finding import Finding, Severity
+from mcp_desk.ui.kit.theme import Tone
+
+
+class Look(NamedTuple):
+    glyph: str
+    tone: Tone
+    word: str
+
+
+LOOKS: dict[Severity, Look] = {"error": Look("error", "error", "Error"), "advice": Look("info", "muted", "Advice")}
+
+
+def subject(finding: Finding) -> str:
+    """What it is about, in a few words."""
+    if finding.place:
+        host = finding.place.host.name
+        return f"{finding.server} in {host}" if finding.server else host
+    if finding.tools:
+        return finding.tools[0] if len(finding.tools) == 1 else count(len(finding.tools), "tool")
+    return finding.server
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    """Such as “2 errors, 1 piece of advice”."""
+    errors = sum(finding.severity == "error" for finding in findings)
+    advice = len(findings) - errors
+    parts = (errors and count(errors, "error"), advice and count(advice, "piece of advice", "pieces of advice"))
+    return ", ".join(part for part in parts if part)
