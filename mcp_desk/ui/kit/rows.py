@@ -65,12 +65,7 @@ class _Painter(QStyledItemDelegate):
         row = self._model.describe(self._model.items[index.row()])
         area = option.rect.adjusted(6, 1, -6, -1)
         painter.save()
-        selected = bool(option.state & QStyle.StateFlag.State_Selected)
-        if selected or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setBrush(theme.color("selected" if selected else "hover"))
-            painter.setPen(theme.color("accent", 0.55 if selected and self._view.hasFocus() else 0))
-            painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+        paint_choice(painter, area, option, self._view)
         area.adjust(S, 3, -S, -3)
         line = QRect(area)
         if self._two_lines and row.subtitle:
@@ -80,15 +75,25 @@ class _Painter(QStyledItemDelegate):
             line.setLeft(area.left() + 20)
         below = QRect(line.left(), line.bottom(), line.width(), area.bottom() - line.bottom())
         if row.note:
-            used = _write(painter, line, row.note, theme.font("small"), row.note_tone, Qt.AlignmentFlag.AlignRight)
+            used = write(painter, line, row.note, theme.font("small"), row.note_tone, Qt.AlignmentFlag.AlignRight)
             line.setRight(line.right() - used - S)
-        used = _write(painter, line, row.title, theme.font(), "text")
+        used = write(painter, line, row.title, theme.font(), "text")
         rest = below if self._two_lines else line.adjusted(used + S, 1, 0, 0)
-        _write(painter, rest, row.subtitle, theme.font("small"), "muted")
+        write(painter, rest, row.subtitle, theme.font("small"), "muted")
         painter.restore()
 
 
-def _write(
+def paint_choice(painter: QPainter, area: QRect, option: QStyleOptionViewItem, view: QWidget) -> None:
+    """What is behind a row that is chosen or under the pointer."""
+    selected = bool(option.state & QStyle.StateFlag.State_Selected)
+    if selected or option.state & QStyle.StateFlag.State_MouseOver:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(theme.color("selected" if selected else "hover"))
+        painter.setPen(theme.color("accent", 0.55 if selected and view.hasFocus() else 0))
+        painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
+
+
+def write(
     painter: QPainter,
     area: QRect,
     text: str,
