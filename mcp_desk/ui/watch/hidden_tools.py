@@ -1,12 +1,10 @@
 """A checklist of the tools that hosts are given. Each tick is saved at once."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.base.wording import count, listing
+from mcp_desk.base.wording import count
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.server import Server
@@ -18,6 +16,7 @@ from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.search import matching
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.watch.choices import WatchChoices
+from mcp_desk.ui.watch.hiding import reach, toggle_hidden
 
 
 class HiddenTools(QFrame):
@@ -37,7 +36,7 @@ class HiddenTools(QFrame):
         self._empty, self._banner = EmptyState(), Banner("Checklist problem")
         watch_there = button("Watch there", self._watch, glyph="eye")
         head = column(row(label("Hide tools from hosts", font="strong"), None, self._count), self._filter, margins=M)
-        foot = row((label(_reach(cells), "muted", "small", wrap=True), 1), watch_there, margins=(M, S))
+        foot = row((label(reach(cells), "muted", "small", wrap=True), 1), watch_there, margins=(M, S))
         middle = ((self._list, 1), (self._empty, 1), self._banner)
         column(head, *middle, hairline(), foot, on=self, spacing=0, margins=1)
         watch_there.setVisible(bool(self._unwatched))
@@ -83,10 +82,8 @@ class HiddenTools(QFrame):
     def _toggle(self) -> None:
         if (name := self._list.current()) is None:
             return
-        hidden = [each for each in self._hidden if each != name] if name in self._hidden else [*self._hidden, name]
         try:
-            before = self._desk.library.servers().get(self._server.name, self._server)
-            self._desk.save(replace(before, options=replace(before.options, hidden_tools=tuple(hidden))), before)
+            hidden = toggle_hidden(self._desk, self._server, name)
         except DeskError as error:
             self._banner.fail(error)
             return
@@ -97,12 +94,3 @@ class HiddenTools(QFrame):
     def _watch(self) -> None:
         self.close()
         self._choices.watch([self._server.name], self._unwatched)
-
-
-def _reach(cells: list[Cell]) -> str:
-    watched, others = (listing([c.place.host.name for c in cells if c.watched is state]) for state in (True, False))
-    said = (
-        watched and f"Hidden tools cannot be listed or called in {watched}.",
-        others and f"This has no effect yet in {others}, where the server is not watched.",
-    )
-    return " ".join(filter(None, said)) or "This takes effect once the server is registered in a host and watched."
