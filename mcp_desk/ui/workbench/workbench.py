@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -41,6 +41,8 @@ _LARGEST_FORM = 1_000_000
 
 
 class Workbench(QWidget):
+    test_saved = Signal()
+
     _connection: Connection
     _offer: Offer
     toolbox: "ToolboxBar | None" = None
@@ -121,11 +123,7 @@ class Workbench(QWidget):
 
     def open_recorded(self, call: "RecordedCall", *, replay: bool) -> None:
         """Its arguments go in the form and its result beside them. Only a replay starts or sends anything."""
-        self._due = None
-        self._from_traffic[self._connection.server.name] = call.offer
-        self._memory.keep(self._place(), _digest(call.offer))
-        self._list.clear_filter()
-        self.show_connection(self._connection, self._command)
+        self._open(call.offer)
         self._result.show_recorded(call)
         if self._fill_recorded(call) and not call.masked and (gone := self._gone()):
             self._request.banner.say("warning", gone)
@@ -141,6 +139,18 @@ class Workbench(QWidget):
         self._list.clear_filter()
         self._show_offer(offer)
         self._request.focus_form()
+
+    def open_call(self, tool: str, arguments: JsonObject) -> None:
+        """Fill a tool's form, whether or not the server has listed it yet."""
+        self._open(Offer("tool", {"name": tool, "inputSchema": {"type": "object"}}))
+        self._request.fill(arguments, masked=False)
+
+    def _open(self, offer: Offer) -> None:
+        self._due = None
+        self._from_traffic[self._connection.server.name] = offer
+        self._memory.keep(self._place(), _digest(offer))
+        self._list.clear_filter()
+        self.show_connection(self._connection, self._command)
 
     def _fill_recorded(self, call: "RecordedCall") -> bool:
         fits = call.size <= _LARGEST_FORM

@@ -1,0 +1,1 @@
+"""The Tests tab: a server's saved calls, their expectations and their verdicts."""
