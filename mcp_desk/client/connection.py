@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -19,7 +19,7 @@ from mcp_desk.client.catalog import Catalog
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
 from mcp_desk.client.launching import alike, prepare, reachable
 from mcp_desk.client.limits import time_limit
-from mcp_desk.client.link import Link, StdioLink
+from mcp_desk.client.link import Link, Overhear, StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.questions import Questions
@@ -52,9 +52,20 @@ class State(Enum):
     FAILED = "Failed"
 
 
+@dataclass(frozen=True)
+class Guise:
+    """For connecting as a host does: with the handshake first, with nothing filled in, and remembering nothing."""
+
+    source: str
+    """As the traffic log names it."""
+    launch: Launch | None = None
+    overhear: Overhear | None = None
+
+
 class Connection:
-    def __init__(self, server: Server, dirs: Dirs, traffic: TrafficStore) -> None:
+    def __init__(self, server: Server, dirs: Dirs, traffic: TrafficStore, guise: Guise | None = None) -> None:
         self.server = server
+        self._guise = guise
         self.state = State.STOPPED
         self.failure: ServerError | None = None
         self.changed: Event[()] = Event()
@@ -86,6 +97,10 @@ class Connection:
     @property
     def active(self) -> bool:
         return self._owner is not None
+
+    @property
+    def link(self) -> Link | None:
+        return self._link
 
     @property
     def pid(self) -> int | None:
@@ -213,15 +228,17 @@ class Connection:
 
     def _open_run(self) -> None:
         """One for each link, since each numbers its requests afresh."""
-        self._run = self._traffic.open_run(self.server.name, "MCP Desk", self.redactor)
+        source = self._guise.source if self._guise else "MCP Desk"
+        self._run = self._traffic.open_run(self.server.name, source, self.redactor)
 
     async def _serve_local(self) -> None:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
-        self.launch = launch = await prepare(self.server, self._dirs, self.redactor)
-        pinned = self.server.options.protocol
-        probe_first = pinned >= FIRST_STATELESS if pinned else self._memory.recall("era").get("probe") is not False
+        guise, pinned = self._guise, self.server.options.protocol
+        self.launch = launch = (guise and guise.launch) or await prepare(self.server, self._dirs, self.redactor)
+        can_probe = not guise and self._memory.recall("era").get("probe") is not False
+        probe_first = pinned >= FIRST_STATELESS if pinned else can_probe
         for probe in (probe_first, not probe_first):
-            self._link = link = StdioLink(launch, self._run, self.redactor)
+            self._link = link = StdioLink(launch, self._run, self.redactor, guise.overhear if guise else None)
             self.changed.emit()
             try:
                 await self._talk(link, probe, probe_first)
@@ -241,7 +258,7 @@ class Connection:
     async def _serve_remote(self, sign_in: SignIn) -> None:
         """A server that has been reached once is tried again until it is stopped, or refuses us."""
         await sdk.loaded(remote=True)
-        server = await reachable(self.server, self._dirs, self.redactor)
+        server = self.server if self._guise else await reachable(self.server, self._dirs, self.redactor)
         pause = 0.0
         while True:
             began = time.monotonic()
@@ -264,10 +281,12 @@ class Connection:
         from mcp_desk.client.remote.http_link import HttpLink
 
         pinned = self.server.options.protocol
-        probe = pinned >= FIRST_STATELESS if pinned else server.transport == "http"
+        probe = pinned >= FIRST_STATELESS if pinned else server.transport == "http" and not self._guise
         over_http: ServerError | None = None
         while True:
             self._link = link = HttpLink(server, self._run, sign_in)
+            if self._guise:
+                self.changed.emit()
             refused = False
             try:
                 await self._talk(link, probe, probe)
@@ -306,7 +325,7 @@ class Connection:
         session = Session(link, probe=probe, pinned=pinned, roots=self.declares_roots, ask=ask, notify=notify)
         async with time_limit(self.server.options.start_limit, self.sign_in) as limit, session.opened():
             limit.lift()
-            if not pinned and (can_probe := probe and session.probe_answered) != probed_last_time:
+            if not (pinned or self._guise) and (can_probe := probe and session.probe_answered) != probed_last_time:
                 self._memory.keep("era", {"probe": can_probe})
             if probe and not session.stateless:
                 self._run.event(f"The server is of the handshake era, and speaks MCP {session.version}")

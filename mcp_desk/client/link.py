@@ -5,7 +5,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,9 @@ from mcp_desk.traffic.run import Run
 
 if TYPE_CHECKING:
     from mcp_desk.client.oauth.sign_in import SignIn
+
+Overhear = Callable[[list[bytes]], None]
+"""Is given the lines of stdout, in the thread that reads them."""
 
 # Log notifications need only the store, and a server can send a great many.
 _LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')
@@ -76,9 +79,9 @@ class Link(ABC):
 
 
 class StdioLink(Link):
-    def __init__(self, launch: Launch, run: Run, redactor: Redactor) -> None:
+    def __init__(self, launch: Launch, run: Run, redactor: Redactor, overhear: Overhear | None = None) -> None:
         super().__init__(run)
-        self._redactor = redactor
+        self._redactor, self._overhear = redactor, overhear
         self._loop = asyncio.get_running_loop()
         self._stderr: deque[bytes] = deque(maxlen=40)
         self._ending = ""
@@ -106,6 +109,8 @@ class StdioLink(Link):
 
     def _received(self, lines: list[bytes]) -> None:
         self._run.received(lines)
+        if self._overhear:
+            self._overhear(lines)
         if messages := usable(lines):
             self._loop.call_soon_threadsafe(self._deliver, messages)
         while self.inbox.qsize() > 1000 and not self._closing:  # a flood waits in the pipe, not in our memory

@@ -1,0 +1,1 @@
+"""Starting an entry as its host does, and naming the cause if that fails."""

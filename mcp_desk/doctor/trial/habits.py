@@ -1,0 +1,139 @@
+"""How each host starts a server, one row of data each. What a row does not say is assumed to be the usual."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from mcp_desk.base.dirs import Dirs, System
+from mcp_desk.hosts.paths import app_folder, moved
+from mcp_desk.hosts.table import Host
+
+Logs = Callable[[Dirs], list[tuple[Path, str]]]
+"""Folders, each with a glob. NAME in it stands for the server, and a file without it is about all servers."""
+
+
+class LimitKey(NamedTuple):
+    key: str
+    per_second: int = 1
+
+
+@dataclass(frozen=True)
+class Habits:
+    origin: Literal["desktop", "shell", "terminal"] = "shell"
+    """Where its own environment comes from: the desktop, a login shell that it asks, or the terminal that it is in."""
+    passes: str = ".*"
+    """A pattern for the variables that a server inherits from it."""
+    from_root: bool = False
+    """Its servers start in / or System32, and not in the project or the home folder."""
+    start_limit: float = 60.0
+    """Seconds. The default is that of the TypeScript SDK."""
+    limit_keys: tuple[LimitKey, ...] = ()
+    """With which an entry sets its own limit."""
+    limit_variable: str = ""
+    """Sets the limit for all entries, in milliseconds."""
+    unset_is_empty: bool = False
+    """If not, the placeholder of a variable that is not set stays as it is."""
+    passed_at: str = ""
+    """The key of an entry that names further variables to pass on."""
+    logs: Logs = lambda dirs: []
+
+    def lets_through(self, name: str) -> bool:
+        return bool(re.fullmatch(self.passes, name))
+
+
+_SDK = (
+    "HOME|LOGNAME|PATH|SHELL|TERM|USER|APPDATA|HOMEDRIVE|HOMEPATH|LOCALAPPDATA|PROCESSOR_ARCHITECTURE|PROGRAMFILES"
+    "|SYSTEMDRIVE|SYSTEMROOT|TEMP|USERNAME|USERPROFILE"
+    "|LOGONSERVER|USERDOMAIN|WINDIR"  # Node adds these on Windows
+)
+_CODEX = (
+    rf"{_SDK}|LANG|LC_ALL|TMPDIR|TZ|__CF_USER_TEXT_ENCODING|PATHEXT|COMSPEC|PROGRAMFILES\(X86\)|PROGRAMW6432"
+    "|PROGRAMDATA|TMP|POWERSHELL|PWSH"
+)
+_GEMINI = (
+    "(?i)GEMINI_CLI_.*|(?!.*(TOKEN|SECRET|PASSWORD|PASSWD|KEY|AUTH|CREDENTIAL|CREDS|PRIVATE|CERT)"
+    "|(CLIENT_ID|DB_URI|CONNECTION_STRING|DATABASE_URL|AWS_DEFAULT_REGION|AZURE_(CLIENT|TENANT)_ID|SLACK_WEBHOOK_URL"
+    "|TWILIO_ACCOUNT_SID|GOOGLE_CLOUD_(PROJECT|ACCOUNT)|FIREBASE_PROJECT_ID)$).*"
+)
+
+DESKTOP_PATH: dict[System, tuple[str, ...]] = {
+    # The last four are what the Dock gives. Claude Desktop adds the others.
+    "macos": ("/usr/local/bin", "/opt/homebrew/bin", "/opt/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"),
+    # A desktop session reads ~/.profile, but not the interactive profile in which version managers set themselves up.
+    "linux": (".local/bin", "bin", "/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/bin", "/snap/bin"),
+    "windows": (),  # it is in the registry
+}
+"""A relative folder is in the home folder."""
+
+
+def _by_system(dirs: Dirs, macos: str, windows: str, linux: Path) -> Path:
+    local = moved(dirs, "LOCALAPPDATA", "AppData/Local")
+    return {"macos": dirs.home / macos, "windows": local / windows, "linux": linux}[dirs.system]
+
+
+def _data(dirs: Dirs) -> Path:
+    return moved(dirs, "XDG_DATA_HOME", ".local/share")
+
+
+def _claude_desktop_logs(dirs: Dirs) -> list[tuple[Path, str]]:
+    file, usual = "mcp-server-NAME.log", app_folder(dirs) / "Claude/logs"
+    logs = [(_by_system(dirs, "Library/Logs/Claude", "Claude/logs", usual), file)]
+    if dirs.system == "windows":
+        packages = moved(dirs, "LOCALAPPDATA", "AppData/Local") / "Packages"
+        logs += [(usual, file), (packages, f"Claude_*/LocalCache/*/Claude/logs/{file}")]
+    return logs
+
+
+def _claude_code_logs(dirs: Dirs) -> list[tuple[Path, str]]:
+    name = "claude-cli-nodejs"
+    folder = _by_system(dirs, f"Library/Caches/{name}", f"{name}/Cache", moved(dirs, "XDG_CACHE_HOME", ".cache") / name)
+    return [(folder, "*/mcp-logs-NAME/*")]
+
+
+def _cursor_logs(dirs: Dirs) -> list[tuple[Path, str]]:
+    older = (f"*/window*/exthost/anysphere.cursor-mcp/MCP {scope}-NAME.log" for scope in ("user", "project-*"))
+    newer = (f"*/{window}mcp-server-user-NAME{end}.log" for window in ("", "window*/") for end in ("", ".*"))
+    return [(app_folder(dirs) / "Cursor/logs", pattern) for pattern in (*older, *newer)]
+
+
+def _zed_logs(dirs: Dirs) -> list[tuple[Path, str]]:
+    return [(_by_system(dirs, "Library/Logs/Zed", "Zed/logs", _data(dirs) / "zed/logs"), "Zed.log")]
+
+
+_TERMINAL = Habits("terminal")
+_TIMEOUT, _TIMEOUT_MS = (LimitKey("timeout"),), (LimitKey("timeout", 1000),)
+_HABITS = {
+    "claude-desktop": Habits("desktop", _SDK, from_root=True, logs=_claude_desktop_logs),
+    "lm-studio": Habits("desktop", _SDK),
+    "cursor": Habits(unset_is_empty=True, logs=_cursor_logs),
+    "vscode": Habits(
+        unset_is_empty=True, logs=lambda dirs: [(app_folder(dirs) / "Code/logs", "*/window*/mcpServer.*.NAME.log")]
+    ),
+    "zed": Habits(logs=_zed_logs),
+    "cline": Habits(passes=_SDK, limit_keys=_TIMEOUT),
+    "claude-code": replace(_TERMINAL, start_limit=30, limit_variable="MCP_TIMEOUT", logs=_claude_code_logs),
+    "copilot": _TERMINAL,
+    "codex": replace(
+        _TERMINAL,
+        passes=_CODEX,
+        start_limit=30,
+        limit_keys=(LimitKey("startup_timeout_sec"), LimitKey("startup_timeout_ms", 1000)),
+        passed_at="env_vars",
+    ),
+    "gemini": replace(_TERMINAL, passes=_GEMINI, start_limit=600, limit_keys=_TIMEOUT_MS),
+    "opencode": replace(
+        _TERMINAL,
+        start_limit=30,
+        limit_keys=_TIMEOUT_MS,
+        unset_is_empty=True,
+        logs=lambda dirs: [(_data(dirs) / "opencode/log", "*.log")],
+    ),
+    "goose": replace(_TERMINAL, start_limit=300, limit_keys=_TIMEOUT, passed_at="env_keys"),
+}
+
+
+def habits_of(host: Host) -> Habits:
+    """Any other host is taken for an editor that asks the login shell, as VS Code and its offspring do."""
+    return _HABITS.get(host.id, Habits())
