@@ -97,6 +97,12 @@ def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server
         program = _find(server.command, server, dirs)
     except ServerError as error:
         return server, [f"{place.host.name} may fail to start it. {error.message}"]
+    return with_full_path(server, program, place)
+
+
+def with_full_path(server: Server, program: Path, place: Place) -> tuple[Server, list[str]]:
+    """Started by this program, with the PATH that the program needs unless the server sets its own."""
+    dirs = place.dirs
     return _for_windows(server, program, place) if dirs.system == "windows" else (_for_posix(server, program, dirs), [])
 
 
@@ -159,11 +165,18 @@ def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
     return False
 
 
+def interpreter_of(program: Path) -> str:
+    """What a script's first line names: a full path, or a name to look up on the PATH."""
+    with suppress(OSError), program.open("rb") as file:
+        if found := re.match(rb"#![ \t]*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*([\w.-]+)|(/[^\s\0]+))", file.read(300)):
+            return os.fsdecode(found[1] or found[2])
+    return ""
+
+
 def _for_posix(server: Server, program: Path, dirs: Dirs) -> Server:
     helpers = ["node"] if program.name in _NEED_NODE else []
-    with suppress(OSError), program.open("rb") as file:
-        if found := re.match(rb"#!\s*\S*/env\s+(?:-\S+\s+)*([\w.-]+)", file.read(200)):
-            helpers.append(found[1].decode())
+    if (helper := interpreter_of(program)) and not _has_folder(helper):
+        helpers.append(helper)
     folders = [program.parent] if helpers or program.name == "docker" else []  # docker looks up its login helpers
     for helper in helpers:
         with suppress(ServerError):

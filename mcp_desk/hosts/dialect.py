@@ -69,6 +69,14 @@ class Dialect:
     """A pattern for the variables that it does not let an entry set."""
     off: tuple[str, bool] | None = None
     """The key and the value that switch an entry off."""
+    needs_args: bool = False
+    """It refuses a command that has no "args", even an empty list."""
+    ignores: tuple[str, ...] = ()
+    """Other hosts' keys that it is known to pass over."""
+    variables_known: bool = True
+    """False if it may fill in more than `variable` says."""
+    tilde: bool | None = None
+    """Whether it takes a leading ~ for the home folder. None if that is not known."""
     shape: Shape = field(default_factory=Shape)
 
     def is_server(self, raw: Json) -> bool:

@@ -11,12 +11,13 @@ _ALL = _BOTH | {"cwd": "cwd"}
 _DISABLED, _NOT_ENABLED = ("disabled", True), ("enabled", False)
 _FILE = r"\{file:[^}]*\}"
 
-CLAUDE_DESKTOP = Dialect(_LOCAL, {"stdio": ""})
-LM_STUDIO = Dialect(_BOTH, {"stdio": "", "http": "", "sse": ""})
+CLAUDE_DESKTOP = Dialect(_LOCAL, {"stdio": ""}, ignores=("cwd", "envFile", "disabled", "enabled"), tilde=False)
+LM_STUDIO = Dialect(_BOTH, {"stdio": "", "http": "", "sse": ""}, variables_known=False)
 CURSOR = Dialect(
     _BOTH,
     {"stdio": "stdio", "http": "", "sse": ""},
     env_file=True,
+    ignores=("cwd",),
     variable="${env:NAME}",
     builtins={
         "${workspaceFolder}": "project",
@@ -32,6 +33,8 @@ VSCODE = replace(
     types={"stdio": "stdio", "http": "http", "sse": "sse"},
     untyped="http",
     private=r"\$\{(?:input|config|command):[^}]*\}",
+    ignores=(),
+    tilde=True,
 )
 CLAUDE_CODE = Dialect(
     _BOTH,
@@ -40,13 +43,25 @@ CLAUDE_CODE = Dialect(
     untyped="",
     variable="${NAME}",
     defaults=True,
+    ignores=CLAUDE_DESKTOP.ignores,
+    tilde=False,
 )
-COPILOT = replace(CLAUDE_CODE, keys=_ALL, shared_cwd=False, other_types=("local", "streamable-http"), untyped="http")
+COPILOT = replace(
+    CLAUDE_CODE,
+    keys=_ALL,
+    shared_cwd=False,
+    other_types=("local", "streamable-http"),
+    untyped="http",
+    ignores=(),
+    tilde=None,
+)
 CODEX = Dialect(
     _ALL | {"headers": "http_headers"},
     {"stdio": "", "http": ""},
     untyped="http",
     off=_NOT_ENABLED,
+    ignores=("envFile", "disabled"),
+    tilde=False,
     shape=shapes.Codex(),
 )
 GEMINI = Dialect(
@@ -56,6 +71,7 @@ GEMINI = Dialect(
     variable="${NAME}",
     bare_variable=r"\$([A-Za-z_]\w*)",
     defaults=True,
+    ignores=("envFile", "disabled", "enabled"),
     shape=shapes.Gemini(),
 )
 ANTIGRAVITY = replace(
@@ -68,9 +84,19 @@ DEVIN = Dialect(
     private=_FILE,
     variable="${env:NAME}",
     off=_DISABLED,
+    variables_known=False,
     shape=shapes.OtherUrlKey("url", "serverUrl"),
 )
-ZED = Dialect(_BOTH, {"stdio": "", "http": ""}, untyped="http", off=_NOT_ENABLED, shape=shapes.Zed())
+ZED = Dialect(
+    _BOTH,
+    {"stdio": "", "http": ""},
+    untyped="http",
+    off=_NOT_ENABLED,
+    needs_args=True,
+    ignores=("cwd", "disabled"),
+    variables_known=False,
+    shape=shapes.Zed(),
+)
 CLINE = Dialect(
     _ALL,
     {"stdio": "", "http": "streamableHttp", "sse": "sse"},
@@ -80,7 +106,7 @@ CLINE = Dialect(
     off=_DISABLED,
     shape=shapes.Cline(),
 )
-KIRO = replace(LM_STUDIO, variable="${NAME}", off=_DISABLED)
+KIRO = replace(LM_STUDIO, variable="${NAME}", off=_DISABLED, variables_known=True)
 OPENCODE = Dialect(
     _ALL | {"env": "environment"},
     {"stdio": "local", "http": "remote", "sse": "remote"},
@@ -89,6 +115,7 @@ OPENCODE = Dialect(
     variable="{env:NAME}",
     private=_FILE,
     off=_NOT_ENABLED,
+    ignores=("envFile", "disabled"),
     shape=shapes.OpenCode(),
 )
 GOOSE = Dialect(
@@ -101,5 +128,6 @@ GOOSE = Dialect(
     variable_keys=("uri", "headers"),
     ignored_env=r"(?i)PATH|PATHEXT|SystemRoot|windir|ComSpec|TE?MP|(LD|DYLD)_\w+|PYTHON(PATH|HOME)|NODE_OPTIONS",
     off=_NOT_ENABLED,
+    needs_args=True,
     shape=shapes.Goose(),
 )

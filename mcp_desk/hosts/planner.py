@@ -29,6 +29,7 @@ class Planner:
         self._reader, self._library, self._history = reader, library, history
         self._putter = Putter(reader, library)
         self.watching = Watching(reader, library, history)
+        self.masked = self._putter.masked
 
     def register(self, servers: Sequence[Server], places: Sequence[Place], *, plain: bool = False) -> Plan:
         """What one host refuses is left out and named. It is raised if that leaves nothing to write.

@@ -157,6 +157,7 @@ class Settings:
             project_files=(),
             private_at="",
             switches=Host.switches,
+            mistaken_files=Host.mistaken_files,
             overwriter="",
             custom=True,
         )

@@ -14,6 +14,9 @@ class Misshapen(Exception):
 class Shape:
     """The plain form itself."""
 
+    nest = ""
+    """The key under which an entry may have its fields."""
+
     def is_server(self, raw: JsonObject) -> bool:
         """Some hosts keep other things in the same map."""
         return True
@@ -57,6 +60,8 @@ class Gemini(Shape):
 class Zed(Shape):
     """Older files nest the command. An entry with only settings belongs to an extension."""
 
+    nest = "command"
+
     def is_server(self, raw: JsonObject) -> bool:
         return bool(raw.get("command") or "url" in raw or not ("settings" in raw or raw.get("source") == "extension"))
 
@@ -73,6 +78,8 @@ class Zed(Shape):
 
 class Cline(Shape):
     """Its command line nests the fields, and older files name the type otherwise."""
+
+    nest = "transport"
 
     def plain(self, raw: JsonObject) -> JsonObject:
         if isinstance(nested := raw.get("transport"), dict):

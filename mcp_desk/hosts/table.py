@@ -55,6 +55,14 @@ class Host:
     """Its name in macOS's Applications folder."""
     signs: Callable[[Dirs], list[Path]] | None = None
     """What shows that it is installed, if the folder of its file does not."""
+    other_files: Literal["read", "hidden", "older"] = "older"
+    """Of its files, it reads them all; or the first hides the rest; or the rest are left from older versions."""
+    mistaken_files: Callable[[Dirs], list[Path]] = lambda dirs: []
+    """Where people put servers that it never reads."""
+    trust: tuple[str, str, str] | None = None
+    """If a project's file counts only once the user's has KEY.PROJECT.FIELD = VALUE: those three."""
+    most_tools: int = 0
+    """How many tools it is reported to take, over all its servers."""
     custom: bool = False
     """The user added it."""
 
@@ -101,6 +109,7 @@ CLAUDE_DESKTOP = Host(
     "Claude Desktop reads the file when it next starts.",
     refuses=("bom", "comment", "comma"),
     wipes=True,
+    other_files="hidden",
     overwriter=r"/Claude\.app/Contents/MacOS/Claude$|/(AnthropicClaude/|WindowsApps/Claude_).*claude\.exe$"
     r"|/claude-desktop(/.*)?/(claude|electron)$|/claude-desktop$",
     app="Claude",
@@ -113,6 +122,8 @@ CURSOR = Host(
     "Cursor notices by itself; if not, reload its window.",
     (".cursor/mcp.json",),
     splits_command=True,
+    mistaken_files=lambda dirs: [paths.app_folder(dirs) / "Cursor/mcp.json"],
+    most_tools=40,
     app="Cursor",
 )
 
@@ -132,6 +143,7 @@ HOSTS = (
         refuses=("comment", "comma"),
         reserved=("workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser"),
         switches=switches.claude_code,
+        mistaken_files=lambda dirs: [paths.claude_code_folder(dirs) / "settings.json"],
         signs=lambda dirs: [paths.claude_code_folder(dirs)],
     ),
     Host(
@@ -142,6 +154,7 @@ HOSTS = (
         "In VS Code, start or restart the server from “MCP: List Servers”.",
         (".vscode/mcp.json",),
         servers_at=("servers",),
+        most_tools=128,
         app="Visual Studio Code",
     ),
     Host(
@@ -154,6 +167,7 @@ HOSTS = (
         starts_in_project=True,
         names=_WORD,
         switches=switches.copilot,
+        other_files="read",
     ),
     Host(
         "codex",
@@ -167,6 +181,7 @@ HOSTS = (
         editor=TomlEditor(),
         fragile=True,
         names=_WORD,
+        trust=("projects", "trust_level", "trusted"),
         app="Codex",
     ),
     Host(
@@ -189,6 +204,7 @@ HOSTS = (
         dialects.ANTIGRAVITY,
         "Antigravity reads the file when it next starts.",
         (".agents/mcp_config.json",),
+        most_tools=50,
         app="Antigravity",
     ),
     Host(
@@ -198,6 +214,7 @@ HOSTS = (
         dialects.DEVIN,
         "In Devin Desktop, refresh the list of MCP servers, or restart it.",
         (".devin/mcp_config.json",),
+        most_tools=100,
         app="Windsurf",
     ),
     Host(
@@ -240,6 +257,7 @@ HOSTS = (
         starts_in_project=True,
         servers_at=("mcp",),
         fragile=True,
+        other_files="read",
         app="OpenCode",
     ),
     Host(

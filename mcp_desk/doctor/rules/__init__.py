@@ -1,0 +1,1 @@
+"""What Doctor looks for without starting anything. `table.py` lists the rules."""
