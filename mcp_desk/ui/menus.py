@@ -20,14 +20,6 @@ if TYPE_CHECKING:
     from mcp_desk.ui.toolbox.bar import ToolboxBar
     from mcp_desk.ui.window import Window
 
-_VERBS = {
-    "absent": "Register in",
-    "registered": "Unregister from",
-    "off": "Switch on in",
-    "differs": "Compare, register or unregister in",
-    "invalid": "See what is invalid in",
-}
-
 
 class Menus:
     def __init__(self, window: "Window") -> None:
@@ -44,6 +36,7 @@ class Menus:
         file.addSeparator()
         self._add(file, "Start all", window.start_all)
         self._add(file, "Stop all", window.stop_all)
+        self._add(file, "Test all as their hosts…", lambda: window.show_doctor().review_tests())
         file.addSeparator()
         self._add(file, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -58,6 +51,9 @@ class Menus:
             self._add(self.server, "Scan another folder…", partial(self._on_toolbox, lambda box: box.add_folder())),
             self.server.addSeparator(),
         )
+        self._tests = self.server.addMenu("Test as a host")
+        self._tests.aboutToShow.connect(self._list_tests)
+        self._conditions[self._tests.menuAction()] = lambda _: True
         on_page(self.server, "Watch in a host…", lambda page: page.watching.open_menu())
         on_page(self.server, "Restart in hosts", lambda page: page.watching.restart(), "Ctrl+Shift+R")
         on_page(self.server, "Hide tools from hosts…", lambda page: page.watching.hide_tools())
@@ -92,6 +88,14 @@ class Menus:
 
         Jump(self._window, list(self._places()))
 
+    def _list_tests(self) -> None:
+        self._tests.clear()
+        page = self._window.server_page
+        for words, do in page.hosts.tests() if page else ():
+            action(self._tests, words, do)
+        if self._tests.isEmpty():
+            self._tests.addAction("It is in no host yet").setEnabled(False)
+
     def _toolbox(self) -> "ToolboxBar | None":
         page = self._window.server_page
         return page.toolbox if page else None
@@ -122,10 +126,15 @@ class Menus:
         window = self._window
         if page := window.server_page:
             for host_id, cell in page.hosts.cells().items():
-                look, title = LOOKS[cell.state], f"{_VERBS[cell.state]} {cell.place.host.name}"
+                look = LOOKS[cell.state]
+                title = f"{look.verb} {cell.place.host.name}"
                 yield Place(title, page.server.name, look.glyph, partial(page.hosts.click, host_id))
             for command in page.watching.commands():
                 yield Place(command.title, page.server.name, command.glyph, command.do)
+        for config in window.desk.hosts.configs():
+            for name in config.entries:
+                test = partial(window.test_as, config.place, name)
+                yield Place(f"Test as {config.place.host.name}", name, "doctor", test)
         for place in window.desk.hosts.files.places():
             yield Place(f"Open {place.host.name}’s file", "Hosts", "file", partial(window.show_file, place))
         yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))

@@ -16,7 +16,7 @@ from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server.header import state_word
 from mcp_desk.ui.server.states import LOOKS
 
-PAGES = {"Hosts": "hosts", "Processes": "pulse", "Traffic": "traffic"}
+PAGES = {"Hosts": "hosts", "Doctor": "doctor", "Processes": "pulse", "Traffic": "traffic"}
 """Each page's title and icon."""
 
 
@@ -28,6 +28,7 @@ class Sidebar(QFrame):
         super().__init__()
         self._desk = desk
         self._standings: dict[str, tuple[str, str]] = {}
+        self._errors = self._advice = 0
         self.setProperty("role", "panel")
         self.setMinimumWidth(170)
         search = button("Search", jump, glyph="search")
@@ -39,7 +40,7 @@ class Sidebar(QFrame):
         self.servers: RowList[Server] = RowList("Servers", self._describe)
         self.servers.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.servers.chosen.connect(lambda server: self.server_chosen.emit(server.name))
-        self._pages: RowList[str] = RowList("Pages", lambda title: Row(title, glyph=PAGES[title]), two_lines=False)
+        self._pages: RowList[str] = RowList("Pages", self._describe_page, two_lines=False)
         self._pages.set_items(list(PAGES))
         self._pages.setFixedHeight(self._pages.row_height * len(PAGES))
         self._pages.chosen.connect(self.page_chosen)
@@ -62,6 +63,15 @@ class Sidebar(QFrame):
         """Show where the user is."""
         self.servers.select(lambda each: each.name == server)
         self._pages.select(lambda title: title == page)
+
+    def count_findings(self, errors: int, advice: int) -> None:
+        self._errors, self._advice = errors, advice
+        self._pages.repaint_rows()
+
+    def _describe_page(self, title: str) -> Row:
+        if title == "Doctor" and self._errors:
+            return Row(title, "", count(self._errors, "error"), "error", PAGES[title], "error")
+        return Row(title, note=f"{self._advice:,}" if title == "Doctor" and self._advice else "", glyph=PAGES[title])
 
     def _describe(self, server: Server) -> Row:
         connection = self._desk.connections.known(server.name)

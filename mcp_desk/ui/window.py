@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, QSize, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.client.connection import State
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.alerts import HostAlerts
@@ -26,13 +28,20 @@ from mcp_desk.ui.sidebar import Sidebar
 
 if TYPE_CHECKING:
     from mcp_desk.traffic.reader import Entry
+    from mcp_desk.ui.doctor.checkup import Checkup
+    from mcp_desk.ui.doctor.page import DoctorPage
     from mcp_desk.ui.hosts.page import HostsPage
     from mcp_desk.ui.replay.opener import Opener
     from mcp_desk.ui.server.removal import Removal
 
+_FIRST_LOOK_MS = 3000
+"""Doctor's first look keeps out of the way of the first paint and the first connection."""
+
 
 class Window(QMainWindow):
     closed = Signal()
+
+    _checkup: "Checkup | None" = None
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -54,7 +63,8 @@ class Window(QMainWindow):
         self._sidebar.page_chosen.connect(self.show_page)
         self._sidebar.servers.entered.connect(lambda server: self.open_server(server.name))
         self._sidebar.servers.customContextMenuRequested.connect(self._show_server_menu)
-        right = frame(column((self._pages, 1), HostAlerts(desk, self.show_file), self.banner, spacing=0))
+        self._alerts = HostAlerts(desk, self.show_file)
+        right = frame(column((self._pages, 1), self._alerts, self.banner, spacing=0))
         self.setCentralWidget(splitter("sidebar", (self._sidebar, 210), (right, 1030), fixed_first=True))
         self._memory.arrange(self)
         for event in (desk.library.changed, desk.hosts.changed):
@@ -64,6 +74,9 @@ class Window(QMainWindow):
         self._polling = QTimer(self, interval=500)
         self._polling.timeout.connect(desk.refresh)
         self._polling.start()
+        self._first_look = QTimer(self, interval=_FIRST_LOOK_MS)
+        self._first_look.timeout.connect(self._look_when_idle)
+        self._first_look.start()
         self._relist()
         self._sidebar.servers.setFocus()
 
@@ -88,8 +101,8 @@ class Window(QMainWindow):
         page.focus_filter()
 
     def show_page(self, title: str) -> None:
-        if title == "Hosts":
-            self.show_hosts()
+        if show := {"Hosts": self.show_hosts, "Doctor": self.show_doctor}.get(title):
+            show()
             return
         if title == "Processes":
             page = self._pages.turn_to(title, self._build_overview)
@@ -106,12 +119,26 @@ class Window(QMainWindow):
         self._arrived(page="Hosts")
         return page
 
+    def show_doctor(self) -> "DoctorPage":
+        page = self._pages.turn_to("Doctor", self._build_doctor_page)
+        self._look()
+        self._arrived(page="Doctor")
+        return page
+
+    def test_as(self, place: Place, name: str) -> None:
+        """It starts at once only if its command is the one in the header that the user is looking at."""
+        page, config = self.server_page, next(each for each in self.desk.hosts.configs() if each.place == place)
+        seen = page is not None and page.server.name == name and Cell.of(page.server, config).state != "differs"
+        self.show_doctor().show_test((place, name), start=seen)
+
     def show_file(self, place: Place) -> None:
         self.show_hosts().show_file(place)
 
     def focus_filter(self) -> None:
         if self._pages.showing == "Hosts":
             self.show_hosts().show_tab("Grid")
+        elif self._pages.showing == "Doctor":
+            self.show_doctor().focus_filter()
         elif self.server_page:
             self.server_page.focus_filter()
 
@@ -176,8 +203,16 @@ class Window(QMainWindow):
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if self._checkup and event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self._checkup.look_soon()  # a program may have been installed or moved meanwhile
+        super().changeEvent(event)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self._polling.stop()
+        self._first_look.stop()
+        if self._checkup:
+            self._checkup.stop()
         self._memory.keep("server", self._current)
         self._memory.save(self)
         event.accept()
@@ -188,8 +223,29 @@ class Window(QMainWindow):
         page.saved.connect(self._saved)
         page.removed.connect(self._removed)
         page.changed.connect(self.menus.update)
+        page.hosts.test_wanted.connect(lambda place: self.test_as(place, page.server.name))
         page.traffic.set_call_actions(self._call_actions)
         return self._memory.arrange(page)
+
+    def _build_doctor_page(self) -> "DoctorPage":
+        from mcp_desk.ui.doctor.page import DoctorPage
+
+        page = DoctorPage(self.desk, self._look(), self.show_file, self._show_listed, self.show_hosts)
+        return self._memory.arrange(page)
+
+    def _look_when_idle(self) -> None:
+        if not any(each.state is State.STARTING for each in self.desk.connections):
+            self._look()
+
+    def _look(self) -> "Checkup":
+        from mcp_desk.ui.doctor.checkup import Checkup
+
+        if not self._checkup:
+            self._first_look.stop()
+            self._checkup = Checkup(self.desk, self)
+            self._checkup.counted.connect(self._sidebar.count_findings)
+        self._checkup.look()
+        return self._checkup
 
     def _build_traffic_page(self) -> QWidget:
         from mcp_desk.ui.statistics.page import TrafficPage
@@ -222,6 +278,7 @@ class Window(QMainWindow):
 
     def _arrived(self, *, server: str = "", page: str = "") -> None:
         self._sidebar.mark(server=server, page=page)
+        self._alerts.leave_to_doctor(page == "Doctor")
         self.menus.update()
 
     def _added(self, server: Server, start: bool) -> None:

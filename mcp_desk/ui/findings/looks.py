@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mcp_desk.base.wording import count
 from mcp_desk.doctor.finding import Finding, Severity
+from mcp_desk.ui.kit.rows import Row
 from mcp_desk.ui.kit.theme import Tone
 
 
@@ -25,6 +26,11 @@ def subject(finding: Finding) -> str:
     if finding.tools:
         return finding.tools[0] if len(finding.tools) == 1 else count(len(finding.tools), "tool")
     return finding.server
+
+
+def describe(finding: Finding) -> Row:
+    look = LOOKS[finding.severity]
+    return Row(finding.problem, subject(finding), look.word, look.tone, look.glyph, look.tone)
 
 
 def tally(findings: Sequence[Finding]) -> str:

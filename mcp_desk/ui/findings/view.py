@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.ui.findings.detail import FindingDetail
-from mcp_desk.ui.findings.looks import LOOKS, subject
+from mcp_desk.ui.findings.looks import describe
 from mcp_desk.ui.kit.layout import column, frame, scrolled, splitter
 from mcp_desk.ui.kit.notices import Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.rows import Row, RowList
+from mcp_desk.ui.kit.rows import RowList
 from mcp_desk.ui.kit.theme import XS, L, M
 
 
@@ -25,7 +25,7 @@ class FindingsView(Pages):
         super().__init__()
         self.empty = EmptyState("check-circle", "Nothing to report")
         """What shows while there are no findings. Its owner words it."""
-        self.list: RowList[Finding] = RowList(name, _describe)
+        self.list: RowList[Finding] = RowList(name, describe)
         self.detail = FindingDetail()
         self._actions: Callable[[Finding], Sequence[Choice]] = lambda _: ()
         self._shown: Finding | None = None
@@ -71,8 +71,3 @@ class FindingsView(Pages):
 
 def _identity(finding: Finding) -> object:
     return finding.rule, finding.server, finding.place
-
-
-def _describe(finding: Finding) -> Row:
-    look = LOOKS[finding.severity]
-    return Row(finding.problem, subject(finding), look.word, look.tone, look.glyph, look.tone)

@@ -47,6 +47,7 @@ class HostAlerts(QWidget):
         self._column = column(on=self, spacing=0)
         self._banners: dict[object, Banner] = {}
         self._dismissed: set[object] = set()
+        self._doctor_shows = False
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(self._show_notices)
         self.hide()
@@ -56,9 +57,15 @@ class HostAlerts(QWidget):
     def text(self) -> str:
         return "\n".join(filter(None, (banner.text() for banner in self.findChildren(Banner))))
 
+    def leave_to_doctor(self, showing: bool) -> None:
+        """Its page tells of the same faults in files, with their fixes."""
+        if showing != self._doctor_shows:
+            self._doctor_shows = showing
+            self._show_notices()
+
     def _notices(self) -> list[_Notice]:
         notices = [_Notice(loss.place, loss.message, loss=loss) for loss in self._hosts.losses]
-        for config in self._hosts.configs():
+        for config in () if self._doctor_shows else self._hosts.configs():
             if faults := [fault.message for fault in faults_of(config)]:
                 more = f" {len(faults) - 2:,} more of its entries cannot be used." if len(faults) > 2 else ""
                 notices.append(_Notice(config.place, " ".join(faults[:2]) + more, config))
@@ -72,7 +79,8 @@ class HostAlerts(QWidget):
 
     def _show_notices(self, *, settled: bool = True) -> None:
         notices: dict[object, _Notice] = {notice.key: notice for notice in self._notices()}
-        self._dismissed &= notices.keys()
+        if not self._doctor_shows:
+            self._dismissed &= notices.keys()
         wanted = [key for key in notices if key not in self._dismissed][:_MOST]
         for key in self._banners.keys() - wanted:
             banner = self._banners.pop(key)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from mcp_desk.base.wording import listing, one_line
@@ -18,6 +19,9 @@ from mcp_desk.ui.kit.notices import Banner, Choice
 
 
 class HostButtons(QWidget):
+    test_wanted = Signal(object)
+    """Carries the `Place` whose entry is to be tested."""
+
     def __init__(self, desk: Desk, banner: Banner) -> None:
         super().__init__()
         self._hosts, self._banner = desk.hosts, banner
@@ -26,6 +30,9 @@ class HostButtons(QWidget):
         self._clicked = ("", "")
         main = (host for host in desk.hosts.files.table if host.id in MAIN_HOSTS)
         self._buttons = {host.id: button(host.name, partial(self.click, host.id)) for host in main}
+        for host_id, widget in self._buttons.items():
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            widget.customContextMenuRequested.connect(partial(self._show_menu, host_id))
         self._more = button("Other hosts", lambda: None, glyph="hosts")
         self._menu = QMenu(self._more)
         self._menu.aboutToShow.connect(self._list_others)
@@ -58,6 +65,20 @@ class HostButtons(QWidget):
         cells.sort(key=lambda cell: not self._installed(cell))
         return {cell.place.host.id: cell for cell in cells}
 
+    def tests(self) -> list[Choice]:
+        """One for each host that has the server."""
+        return [self._test(cell) for cell in self.cells().values() if cell.entry]
+
+    def _test(self, cell: Cell) -> Choice:
+        return f"Test as {one_line(cell.place.host.name, 60)}", partial(self.test_wanted.emit, cell.place)
+
+    def _show_menu(self, host_id: str, point: QPoint) -> None:
+        cell, menu = self.cells()[host_id], QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        action(menu, f"{LOOKS[cell.state].verb} {cell.place.host.name}", partial(self.click, host_id))
+        action(menu, *self._test(cell)).setEnabled(cell.entry is not None)
+        menu.popup(self._buttons[host_id].mapToGlobal(point))
+
     def _installed(self, cell: Cell) -> bool:
         return cell.state != "absent" or cell.place.host.installed(cell.place.dirs)
 
@@ -81,6 +102,9 @@ class HostButtons(QWidget):
 
     def _list_others(self) -> None:
         self._menu.clear()
+        for words, do in self.tests():
+            action(self._menu, words, do).setIcon(icon("doctor"))
+        self._menu.addSeparator()
         above = False
         for host_id, cell in self.cells().items():
             if host_id in self._buttons:

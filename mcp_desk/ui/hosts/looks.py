@@ -12,14 +12,22 @@ class Look(NamedTuple):
     word: str
     click: str
     """What a click does."""
+    verb: str
+    """The same for a menu, before the host's name."""
 
 
 LOOKS: dict[State, Look] = {
-    "absent": Look("plus", "muted", "Not registered", "Click to register it."),
-    "registered": Look("check-circle", "ok", "Registered", "Click to unregister it."),
-    "off": Look("pause", "muted", "Off", "Click to switch it on."),
-    "differs": Look("differs", "warning", "Differs", "The host has other settings by this name. Click to compare."),
-    "invalid": Look("warning", "error", "Invalid", ""),
+    "absent": Look("plus", "muted", "Not registered", "Click to register it.", "Register in"),
+    "registered": Look("check-circle", "ok", "Registered", "Click to unregister it.", "Unregister from"),
+    "off": Look("pause", "muted", "Off", "Click to switch it on.", "Switch on in"),
+    "differs": Look(
+        "differs",
+        "warning",
+        "Differs",
+        "The host has other settings by this name. Click to compare.",
+        "Compare, register or unregister in",
+    ),
+    "invalid": Look("warning", "error", "Invalid", "", "See what is invalid in"),
 }
 
 
