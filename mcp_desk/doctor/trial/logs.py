@@ -7,6 +7,8 @@ from pathlib import Path
 
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.config import Place
+from mcp_desk.servers.secrets import secrets_of
+from mcp_desk.servers.server import Server
 
 _TAIL, _MOST_LINES = 2**18, 40
 _PATHS = re.compile(r"^\s*paths: \[((?:\s*'[^'\n]*',?)+)", re.MULTILINE)
@@ -27,6 +29,11 @@ def recent(place: Place, name: str) -> tuple[Path | None, list[str]]:
         if lines:
             return file, [part for line in lines[start:][-_MOST_LINES:] for part in _readable(line).splitlines()]
     return None, []
+
+
+def argument_secrets(lines: list[str]) -> frozenset[str]:
+    """Claude Desktop lists a server's arguments one to a line, and so a secret apart from its flag."""
+    return secrets_of(Server("", args=tuple(re.findall(r"'([^'\n]*)'", "\n".join(lines)))), {})
 
 
 def logged_path(place: Place) -> list[str]:
