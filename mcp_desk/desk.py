@@ -93,6 +93,7 @@ class Desk:
         if before and renamed:
             self.traffic.rename_server(before.name, server.name)
             self.history.rename_server(before.name, server.name)
+            self.suites.rename_server(before.name, server.name)
             self.connections.rename(before.name, server.name)
             self.renamed.emit(before.name, server.name)
 
