@@ -10,7 +10,8 @@ from mcp_desk.traffic.redact import Redactor
 
 
 def entry_at(hosts: Hosts, place: Place, name: str) -> Entry | None:
-    return next((config.entry(name) for config in hosts.configs(place.project) if config.place == place), None)
+    held = next((config for config in hosts.configs(place.project) if config.place == place), None)
+    return (held or hosts.files.read(place)).entry(name)
 
 
 def command_of(entry: Entry | None, place: Place, secrets: set[str] | None = None) -> str:

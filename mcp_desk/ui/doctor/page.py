@@ -15,6 +15,7 @@ from mcp_desk.ui.doctor.checkup import Checkup, Registered, Report
 from mcp_desk.ui.doctor.entries import command_of, entry_at, host_of
 from mcp_desk.ui.doctor.fix_pane import FixPane
 from mcp_desk.ui.doctor.retest import Retest
+from mcp_desk.ui.doctor.together import sure_fixes, together
 from mcp_desk.ui.doctor.trial_pane import TrialPane
 from mcp_desk.ui.doctor.trials import Trials
 from mcp_desk.ui.doctor.trials_tab import TrialsTab
@@ -116,8 +117,9 @@ class DoctorPage(QWidget):
         self._tests.setFocus()
 
     async def _offer_fixes(self) -> None:
-        work_out = partial(self._desk.doctor.fix_all, self._report.findings)
-        plan = await asyncio.to_thread(work_out)
+        self._retest.end()
+        self._banner.say("accent", "Working out the fixes…")
+        plan = await asyncio.to_thread(together, sure_fixes(self._report.findings))
         diff = await asyncio.to_thread(lambda: plan.diff)
         touched = [(edit.place, name) for edit in plan.edits for name in edit.names]
         files = listing([edit.place.shown for edit in plan.edits])
@@ -167,7 +169,7 @@ class DoctorPage(QWidget):
         seen = f"{count(len(now.entries), 'server')} in {count(len(now.files), 'file')}"
         self._about.setText(f"{tally(now.findings)} · looked at {seen}" if now.findings else _PURPOSE)
         self._tabs.setTabText(_FINDINGS, f"Findings  {len(now.findings):,}" if now.findings else "Findings")
-        self._fix_all.setVisible(any(fix.sure and not fix.question for each in now.findings for fix in each.fixes))
+        self._fix_all.setVisible(bool(sure_fixes(now.findings)))
         if not report:
             empty.set("doctor", "Reading your hosts’ files…")
         elif report.failure:

@@ -1,6 +1,5 @@
 """One entry's test: the command before it starts, the wait, and then what happened and in which surroundings."""
 
-import os
 from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -69,7 +68,7 @@ class TrialPane(QWidget):
         self._progress.setVisible(standing.busy)
         self._summary.setText(printable(summary := _summary(standing, place.host.name)))
         self._summary.setVisible(bool(summary))
-        self._command.set_text(command)
+        self._command.set_text(standing.trial.command if standing.trial else command)
         self._show_causes(standing.findings)
         self._show_surroundings(standing)
         self._scroll.verticalScrollBar().setValue(0)
@@ -93,16 +92,16 @@ class TrialPane(QWidget):
                 part.hide()
             return
         around, dirs = trial.surroundings, trial.place.dirs
-        path = next((value for key, value in around.env.items() if key.upper() == "PATH"), "")
-        self._path.set_text(path.replace(os.pathsep, "\n"))
-        self._folder.set_text(str(around.cwd or ""))
+        self._path.set_text("\n".join(trial.path))
+        self._folder.set_text(str(around.cwd))
         self._stderr.set_text(trial.stderr)
         self._stderr.view.scroll_to_end()
         if trial.log_file:
             self._log.title.setText(f"{trial.place.host.name}’s own log · {dirs.short(trial.log_file)}")
         self._log.set_text("\n".join(trial.log_lines))
         self._log.view.scroll_to_end()
-        self._source.setText(f"{around.source} The host waits {duration(around.start_limit)} for a start.")
+        sure = f"The environment is from {around.source}{'' if around.certain else ', so the host’s may differ'}."
+        self._source.setText(f"{sure} {trial.place.host.name} waits {duration(around.start_limit)} for a start.")
         self._source.show()
 
     def _toggle(self) -> None:
