@@ -1,11 +1,13 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
 import logging
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import UsageError
+from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.files import private_folder
 from mcp_desk.base.wording import listing
@@ -13,6 +15,8 @@ from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.client.connection import Connection
     from mcp_desk.client.connections import Connections
@@ -31,6 +35,9 @@ class Desk:
         self.library = Library(dirs.data)
         self.renamed: Event[str, str] = Event()
         """A server's old name and its new one."""
+        self._meetings: dict[str, Future[None]] = {}
+        self._library_changed = False
+        self.library.changed.listen(lambda: setattr(self, "_library_changed", True))
 
     @cached_property
     def hosts(self) -> "Hosts":
@@ -81,7 +88,33 @@ class Desk:
 
         connection = Connection(server, self.dirs, self.traffic)
         connection.called.listen(lambda call: self.history.record(connection.server.name, call, connection.redactor))
+        connection.catalog.listed.listen(lambda shelf: self._meet(connection) if shelf == "tools" else None)
         return connection
+
+    def _meet(self, connection: "Connection") -> None:
+        """Keep a server's first whole list of tools, for Check to compare with."""
+        from mcp_desk.base.threads import in_thread
+
+        server, listing = connection.server, connection.catalog.listing("tools")
+        if listing.problem or not self._is_listed(server):
+            return
+        earlier = self._meetings.get(server.name)
+
+        def meet() -> None:
+            if earlier:
+                earlier.exception()
+            with suppress(FileError):  # Check says what is wrong with the file
+                if not self.definitions.knows(server):
+                    self.definitions.meet(server, listing.masked())
+
+        self._meetings[server.name] = in_thread(meet)
+
+    def _is_listed(self, server: Server) -> bool:
+        """A command or an address that was typed gets a name too, which may be that of another server."""
+        with suppress(FileError):
+            listed = (self.servers() if "hosts" in vars(self) else self.library.servers()).get(server.name)
+            return bool(listed and replace(listed, options=server.options) == server)
+        return False
 
     def save(self, server: Server, before: Server | None = None) -> None:
         """Add a server, or save an edit. A renamed server keeps its log, history and, if it is running, its process."""
@@ -90,7 +123,10 @@ class Desk:
             hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
             raise UsageError(f"{hosts} already has another server named “{server.name}”. Choose another name.")
         self.library.save(server, replacing=before.name if before else None)
+        if before is None and server.name not in self.hosts.found():
+            self.definitions.forget(server.name)  # those of a server that was removed
         if before and renamed:
+            self.definitions.rename(before.name, server.name)
             self.traffic.rename_server(before.name, server.name)
             self.history.rename_server(before.name, server.name)
             self.suites.rename_server(before.name, server.name)
@@ -129,6 +165,11 @@ class Desk:
         return self
 
     def __exit__(self, *_: object) -> None:
+        for meeting in self._meetings.values():
+            meeting.result()
+        with suppress(FileError):  # not at once, since a removal can be undone
+            if self._library_changed and not any(config.fault for config in self.hosts.configs()):
+                self.definitions.keep_only(self.servers())
         if "history" in vars(self):
             self.history.close()
             if problem := self.history.problem:

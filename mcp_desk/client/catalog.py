@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -81,6 +80,11 @@ class Catalog:
         self._listings[shelf] = listing = replace(listing, problem=mask(listing.problem))
         self.listed.emit(shelf)
         return listing
+
+    def remember(self, tools: Listing) -> None:
+        """For when the server is not running. This waits for the disk."""
+        if not tools.problem:
+            self._memory.keep("tools", {"tools": tools.masked()})
 
     def notified(self, method: str, params: JsonObject) -> None:
         for shelf in SHELVES:
@@ -168,13 +172,8 @@ class Catalog:
                 self._listings[shelf] = listing = Listing(live=True, problem=error.message)
                 self.listed.emit(shelf)
             await asyncio.sleep(_BETWEEN_LISTINGS)
-            if shelf == "tools" and not listing.problem:
-                await asyncio.to_thread(self._remember, listing)
-
-    def _remember(self, listing: Listing) -> None:
-        # Tool by tool, so that the window gets its turn in between.
-        tools = [exact_json.loads(self._redactor.text(exact_json.dumps(offer.sent))) for offer in listing.offers]
-        self._memory.keep("tools", {"tools": tools})
+            if shelf == "tools":
+                await asyncio.to_thread(self.remember, listing)
 
     async def _request(self, method: str, params: JsonObject) -> JsonObject:
         if not self._session:

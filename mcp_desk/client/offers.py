@@ -76,6 +76,12 @@ class Offer:
         """Its line in a list."""
         return self.description or self.title or (self._mask(self.key) if self.key != self.name else "")
 
+    @cached_property
+    def masked(self) -> Json:
+        """As it was sent, but for secrets."""
+        text = exact_json.dumps(self.sent)
+        return self.sent if (masked := self._mask(text)) == text else exact_json.loads(masked)
+
     def field(self, key: str) -> Json:
         return self.sent.get(key) if isinstance(self.sent, dict) else None
 
@@ -156,6 +162,10 @@ class Listing:
     """False for what is remembered from an earlier run."""
     problem: str = ""
     """Why the list may be incomplete."""
+
+    def masked(self) -> list[Json]:
+        """To store or to quote. One by one, so that in a thread it leaves the window its turns."""
+        return [offer.masked for offer in self.offers]
 
     def named(self, key: str, noun: str) -> Offer:
         if found := next((offer for offer in self.offers if offer.key == key), None):
