@@ -23,7 +23,7 @@ def answer(message):
     if AILMENT == "dies-listing" and method == "tools/list":
         sys.exit("the list is on fire")
     if AILMENT == "no-list":
-        del results["tools/list"]
+        results, error = {"initialize": results["initialize"]}, {"code": -32603, "message": "No list today"}
     outcome = {"result": results[method]} if method in results else {"error": error}
     text = json.dumps({"jsonrpc": "2.0", "id": message["id"], **outcome}, ensure_ascii=False)
     return text.encode("cp1252" if AILMENT == "code-page" and not os.environ.get("PYTHONUTF8") else "utf-8")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,8 @@ from mcp_desk.client.connection import Connection, Guise
 from mcp_desk.client.link import Link
 from mcp_desk.client.login_shell import environment_of_shell, in_terminal
 from mcp_desk.client.oauth.sign_in import SignIn
+from mcp_desk.doctor import fixes
+from mcp_desk.doctor.finding import Fix
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.doctor.trial.surroundings import Surroundings, folders_of, merged, with_folders
 from mcp_desk.hosts.config import Place
@@ -85,6 +88,39 @@ class Attempt:
     @property
     def said(self) -> str:
         return "\n".join(filter(None, (*self.printed, self.stderr)))
+
+    @property
+    def tail(self) -> str:
+        """Without the stack, which would push out what went wrong."""
+        lines = (line for line in self.redactor.text(self.said).splitlines() if not line.startswith("    at "))
+        return "\n".join([line[:500] for line in lines if line.strip()][-12:])
+
+    @cached_property
+    def program(self) -> str:
+        """The server's own. Empty if it is not found."""
+        return self.launch.program if self.launch and self.server is self.entry else self.found(self.server.command)
+
+    @cached_property
+    def folders(self) -> list[Path]:
+        """Where its files may be, the likeliest first: around its script, and where the user may have run it."""
+        place, words = self.place, (*self.server.args, self.server.command)
+        home = place.dirs.home
+        files = [self.cwd / word for word in words if os.path.isfile(self.cwd / word)][:1]
+        near = [folder for file in files for folder in file.parents[:3] if folder not in home.parents]
+        return list(dict.fromkeys(filter(None, (*near, place.project, home))))
+
+    def fix(self, label: str, done: str, change: fixes.Change, *, sure: bool = True) -> Fix:
+        return fixes.entry_fix(self.hosts, self.place, self.name, label, done, change, sure=sure)
+
+    def words_fix(self, label: str, change: Callable[[list[str]], list[str]]) -> Fix:
+        """Changes the command line. In a shared file that is the user's choice, since it may hold only here."""
+        place = self.place
+        return self.fix(
+            label,
+            "Changed the command",
+            lambda raw: fixes.with_command(raw, place, change(fixes.command_of(raw, place))),
+            sure=not place.shared,
+        )
 
     @cached_property
     def ours(self) -> dict[str, str]:
@@ -225,8 +261,8 @@ class Attempt:
     def _overhear(self, lines: list[bytes]) -> None:
         for line in lines:
             if not (line.lstrip().startswith((b"{", b"[{")) and b'"jsonrpc"' in line):
-                if line.strip() and len(self.printed) < _MOST_PRINTED:
-                    self.printed.append(self._start_of(line))
+                if len(self.printed) < _MOST_PRINTED and (text := self._start_of(line)) not in ("", *self.printed):
+                    self.printed.append(text)
             elif not self.garbled:
                 try:
                     line.decode()

@@ -9,14 +9,10 @@ import pytest
 from mcp_desk.base.errors import UsageError
 from mcp_desk.doctor.trial import trial
 from mcp_desk.launcher.command import wrap
-from tests.support import ROOT, gone, posix_only, until
+from tests.doctor.trial.ailments import AILING, ailing
+from tests.support import gone, posix_only, until
 
 pytestmark = pytest.mark.anyio
-AILING = str(ROOT / "tests/fixture_servers/ailing.py")
-
-
-def ailing(*args, **more):
-    return {"command": sys.executable, "args": [AILING, *args], **more}
 
 
 async def test_a_server_gets_the_hosts_environment_and_folder_and_not_ours(setup, home, monkeypatch, dirs):
@@ -61,7 +57,7 @@ async def test_the_traffic_log_says_that_it_was_a_test_with_the_handshake(setup,
         command, args = wrap(command, args, name="notes", host_id="claude-desktop", dirs=dirs)
     assert (await setup("claude-desktop", {"command": command, "args": list(args)}).test()).connected
     desk.traffic.close()
-    logged = cli("logs", "notes", "--json").stdout
+    logged = cli("logs", "--json").stdout
     assert "initialize" in logged and "server/discover" not in logged
     assert '"Test as Claude Desktop"' in logged and '"Claude Desktop"' not in logged
 
