@@ -1,15 +1,16 @@
 """One server: its header, its tabs, and its traffic below."""
 
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import one_line
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
@@ -33,6 +34,8 @@ from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
+    from mcp_desk.ui.check.mark import CheckMark
+    from mcp_desk.ui.check.tab import CheckTab
     from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.settings.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
 TABS = (*_SHELF_OF, *PANES, "Settings")
+_QUIET_MS = 400
+"""Before a check that only the tab's title shows. Each tool adds a millisecond: a long check waits for a long lull."""
 
 
 class ServerPage(QWidget):
@@ -69,6 +74,7 @@ class ServerPage(QWidget):
         self.watching = WatchButton(desk, self.banner, self.show_traffic)
         self._header = Header(self.hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter)
         self._tabs = tabs("Server tabs", *TABS)
+        self._tabs.setElideMode(Qt.TextElideMode.ElideRight)  # or a toolbox's buttons could widen the window
         self._tabs.currentChanged.connect(self._turn)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
@@ -78,12 +84,23 @@ class ServerPage(QWidget):
         self._bars = column(spacing=0)
         top = (self._header, self._tab_row, hairline(), self._trouble, self.banner)
         column(*top, self._bars, (body, 1), on=self, spacing=0)
+        self._quiet = QTimer(self, singleShot=True)
+        self._quiet.timeout.connect(self._check_quietly)
         watch(desk.connections.changed, self, lambda each: self._update() if each is self.connection else None)
 
     @property
     def stoppable(self) -> bool:
         """It runs, or is about to be restarted."""
         return self.connection.active or self._desk.connections.supervision(self.server.name).waiting
+
+    @cached_property
+    def check(self) -> "CheckMark":
+        from mcp_desk.ui.check.mark import CheckMark
+
+        mark = CheckMark(self._desk, self._tabs, TABS.index("Check"), self._review_changes)
+        mark.checker.follow(self.connection)
+        self._bars.addWidget(mark.notice)
+        return mark
 
     def show_server(self, server: Server) -> None:
         if server.name != self._name:
@@ -104,8 +121,13 @@ class ServerPage(QWidget):
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).choose(offer)
 
-    def open_call(self, tool: str, arguments: JsonObject | None = None) -> None:
-        """Without arguments, the form keeps what was typed in it."""
+    def open_tool(self, name: str) -> None:
+        if offer := next((each for each in self.connection.catalog.listing("tools").offers if each.name == name), None):
+            self.show_offer("tools", offer)
+        else:
+            self.banner.say("muted", f"The server does not list a tool named “{one_line(name, 80)}” now.")
+
+    def open_call(self, tool: str, arguments: JsonObject) -> None:
         self.show_tab("Tools")
         self._workbench("tools").open_call(tool, arguments)
 
@@ -144,6 +166,11 @@ class ServerPage(QWidget):
         QApplication.clipboard().setText(self._command())
         self.banner.say("ok", "Copied the command line, without its environment and with any secret masked.")
 
+    def copy_documentation(self) -> None:
+        from mcp_desk.ui.check.documentation import copy_documentation
+
+        attempt(copy_documentation(self._desk, self.connection, self.banner), self.banner.fail)
+
     def remove(self) -> None:
         from mcp_desk.ui.server.removal import Removal
 
@@ -151,6 +178,8 @@ class ServerPage(QWidget):
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
         self._questions.key_released(event)
+        if self._quiet.isActive():
+            self._quiet.start()
         super().keyReleaseEvent(event)
 
     def _title(self) -> str:
@@ -175,9 +204,21 @@ class ServerPage(QWidget):
             self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
         self._show_trouble()
         self._show_sign_in()
+        if "check" in vars(self):
+            self.check.checker.follow(connection)
+        self._quiet.start(_QUIET_MS + len(connection.catalog.listing("tools").offers))
         self._questions.follow(connection)
         self._turn()
         self.changed.emit()
+
+    def _check_quietly(self) -> None:
+        listing = self.connection.catalog.listing("tools")
+        if listing.live or (listing.offers and not self.connection.active):  # never beside a start
+            self.check.checker.refresh()
+
+    def _review_changes(self) -> None:
+        self.show_tab("Check")
+        cast("CheckTab", self._panes.currentWidget()).show_view("Changes")
 
     def _show_trouble(self) -> None:
         """Once for each trouble, so that one that was dismissed stays away."""
@@ -240,7 +281,7 @@ class ServerPage(QWidget):
 
     def _turn(self) -> None:
         title = self._title()
-        self.traffic.setVisible(title != "Settings" and (title != "Process" or self.server.remote))
+        self.traffic.setVisible(title not in ("Check", "Settings") and (title != "Process" or self.server.remote))
         if shelf := _SHELF_OF.get(title):
             self._workbench(shelf).show_connection(self.connection, self._command())
         elif self._questions.showing:
@@ -253,7 +294,11 @@ class ServerPage(QWidget):
             self._panes.turn_to(f"Settings of {self.server.name}", self._build_editor).edit(self.server)
 
     def _workbench(self, shelf: Shelf) -> Workbench:
-        build = partial(Workbench, self._desk, shelf, self._memory, self._meter, start=self.start, stop=self.stop)
+        def build() -> Workbench:
+            built = Workbench(self._desk, shelf, self._memory, self._meter, start=self.start, stop=self.stop)
+            built.test_saved.connect(partial(self.show_tab, "Tests"))
+            return built
+
         workbench = self._panes.turn_to(shelf, build)
         workbench.toolbox = self.toolbox
         return workbench

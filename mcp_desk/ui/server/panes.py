@@ -20,10 +20,11 @@ def _check(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -
 
     return CheckTab(
         desk,
-        page.checker,
+        memory,
+        page.check.checker,
         page.watching.choices,
         start=page.start,
-        open_tool=page.open_call,
+        open_tool=page.open_tool,
         copy_documentation=page.copy_documentation,
     )
 
