@@ -167,6 +167,35 @@ async def tools(user, count):
     return figures | {"key_ms": key, "key_freeze": await user.longest_freeze()}
 
 
+async def check_tab(user, count):
+    """Every tool has changed since it was accepted."""
+    await user.paint_with(lambda: user.tool_count() == int(count))
+    await asyncio.sleep(1.5)
+    page, figures = user._window.server_page, {}
+    earlier = [offer.sent | {"description": "Before."} for offer in page.connection.catalog.listing("tools").offers]
+    await asyncio.to_thread(user.desk.definitions.accept, page.server, earlier)
+    del earlier
+
+    def rows(name):
+        return view.model().rowCount() if (view := user.find(name)) else 0
+
+    def says(name, words):
+        return (found := user.find(name)) and words in found.text()
+
+    for step, act, holds in (
+        ("ms", lambda: page.show_tab("Check"), lambda: says("Check status", f"{int(count):,} tools")),
+        ("cost", lambda: user.find("Check views").setCurrentIndex(1), lambda: rows("Cost of tools") == int(count)),
+        ("hide", lambda: user.click("Hide from hosts"), lambda: says("Saving", "Hiding 1 tool")),
+        ("changes", lambda: user.find("Check views").setCurrentIndex(2), lambda: rows("Changes") == int(count)),
+        ("copy", lambda: user.click("Copy documentation"), lambda: says("Notice", "Copied")),
+        ("accept", lambda: user.click("Accept changes"), lambda: not rows("Changes")),
+    ):
+        user.forget_freezes()
+        figures[step] = await user.timed(act, holds)
+        figures[f"{step} freeze"] = await user.longest_freeze()
+    return figures
+
+
 async def flood(user, count):
     await user.open_tool("flood", "count", count)
     return {"ms": await user.call(f"sent {count}"), "freeze": await user.longest_freeze()}
@@ -300,6 +329,7 @@ async def cycles(user, count):
 
 SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}
 SCENARIOS["traffic"] = traffic
+SCENARIOS["check-tab"] = check_tab
 
 
 async def play(name, value):

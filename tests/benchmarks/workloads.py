@@ -50,6 +50,7 @@ class Row:
 _START = inspector("start")
 _TOOLS, _THEIR_TOOLS = window("tools", 5000, "--tools", 5000, arguments=()), inspector("tools", TOOLS="5000")
 _FLOOD, _THEIR_FLOOD = window_flood(20_000), inspector("flood", FLOOD="20000")
+_CHECK_TAB = window("check-tab", 5000, "--tools", 5000)
 _BIG_10 = window("big", 10)
 _CROWD, _CYCLES = window_with_servers("crowd", 50, 50, autostart=True), window_with_servers("cycles", 500, 1)
 _SDK = Peer(import_sdk, name="`import mcp`")
@@ -92,6 +93,17 @@ WORKLOADS = {
             figure="key_ms",
             freeze="key_freeze",
         ),
+    ],
+    "check-tab": [
+        Row(title, _CHECK_TAB, under=under, figure=figure, freeze=f"{figure} freeze")
+        for title, figure, under in (
+            ("Opening Check on 5,000 tools that have all changed, to its findings", "ms", None),
+            ("Turning to their cost", "cost", 100),
+            ("Hiding one", "hide", 100),
+            ("Turning to the changes", "changes", 100),
+            ("Copying their documentation", "copy", None),
+            ("Accepting the changes", "accept", None),
+        )
     ],
     "flood": [
         Row("A call that sends 20,000 notifications", _FLOOD, Peer(_THEIR_FLOOD, "result_ms"), 0.5),
