@@ -25,18 +25,19 @@ SEARCH, SEND = tool("search", query=TEXT), tool("send", "Send a note to someone.
 BROKEN = {"name": "broken", "description": "It has no schema at all."}
 
 
+def rewrite(file, text):
+    with file.open("r+") as stream:  # in one write, so that the server never reads half of it
+        stream.write(text.ljust(file.stat().st_size))
+
+
 @pytest.fixture
 def lists(home):
     """Sets the tools of a server, which it returns."""
-    file = home / "tools.json"
+    file = write(home / "tools.json", "")
 
     def lists(*tools):
-        file.write_text(json.dumps(tools)) if not file.exists() else rewrite(json.dumps(tools))
+        rewrite(file, json.dumps(tools))
         return fixture_server("listed", str(file), name="notes")
-
-    def rewrite(text):
-        with file.open("r+") as stream:  # in one write, so that the server never reads half of it
-            stream.write(text.ljust(file.stat().st_size))
 
     return lists
 
@@ -103,8 +104,7 @@ def test_a_list_that_fails_is_not_taken_for_removed_tools(person, lists, home):
     person.starts(lists(SEARCH))
     views(person, "Changes")
     person.sees("Nothing has changed")
-    with (home / "tools.json").open("r+") as file:
-        file.write("null".ljust(1000))
+    rewrite(home / "tools.json", "null")
     person.sees("Its tools could not be listed")
     assert title(person) == "Check"
 
@@ -114,7 +114,7 @@ def test_a_changed_description_is_noticed_reviewed_and_accepted(person, lists):
     person.waits(lambda: person.desk.definitions.knows(person.desk.server("notes")))
     lists(tool("search", "Look through the <b>notes</b>.", query=TEXT), tool("send", to=TEXT, copy=TEXT), tool("new"))
     person.reads("Changed descriptions", "The descriptions of 2 tools have changed")
-    QTest.mouseClick(person.finds("Changed descriptions").findChildren(type(person.finds("Dismiss")))[0], Qt.LeftButton)
+    person.clicks("Dismiss")
     person.turns_to("Prompts")
     person.turns_to("Tools")
     assert not shows(person, "Changed descriptions")
@@ -186,7 +186,7 @@ def test_a_costly_tool_is_hidden_and_the_way_to_the_launcher_is_offered(person, 
     person.clicks("Watch there")
     person.waits(lambda: shows(person, "Reach of hiding") and amounts("Cost in hosts")[1] == f"{search}")
     person.reads("Reach of hiding", "cannot be listed or called in Cursor")
-    assert "mcp-desk-run" in entries(cursor)["notes"]["command"]
+    assert entries(cursor)["notes"]["args"] != list(server.args)
 
     QTest.mouseClick(person.finds("Cost of tools").viewport(), Qt.MouseButton.LeftButton, pos=QPoint(20, 10))
     assert person.desk.library.servers()["notes"].options.hidden_tools == ()

@@ -46,13 +46,13 @@ class Report:
 class Checker(QObject):
     changed = Signal()
 
-    def __init__(self, desk: Desk, parent: QObject) -> None:
+    def __init__(self, desk: Desk, connection: Connection, parent: QObject) -> None:
         super().__init__(parent)
         self._desk = desk
         self._worker = Worker(self)
         self._turn = threading.Lock()
         """A check cannot be interrupted, so those that were overtaken while they waited are never begun."""
-        self._connection: Connection | None = None
+        self.connection = connection
         self._asked: object = None
         self.report: Report | None = None
         """Of this server. While `busy`, it may be of an earlier list."""
@@ -61,20 +61,16 @@ class Checker(QObject):
     def busy(self) -> bool:
         return self._worker.busy
 
-    def follows(self, connection: Connection) -> bool:
-        return connection is self._connection
-
     def follow(self, connection: Connection) -> None:
         """Forget what was found about another server."""
-        if connection is not self._connection:
+        if connection is not self.connection:
             self._worker.cancel()
-            self._connection, self._asked, self.report = connection, None, None
+            self.connection, self._asked, self.report = connection, None, None
             self.changed.emit()
 
     def refresh(self, *, force: bool = False) -> None:
         """Check, unless nothing that a check goes by has changed. That leaves out the traffic, hence `force`."""
-        assert self._connection
-        server, listing = self._connection.server, self._connection.catalog.listing("tools")
+        server, listing = self.connection.server, self.connection.catalog.listing("tools")
         hosts = self._desk.hosts.registered_in(server.name)
         asked = (replace(server, options=replace(server.options, hidden_tools=())), listing, hosts)
         if asked == self._asked and not force:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTabBar
 
 from mcp_desk.base.wording import count, one_line
+from mcp_desk.client.connection import Connection
 from mcp_desk.desk import Desk
 from mcp_desk.toolbox.command import folders_of
 from mcp_desk.ui.check.checker import Checker
@@ -14,10 +15,10 @@ from mcp_desk.ui.kit.notices import Banner
 
 
 class CheckMark(QObject):
-    def __init__(self, desk: Desk, tabs: QTabBar, index: int, review: Do) -> None:
+    def __init__(self, desk: Desk, connection: Connection, tabs: QTabBar, index: int, review: Do) -> None:
         super().__init__(tabs)
         self._desk, self._tabs, self._index, self._review = desk, tabs, index, review
-        self.checker = Checker(desk, self)
+        self.checker = Checker(desk, connection, self)
         self.notice = Banner("Changed descriptions")
         self._dismissed: dict[str, object] = {}
         """For each server, the changes that the user does not want to hear of again."""

@@ -26,8 +26,6 @@ VIEWS = ("Findings", "Cost", "Changes")
 
 
 class CheckTab(QWidget):
-    _connection: Connection
-
     def __init__(
         self,
         desk: Desk,
@@ -58,7 +56,7 @@ class CheckTab(QWidget):
         checker.changed.connect(self._show_if_seen)
 
     def show_connection(self, connection: Connection) -> None:
-        self._connection = connection
+        self._checker.follow(connection)
         self._checker.refresh()
         self._show()
 
@@ -71,12 +69,12 @@ class CheckTab(QWidget):
             self._checker.refresh(force=True)
 
     def _check_again(self) -> None:
-        if self._connection.state is State.RUNNING:
-            self._connection.catalog.refresh("tools")
+        if self._checker.connection.state is State.RUNNING:
+            self._checker.connection.catalog.refresh("tools")
         self._checker.refresh(force=True)
 
     def _show_if_seen(self) -> None:
-        if self.isVisible() and self._checker.follows(self._connection):
+        if self.isVisible():
             self._show()
 
     def _show(self) -> None:
@@ -94,7 +92,7 @@ class CheckTab(QWidget):
             self._show_findings(report)
         elif view == "Cost":
             cost = self._view(view, lambda: CostView(self._desk, self._choices, self._open_tool))
-            cost.show_report(report, self._connection.server)
+            cost.show_report(report, self._checker.connection.server)
         else:
             self._view(view, lambda: ChangesView(self._checker, self._open_tool)).show_report(report)
 
@@ -114,7 +112,7 @@ class CheckTab(QWidget):
 
     def _say_source(self, report: Report | None) -> None:
         """Once for each state, so that a notice that was dismissed stays away."""
-        connection, listing = self._connection, self._connection.catalog.listing("tools")
+        connection, listing = self._checker.connection, self._checker.connection.catalog.listing("tools")
         shown = bool(report and listing.offers)
         state = (connection, shown, connection.active, listing.live, listing.problem)
         if state == self._said:
@@ -131,7 +129,7 @@ class CheckTab(QWidget):
             self._source.say("warning", f"The list may be incomplete. {listing.problem}")
 
     def _explain(self, empty: EmptyState, report: Report | None) -> None:
-        connection, listing = self._connection, self._connection.catalog.listing("tools")
+        connection, listing = self._checker.connection, self._checker.connection.catalog.listing("tools")
         name = one_line(connection.server.name, 60)
         if not report and listing.offers:
             empty.set("clock", f"Checking {count(len(listing.offers), 'tool')}…")

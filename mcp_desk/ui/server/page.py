@@ -97,8 +97,7 @@ class ServerPage(QWidget):
     def check(self) -> "CheckMark":
         from mcp_desk.ui.check.mark import CheckMark
 
-        mark = CheckMark(self._desk, self._tabs, TABS.index("Check"), self._review_changes)
-        mark.checker.follow(self.connection)
+        mark = CheckMark(self._desk, self.connection, self._tabs, TABS.index("Check"), self._review_changes)
         self._bars.addWidget(mark.notice)
         return mark
 
