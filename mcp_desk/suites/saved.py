@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cached_property
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -59,7 +60,7 @@ class SavedCall:
         variables = {"variables": list(self.variables)} if self.variables else {}
         return {"tool": self.tool, "arguments": self.arguments, **variables, "expect": expect}
 
-    @property
+    @cached_property
     def spelling(self) -> str:
         """For comparing two. Python itself would take true for 1."""
         return exact_json.dumps(self.to_json())

@@ -4,13 +4,13 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.document import Document
-from mcp_desk.base.errors import UsageError
+from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import Stamp, stamp
@@ -76,18 +76,23 @@ class Suites:
             at = names.index(name) if name in names else len(names)
             suite.calls[at : at + 1] = [call]
 
-    def merge(self, server: str, calls: Sequence[SavedCall], *, drop: Sequence[str] = ()) -> list[SavedCall]:
-        """Each takes the place of its namesake, or else goes last. Gives the calls as they were before."""
+    def merge(self, server: str, calls: Sequence[SavedCall], *, drop: Sequence[str] = (), unseen: bool = False) -> None:
+        """Each takes the place of its namesake, or else goes last. With `unseen`, the last import no longer counts."""
         with self.editing(server) as suite:
+            suite.digest = "" if unseen else suite.digest
             before, dropped = suite.calls, set(drop)
             suite.calls = list({call.name: call for call in (*before, *calls) if call.name not in dropped}.values())
-        return before
 
     def rename_server(self, old: str, new: str) -> None:
         """Any that a removed server left under the new name stay too."""
         self.secrets[new].update(self.secrets.pop(old, {}))
-        if self.edition(old) is None:
-            return
+        with suppress(OSError, FileError):  # they stay under the old name, and the rest of the rename goes on
+            if self.edition(new) is None:
+                self._document(old).path.rename(self._document(new).path)
+            elif self.edition(old):
+                self._join(old, new)
+
+    def _join(self, old: str, new: str) -> None:
         with self.editing(old) as source, self.editing(new) as target:
             taken = {call.name for call in source.calls}
             for call in target.calls:

@@ -43,7 +43,7 @@ class OfferList(QWidget):
         self._rows.chosen.connect(self.chosen)
 
     def show_listing(self, listing: Listing, unlisted: Offer | None) -> None:
-        """`unlisted` is one more, which is known only from the traffic."""
+        """`unlisted` is one more, which is known only from the traffic or from a test."""
         self._listing = listing = replace(listing, offers=(*listing.offers, unlisted)) if unlisted else listing
         self._unlisted = unlisted
         self._words = [(offer.name.casefold(), f"{offer.title} {offer.summary}".casefold()) for offer in listing.offers]
@@ -68,7 +68,7 @@ class OfferList(QWidget):
                 offer.name, f"hidden from hosts  ·  {summary}" if summary else "hidden from hosts", glyph="eye-off"
             )
         if offer is self._unlisted:
-            return Row(offer.name, "From the traffic")
+            return Row(offer.name, "Not in the server's list")
         if offer.flaw:
             return Row(offer.name, summary, "flawed", "warning")
         return Row(offer.name, summary, "template" if offer.kind == "template" else "")

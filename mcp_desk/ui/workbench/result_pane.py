@@ -30,6 +30,7 @@ _PATIENCE_MS = 120
 class ResultPane(QWidget):
     resource_requested = Signal(str)
     went_back = Signal()
+    rendered = Signal()
 
     def __init__(self, verb: str) -> None:
         super().__init__()
@@ -138,6 +139,7 @@ class ResultPane(QWidget):
         call = self.call
         running = call is not None and call.outcome is Outcome.RUNNING
         self._ticker.start() if running else self._ticker.stop()
+        self.rendered.emit()
         self._title.setText("Result")
         self._cancel.setVisible(running)
         self._progress.setVisible(running)
@@ -150,6 +152,7 @@ class ResultPane(QWidget):
         self._outcome.set(call.outcome.value, OUTCOME_LOOKS[call.outcome][1])
         took = duration(time.time() - call.started if running else call.seconds)
         self._time.setText(took if running else f"{took}  ·  {moment(call.started)}")
+        self._time.setToolTip(tip(self._time.text()))
         masked = None if call is self._revealed else call.masked_result
         reveal = [("Show it", self._reveal)] if masked else []
         if call.warnings:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.workbench.history_list import HistoryList
 
 _HISTORY_KEYS = "Ctrl+Shift+Y"
+_TEST_KEYS = "Ctrl+S"
 
 
 class Results(ResultPane):
@@ -33,6 +34,7 @@ class Results(ResultPane):
     edited = Signal(object)
     copied = Signal(object)
     replay_asked = Signal(object)
+    test_asked = Signal(object)
     moved = Signal()
     """Another run shows."""
 
@@ -51,6 +53,12 @@ class Results(ResultPane):
         self._toggle = button("History", self._toggled, "link")
         self._toggle.setCheckable(True)
         self._toggle.setToolTip(tip(f"Earlier runs ({keys(_HISTORY_KEYS)})"))
+        self._save = button("Save as test", lambda: self.test_asked.emit(self.call), "link")
+        self._save.setToolTip(tip(f"Keep this call, and expect this result of it ({keys(_TEST_KEYS)})"))
+        self._save.hide()
+        self.rendered.connect(lambda: self._save.setVisible(self._can_save()))
+        action(self, "Save as test", lambda: self._can_save() and self._save.click(), _TEST_KEYS)
+        self.extras.addWidget(self._save)
         self.extras.addWidget(self._toggle)
         action(self, "History", self._toggle.click, _HISTORY_KEYS)
         self._recalling = QTimer(self, singleShot=True, interval=150)
@@ -96,6 +104,12 @@ class Results(ResultPane):
         runs = self.runs
         runs.recorded, runs.again, runs.shown, runs.links = call, None, call or runs.last, []
         self._show()
+
+    def _can_save(self) -> bool:
+        call = self.call
+        return (
+            call is not None and call.offer.kind == "tool" and (call.answered or call.outcome is Outcome.PROTOCOL_ERROR)
+        )
 
     def _when_over(self, call: Call, *, compare: bool) -> None:
         def over() -> None:

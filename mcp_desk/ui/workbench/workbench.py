@@ -19,7 +19,7 @@ from mcp_desk.client.calls import Call
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import Listing, Offer, Shelf
 from mcp_desk.desk import Desk
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, action, icon_button, submit_action
 from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.notices import EmptyState
@@ -55,7 +55,7 @@ class Workbench(QWidget):
         self._listing: Listing | None = None
         self._command = ""
         self._from_traffic: dict[str, Offer] = {}
-        """For each server, the last that was opened from the traffic."""
+        """For each server, the last that was opened from the traffic or from a test."""
         self._unlisted: Offer | None = None
         """That of this server, unless it lists its own."""
         self._due: RecordedCall | None = None
@@ -83,6 +83,7 @@ class Workbench(QWidget):
         self._result.copied.connect(partial(self._reuse, use=self._copy))
         self._result.edited.connect(partial(self._reuse, use=None))
         self._result.replay_asked.connect(self._replay)
+        self._result.test_asked.connect(lambda call: attempt(self._save_test(call), self._request.banner.fail))
         watch(desk.renamed, self, self._rename_server)
         submit_action(self._request, self._words.verb, self._request.send)
         self._warming = QTimer(self, singleShot=True, interval=150)
@@ -140,10 +141,10 @@ class Workbench(QWidget):
         self._show_offer(offer)
         self._request.focus_form()
 
-    def open_call(self, tool: str, arguments: JsonObject) -> None:
-        """Fill a tool's form, whether or not the server has listed it yet."""
+    def open_call(self, tool: str, arguments: JsonObject | None) -> None:
+        """Fill a tool's form, whether or not the server has listed it yet. With None it keeps what was typed."""
         self._open(Offer("tool", {"name": tool, "inputSchema": {"type": "object"}}))
-        self._request.fill(arguments, masked=False)
+        self._request.focus_form() if arguments is None else self._request.fill(arguments, masked=False)
 
     def _open(self, offer: Offer) -> None:
         self._due = None
@@ -251,6 +252,14 @@ class Workbench(QWidget):
             use(call.arguments)
         else:
             self._request.fill(call.arguments, masked=masked)
+
+    async def _save_test(self, call: Call) -> None:
+        from mcp_desk.suites.keeping import Keeper
+
+        connection, suites = self._connection, self._desk.suites
+        await asyncio.wrap_future(suites.in_turn(partial(Keeper(suites, connection, self._desk.dirs).save, call)))
+        if connection is self._connection and self.isVisible():
+            self.test_saved.emit()
 
     def _run_again(self, arguments: JsonObject) -> None:
         self._request.confirmed(partial(self._result.send, arguments))
