@@ -112,7 +112,9 @@ class Desk:
     def _is_listed(self, server: Server) -> bool:
         """A command or an address that was typed gets a name too, which may be that of another server."""
         with suppress(FileError):
-            listed = (self.servers() if "hosts" in vars(self) else self.library.servers()).get(server.name)
+            listed = self.library.servers().get(server.name)
+            if not listed and "hosts" in vars(self):  # or it cannot have come from a host
+                listed = self.hosts.found().get(server.name)
             return bool(listed and replace(listed, options=server.options) == server)
         return False
 

@@ -1,1 +1,1 @@
-"""What a server’s author should know about its tools. Nothing here calls one."""
+"""Check: whether hosts accept the tools of a server, what they cost, and what has changed in them."""

@@ -16,6 +16,21 @@ if TYPE_CHECKING:
     from mcp_desk.servers.library import Library
 
 _SENT_TO_MODELS = ("name", "description", "inputSchema")
+# Tokens for each kind of byte, fitted to the o200k_base tokenizer on real tools and on text in other scripts.
+_WEIGHTS = {
+    b"a": 0.12,  # a small letter
+    b"A": 0.47,
+    b"0": 0.92,
+    b" ": 0.41,
+    b".": 0.43,  # any other ASCII
+    b"a.": 0.09,
+    b"2": 0.25,  # the start of a character of two bytes, such as a Cyrillic one
+    b"3": 0.73,  # of more, such as a Chinese one
+}
+_KINDS = (
+    b"." * 32 + b" " + b"." * 15 + b"0" * 10 + b"." * 7 + b"A" * 26 + b"." * 6 + b"a" * 26 + b"." * 5
+    + b"-" * 64 + b"2" * 32 + b"3" * 32
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -81,4 +96,5 @@ def of_hosts(hosts: "Hosts", library: "Library") -> list[HostCost]:
 
 
 def tokens(text: str) -> int:
-    return round(len(text.encode()) / 4.3)
+    kinds = text.encode().translate(_KINDS)
+    return round(sum(kinds.count(kind) * weight for kind, weight in _WEIGHTS.items()))

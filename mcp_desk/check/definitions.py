@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from difflib import unified_diff
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -39,6 +38,8 @@ class Change:
     @cached_property
     def diff(self) -> str:
         """Unified. It is made when first asked for, which takes a millisecond or two."""
+        from difflib import unified_diff
+
         from mcp_desk.check.invisible import spelled_out
 
         old, new = _lines(self.before), _lines(self.after)

@@ -1,5 +1,6 @@
 """How one definition of a tool differs from another, in words, and which differences break its callers."""
 
+import time
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from mcp_desk.check.tools import in_turns, object_at, parts, required_by, text_a
 from mcp_desk.forms.folding import RULES, Unfoldable, alternatives
 from mcp_desk.forms.values import brief, identity, type_of
 
-_MOST_STEPS = 5_000
+_SECONDS, _MOST_PAIRS = 1.0, 100_000
 _LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
 _UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _DEMANDS = ("pattern", "multipleOf", "uniqueItems", "not")
@@ -22,13 +23,13 @@ class Difference(NamedTuple):
 
 
 def reworded(old: JsonObject, new: JsonObject) -> list[str]:
-    """The descriptions that were added, changed or removed. A field that came or went is said elsewhere."""
+    """What a model is told in other words, or was not told before."""
     before, after = _descriptions(old), _descriptions(new)
     return [
         f"The description{f' of {where}' if where else ''} changed."
         for where in after
         if where in before and before[where] != after[where]
-    ] or ["A new field has a description."] * bool(set(after.values()) - {"", *before.values()})
+    ] or ["A description was added."] * bool(set(after.values()) - {"", *before.values()})
 
 
 def differences(old: JsonObject, new: JsonObject) -> Iterator[Difference]:
@@ -78,12 +79,13 @@ class _Comparison:
 
     def run(self) -> Iterator[Difference]:
         seen: dict[tuple[int, int], object] = {}
+        give_up = time.thread_time() + _SECONDS
         while self._waiting:
             path, old, new = self._waiting.popleft()
             if (id(old), id(new)) in seen and isinstance(old, dict) and isinstance(new, dict):
                 continue
             seen[id(old), id(new)] = old, new  # kept, so that their ids are not used again
-            if len(seen) > _MOST_STEPS:
+            if time.thread_time() > give_up:
                 yield Difference("Its schema is too large to compare in full.")
                 return
             try:
@@ -96,6 +98,8 @@ class _Comparison:
 
     def _compare(self, path: str, old: list[JsonObject], new: list[JsonObject]) -> Iterator[tuple[str, str, bool]]:
         old, new = _joined(old), _joined(new)
+        if len(old) * len(new) > _MOST_PAIRS:
+            raise Unfoldable
         verb = "gives" if self._output else "takes"
         for before in in_turns(old):
             if fitting := [after for after in new if _covers(after, before)]:
@@ -119,19 +123,19 @@ class _Comparison:
         for key in (*_LOWER, *_UPPER, *_DEMANDS, "default"):
             if identity(before := old.get(key)) == identity(after := new.get(key)):
                 continue
-            if after is None or after is False:
+            if after is None:
                 yield f"no longer has {key} {brief(before)}", False
                 continue
             if key in _LOWER:
                 tighter = after > before if before is not None else after > 0 or key in _LOWER[:2]
             else:
-                tighter = before is None or after < before if key in _UPPER else True
+                tighter = before is None or after < before if key in _UPPER else after is not False
             was = "" if before is None else f", not {brief(before)}"
             yield f"now has {key} {brief(after)}{was}", tighter and key != "default"
         if new.get("additionalProperties") is False and old.get("additionalProperties") is not False:
             yield f"no longer {verb} unlisted fields", not self._output
         if new.get(RULES) and new[RULES] != old.get(RULES):
-            yield "has other conditions between its fields", not self._output
+            yield "has other conditions between its fields", not (self._output or old.get(RULES))
 
     def _members(self, path: str, old: JsonObject, new: JsonObject) -> Iterator[tuple[str, str, bool]]:
         before, after = object_at(old, "properties"), object_at(new, "properties")
@@ -161,14 +165,14 @@ class _Comparison:
 
 def _joined(choices: list[JsonObject]) -> list[JsonObject]:
     """A union of constants is an enum."""
+    if len(choices) == 1 and "type" in choices[0]:
+        return choices
     enums: dict[str, list[Json]] = {}
     for choice in choices:
         for value in choice.get("enum", ()):
             kind = choice.get("type") or type_of(value)
             if type_of(value) == kind or {type_of(value), kind} == {"integer", "number"}:
                 enums.setdefault(kind, []).append(value)
-    if len(choices) == 1 and "type" in choices[0]:
-        return choices
     return [each for each in choices if "enum" not in each] + [{"type": k, "enum": v} for k, v in enums.items()]
 
 

@@ -15,7 +15,7 @@ from mcp_desk.servers.server import Server
 
 Examples = Mapping[str, Sequence[tuple[str, JsonObject]]]
 
-_DEEPEST, _MOST_VALUES = 3, 12
+_DEEPEST, _MOST_VALUES, _MOST_ROWS = 3, 12, 2000
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )|(?<=:)/(?=/)|(?<=www)\.")
 
 
@@ -32,7 +32,7 @@ def markdown(server: Server, tools: Sequence[Json], examples: Examples) -> str:
         blocks += [f"### {_code(offer.name, in_table=False)}", *map(_text, re.split(r"\n\s*\n", offer.description))]
         if offer.traits:
             blocks.append(f"Marked as {', '.join(offer.traits)}.")
-        fields = list(_parameters(_folded(offer.schema, offer.schema), offer.schema, "", 1))
+        fields = list(_parameters(_folded(offer.schema, offer.schema), offer.schema, "", 1, _MOST_ROWS))
         head = ("Parameter", "Type", "Required", "Description")
         blocks.append(_table(head, fields) if fields else "It has no parameters.")
         for name, arguments in examples.get(name_of(offer.sent), ()):
@@ -41,7 +41,7 @@ def markdown(server: Server, tools: Sequence[Json], examples: Examples) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _parameters(shapes: list[JsonObject], root: Json, path: str, depth: int) -> Iterator[tuple[str, ...]]:
+def _parameters(shapes: list[JsonObject], root: Json, path: str, depth: int, room: int) -> Iterator[tuple[str, ...]]:
     """Only a field with a single shape is opened: the fields of a union's branches would read as one object."""
     fields = {name: field for shape in shapes for name, field in object_at(shape, "properties").items()}
     needs = [required_by(shape) for shape in shapes]
@@ -56,8 +56,8 @@ def _parameters(shapes: list[JsonObject], root: Json, path: str, depth: int) -> 
         inner, step = [each for each in own if each.get("type") != "null"], "."
         if len(inner) == 1 and inner[0].get("type") == "array":
             inner, step = _folded(inner[0].get("items"), root), "[]."
-        if len(inner) == 1 and depth < _DEEPEST and len(fields) * len(object_at(inner[0], "properties")) <= 1000:
-            yield from _parameters(inner, root, path + name + step, depth + 1)
+        if len(inner) == 1 and depth < _DEEPEST and len(object_at(inner[0], "properties")) <= room // len(fields):
+            yield from _parameters(inner, root, path + name + step, depth + 1, room // len(fields))
 
 
 def _type(shapes: list[JsonObject], root: Json, depth: int) -> str:

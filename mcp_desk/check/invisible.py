@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse, islice
 from unicodedata import bidirectional, category, name
 
 from mcp_desk.base.exact_json import Json
@@ -20,7 +21,7 @@ _FLAGS = {"".join(chr(_TAG + ord(letter)) for letter in f"{code}\x7f") for code 
 _AFTER_A_SIGN = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef\u180b-\u180f]?[\u200c\u200d]?")
 _DIRECTION = re.compile("[\u061c\u200e\u200f\u202a-\u202c\u2066-\u2069]{1,2}")  # not the two that override it
 _UNSPACED_SCRIPTS = ("THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
-_NEARBY, _MOST_NAMED = 80, 3
+_NEARBY, _MOST_NAMED, _MOST_RUNS = 80, 3, 1000
 
 
 def may_hide(json_text: str) -> bool:
@@ -30,7 +31,7 @@ def may_hide(json_text: str) -> bool:
 
 
 def hidden_in(value: Json) -> Iterator[str]:
-    """For each key or string that hides something, the first such place in words."""
+    """For each key or string that hides something, the longest such place in words."""
     waiting = [value]
     while waiting:
         item = waiting.pop()
@@ -38,10 +39,10 @@ def hidden_in(value: Json) -> Iterator[str]:
             waiting += [*reversed(item.values()), *item]
         elif isinstance(item, list):
             waiting += reversed(item)
-        elif isinstance(item, str) and (runs := [run for run in _RUN.finditer(item) if not _belongs(run)]):
+        elif isinstance(item, str) and (runs := list(islice(filterfalse(_belongs, _RUN.finditer(item)), _MOST_RUNS))):
             run = max(runs, key=lambda each: len(each[0]))
             before = one_line(item[max(0, run.start() - 30) : run.start()])
-            more = f", and in {len(runs) - 1:,} more places" if len(runs) > 2 else ", and once more" * (len(runs) - 1)
+            more = ", and elsewhere" * (len(runs) > 1)
             yield f"{_in_words(run[0])} {f'after “{before}”' if before else 'at the start of a text'}{more}"
 
 
@@ -56,6 +57,8 @@ def _belongs(run: re.Match[str]) -> bool:
     before, after = text[max(0, start - 1) : start], text[run.end() : run.end() + 1]
     if _DIRECTION.fullmatch(run[0]):
         return any(bidirectional(each) in ("R", "AL") and category(each) == "Lo" for each in _around(run))
+    if run[0] == "\u200c" and after and bidirectional(after) == "AL":  # a Persian ending may follow a Latin word
+        return True
     if not before or before.isascii():
         return run[0] == "\ufe0f" and after == "\u20e3"  # a keycap
     if run[0] == "\u200b":

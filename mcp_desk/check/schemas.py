@@ -24,6 +24,10 @@ _INSTEAD = {
 }
 _ADDS_FIELDS = frozenset((*UNIONS, "$ref", "patternProperties", "if", "dependentSchemas", "dependencies"))
 _SHARES_FIELDS = frozenset((*UNIONS, *DEFINITIONS, "not", "if", "then", "else", "dependentSchemas", "dependencies"))
+_VS_CODE_ENTERS = frozenset(
+    (*UNIONS, "properties", "patternProperties", "additionalProperties", "dependencies", "items", "contains", "not",
+     "if", "then", "else")
+)  # fmt: skip
 _PLAIN = frozenset(("type", "default", "description", "title", "format", "examples", "enum", "minimum", "maximum"))
 _NUMBERS = (int, float, Decimal)
 
@@ -51,7 +55,7 @@ class Schemas:
                     self._note(rule, tool, partial(at, f"requires “{one_line(name, 60)}”"))
             if member == "outputSchema":
                 continue
-            if schema.get("type") == "array" and "items" not in schema:
+            if schema.get("type") == "array" and "items" not in schema and _seen_by_vs_code(part):
                 self._note("array-without-items", tool, at)
             if "default" in schema and not invalid and not self._fits(tool, schema, root):
                 self._note("invalid-default", tool, partial(_default, part))
@@ -89,6 +93,10 @@ def _plainly_fits(schema: Json, value: Json, within: bool = False) -> bool | Non
     if type(value) in _NUMBERS and not (type(low) in _NUMBERS and type(high) in _NUMBERS and low <= value <= high):
         return None
     return True
+
+
+def _seen_by_vs_code(part: Part) -> bool:
+    return all(each.keyword in _VS_CODE_ENTERS for each in part.lineage())
 
 
 def _unknown_required(part: Part) -> Iterator[tuple[str, str]]:

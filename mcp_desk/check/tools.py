@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from mcp_desk.base import exact_json
@@ -12,6 +13,7 @@ from mcp_desk.servers.server import Server
 T = TypeVar("T")
 
 _TURN = 0.0005
+_MOST_STEPS = 20
 
 ONE_SCHEMA = frozenset(
     ("items", "additionalItems", "unevaluatedItems", "contains", "additionalProperties", "unevaluatedProperties",
@@ -42,15 +44,16 @@ class Part(NamedTuple):
     @property
     def path(self) -> str:
         """As in “filter.tags[]”. The root has none."""
-        return one_line("".join(reversed([part.step for part in self.lineage()])).removeprefix("."), 80)
+        steps = [part.step for part in islice(self.lineage(), _MOST_STEPS)]
+        return one_line("".join(reversed(steps)).removeprefix("."), 80)
 
     @property
     def step(self) -> str:
         if self.keyword == "properties":
-            return f".{self.key}"
+            return f".{self.key!s:.80}"
         if self.key is None:
             return "[]" if self.keyword == "items" else f".{self.keyword}"
-        return f".{self.keyword}[{self.key}]"
+        return f".{self.keyword}[{self.key!s:.80}]"
 
 
 def parts(root: Json) -> list[Part]:

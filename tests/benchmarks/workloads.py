@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from check import check_command, check_core
 from host_files import edit_large_file, read_hosts
 from relay import launcher
 from samples import (
@@ -173,6 +174,10 @@ WORKLOADS = {
         Row("Launch to a list of 500 tool files, beyond the SDK's import", toolbox, under=1000, freeze=""),
         Row("Saving one of them, to the client being told", toolbox, under=1000, figure="reload_ms", freeze=""),
         Row("Files that this imports again", toolbox, every=1, figure="reloaded", unit="", freeze=""),
+    ],
+    "check": [
+        Row("Findings, costs and 100 changes, for 5,000 different tools", check_core, under=2000),
+        Row("`check` on them, with the server's start and the first baseline", check_command, freeze=""),
     ],
     "forms": [
         Row("Click on a tool to its form's first paint, slowest", window_forms, under=50),

@@ -1,35 +1,26 @@
-"""A server that lists the tools in a JSON file, and announces each change to that file.
+"""A server whose tools are those of a JSON file, read at each listing. A call answers with its `result` argument.
 
-listed.py FILE
+listed.py FILE [LINE...], where each LINE is printed on stdout before the tools are listed.
 """
 
 import json
 import sys
-import threading
-import time
 from pathlib import Path
 
-FILE = Path(sys.argv[1])
-WRITING = threading.Lock()
-
-
-def send(**message):
-    with WRITING:
-        print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-
-
-def announce(listed):
-    while FILE.read_bytes() == listed:
-        time.sleep(0.02)
-    send(method="notifications/tools/list_changed")
-
-
-for request in map(json.loads, sys.stdin):
-    if request["method"] == "initialize":
-        about = {"capabilities": {"tools": {"listChanged": True}}, "serverInfo": {"name": "listed", "version": "1"}}
-        send(id=request["id"], result={"protocolVersion": "2025-06-18", **about})
-    elif request["method"] == "tools/list":
-        send(id=request["id"], result={"tools": json.loads(listed := FILE.read_bytes())})
-        threading.Thread(target=announce, args=(listed,), daemon=True).start()
-    elif "id" in request:
-        send(id=request["id"], error={"code": -32601, "message": "Method not found"})
+for line in sys.stdin.buffer:
+    request = json.loads(line)
+    if "id" not in request:
+        continue
+    match request.get("method"):
+        case "initialize":
+            info = {"name": "listed", "version": "1"}
+            reply = {"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": info}}
+        case "tools/list":
+            sys.stdout.writelines(f"{each}\n" for each in sys.argv[2:])
+            listed = json.loads(Path(sys.argv[1]).read_bytes())
+            reply = {"result": listed if isinstance(listed, dict) else {"tools": listed}}
+        case "tools/call":
+            reply = {"result": request["params"]["arguments"]["result"]}
+        case _:
+            reply = {"error": {"code": -32601, "message": "Method not found"}}
+    print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
