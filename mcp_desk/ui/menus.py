@@ -132,7 +132,7 @@ class Menus:
             for command in page.watching.commands():
                 yield Place(command.title, page.server.name, command.glyph, command.do)
         for config in window.desk.hosts.configs():
-            for name in config.entries:
+            for name in (name for name, entry in config.entries.items() if entry.server):
                 test = partial(window.test_as, config.place, name)
                 yield Place(f"Test as {config.place.host.name}", name, "doctor", test)
         for place in window.desk.hosts.files.places():

@@ -230,8 +230,7 @@ class Window(QMainWindow):
     def _build_doctor_page(self) -> "DoctorPage":
         from mcp_desk.ui.doctor.page import DoctorPage
 
-        page = DoctorPage(self.desk, self._look(), self.show_file, self._show_listed, self.show_hosts)
-        return self._memory.arrange(page)
+        return DoctorPage(self.desk, self._memory, self._look(), self.show_file, self._show_listed, self.show_hosts)
 
     def _look_when_idle(self) -> None:
         if not any(each.state is State.STARTING for each in self.desk.connections):

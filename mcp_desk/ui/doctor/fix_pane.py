@@ -15,8 +15,8 @@ from mcp_desk.hosts.plan import Plan
 from mcp_desk.ui.doctor.entries import command_of, entry_at
 from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.kit.controls import button, caption, label, line_field, submit_action, tabs
-from mcp_desk.ui.kit.layout import column, row
-from mcp_desk.ui.kit.theme import XS, S
+from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.theme import XS, M
 from mcp_desk.ui.kit.worker import Worker
 
 Apply = Callable[[Finding, Callable[[], Plan]], object]
@@ -50,10 +50,9 @@ class FixPane(QWidget):
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         # The next finding's button comes to lie under the pointer, where a second click must not reach it.
         self._resting = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
-        asking = column(self._question, self._answer, spacing=XS)
-        column(
-            self._choices, asking, self._diff, self._command, self._note, row(self._button, None), on=self, spacing=S
-        )
+        acting = row((self._answer, 100), self._button, None)
+        asking = column(self._question, acting, spacing=XS)
+        column(hairline(), self._choices, asking, self._note, self._diff, self._command, on=self, spacing=M)
         self._choices.currentChanged.connect(self._choose)
         self._answer.textEdited.connect(self._typed)
         self._answer.returnPressed.connect(self._enter)

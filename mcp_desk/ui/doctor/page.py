@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QWidget
 
-from mcp_desk.base.wording import count, listing, one_line
+from mcp_desk.base.wording import count, listing, one_line, printable
 from mcp_desk.desk import Desk
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.hosts.config import Place
@@ -22,12 +22,13 @@ from mcp_desk.ui.doctor.trials_tab import TrialsTab
 from mcp_desk.ui.findings.looks import tally
 from mcp_desk.ui.findings.view import FindingsView
 from mcp_desk.ui.hosts.changes import Changes, say_with_diff
-from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.layout_memory import LayoutMemory
 
 _FINDINGS, _TESTS = range(2)
 _PURPOSE = "Why a server fails in a host, and how to fix it"
@@ -37,15 +38,17 @@ class DoctorPage(QWidget):
     def __init__(
         self,
         desk: Desk,
+        memory: LayoutMemory,
         checkup: Checkup,
         open_file: Callable[[Place], object],
         open_server: Callable[[str], object],
         open_hosts: Callable[[], object],
     ) -> None:
         super().__init__()
-        self._desk, self._checkup = desk, checkup
+        self._desk, self._memory, self._checkup = desk, memory, checkup
         self._open_file, self._open_server, self._open_hosts = open_file, open_server, open_hosts
         self._report = Report()
+        self._offered = ""
         self._banner = Banner()
         self._changes = Changes(desk.hosts, self._banner)
         self._trials = Trials(desk, self)
@@ -56,7 +59,6 @@ class DoctorPage(QWidget):
         self._findings.detail.add_pane(self._fixes)
         self._findings.chosen.connect(self._fixes.show_finding)
         self._findings.list.entered.connect(self._fixes.take_focus)
-        self._tests = TrialsTab(self._trials, TrialPane(desk.hosts, self._trials, self._apply, self._ways_to))
         self._about = ElidedLabel(tone="muted")
         self._about.setAccessibleName("Summary")
         self._fix_all = button("Fix all…", self.review_fixes)
@@ -66,16 +68,20 @@ class DoctorPage(QWidget):
         action(self, "Look again", checkup.look, "F5")
         self._tabs = tabs("Doctor tabs", "Findings", "Test as a host")
         self._panes = Pages()
-        for pane in (self._findings, self._tests):
-            self._panes.addWidget(pane)
         words = column(label("Doctor", font="title"), self._about, spacing=2)
         top = row((words, 1), self._fix_all, self._test_all, self._cancel_all, again, margins=(L, M, S, 0))
         bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
         column(top, bar, hairline(), (self._panes, 1), self._banner, self._retest, on=self, spacing=0)
         self._tabs.currentChanged.connect(self._turn)
         self._trials.changed.connect(self._count_tests)
+        watch(desk.hosts.changed, self, self._withdraw_offer)
         checkup.changed.connect(self._update)
+        self._turn(_FINDINGS)
         self._update()
+
+    @cached_property
+    def _tests(self) -> TrialsTab:
+        return TrialsTab(self._trials, TrialPane(self._desk.hosts, self._trials, self._apply, self._ways_to))
 
     def show_test(self, entry: Registered | None = None, *, start: bool = False) -> None:
         self._tabs.setCurrentIndex(_TESTS)
@@ -100,20 +106,29 @@ class DoctorPage(QWidget):
     def _offer_tests(self, report: Report) -> None:
         entries = {(place, name): entry_at(self._desk.hosts, place, name) for place, name in report.entries}
         lines = {
-            (place, name): f"{one_line(name, 60)} ({host_of(place)}): {command_of(entry, place)}"
+            (place, name): f"• {one_line(name, 60)} ({host_of(place)}): {command_of(entry, place)}"
             for (place, name), entry in entries.items()
             if entry and not entry.off
         }
         if not lines:
             self._banner.say("muted", "No host has a server that is switched on.")
             return
-        start = (f"Test {count(len(lines), 'server')}", partial(self._test_unchanged, {k: entries[k] for k in lines}))
+        start = (f"Test {count(len(lines), 'server')}", partial(self._test, list(lines)))
         message = "Each of these is started as its host starts it, and stopped once it has connected."
-        self._banner.say("accent", message, start, ("Cancel", lambda: None), detail="\n".join(lines.values()))
+        self._offer(message, start, printable("\n".join(lines.values())))
+
+    def _offer(self, message: str, agree: Choice, shown: str) -> None:
+        say_with_diff(self._banner, "accent", message, agree, ("Cancel", lambda: None), diff=shown)
+        self._offered = self._banner.text()
         self._banner.focus_choice()
 
-    def _test_unchanged(self, shown: dict[Registered, object]) -> None:
-        self._trials.run([key for key, entry in shown.items() if entry == entry_at(self._desk.hosts, *key)])
+    def _withdraw_offer(self) -> None:
+        """Agreeing to it would start commands other than those that it shows."""
+        if self._offered and self._banner.text() == self._offered:
+            self._banner.say("muted", "A host’s file has changed since, so nothing was done. Ask again.")
+
+    def _test(self, entries: Sequence[Registered]) -> None:
+        self._trials.run(entries)
         self._tests.setFocus()
 
     async def _offer_fixes(self) -> None:
@@ -126,14 +141,13 @@ class DoctorPage(QWidget):
         then = f" Afterwards {count(len(touched), 'server')} below will be started, as a test." if touched else ""
         apply = ("Apply the fixes", partial(self._make, lambda: plan, touched))
         message = f"These fixes need no choice of yours. They change {files}.{then}"
-        say_with_diff(self._banner, "accent", message, apply, ("Cancel", lambda: None), diff=diff)
-        self._banner.focus_choice()
+        self._offer(message, apply, diff)
 
     def _apply(self, finding: Finding, work_out: Callable[[], Plan]) -> None:
         self._make(work_out, [(finding.place, finding.server)] if finding.place else [])
 
     def _make(self, work_out: Callable[[], Plan], touched: Sequence[Registered]) -> None:
-        self._panes.currentWidget().setFocus()  # the button that has it is about to go
+        self._panes.focus_page()  # the button that has it is about to go
         if not self._changes.busy:
             self._retest.end()
             self._changes.make(work_out, then=lambda _: self._checkup.look(partial(self._test_again, touched)))
@@ -159,9 +173,16 @@ class DoctorPage(QWidget):
         return [*self._ways_to(finding), (test, partial(self.show_test, entry))]
 
     def _turn(self, index: int) -> None:
-        self._panes.setCurrentIndex(index)
+        self._panes.turn_to(
+            str(index), lambda: self._memory.arrange(self._tests if index == _TESTS else self._findings)
+        )
         if index == _TESTS:
             self._retest.end()  # the list says it
+            self._list_entries()
+
+    def _list_entries(self) -> None:
+        if self._checkup.report and self._tabs.currentIndex() == _TESTS:
+            self._tests.show_entries(self._report.entries)
 
     def _update(self) -> None:
         report, empty = self._checkup.report, self._findings.empty
@@ -185,7 +206,7 @@ class DoctorPage(QWidget):
         self._findings.show_findings(now.findings)
         if before and before == self._findings.current():
             self._fixes.refresh()
-        self._tests.show_entries(now.entries)
+        self._list_entries()
         self._count_tests()
 
     def _count_tests(self) -> None:

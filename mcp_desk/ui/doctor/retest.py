@@ -43,7 +43,7 @@ class Retest(Banner):
             message = f"{quoted(name)} still fails as {host}. {standings[entry].summary}{others}"
         else:
             message = f"{quoted(name)} connects as {host}: {standings[entry].summary}."
-            message = message if alone else f"All {everyone} connect as their hosts start them."
+            message = message if alone else f"The {everyone} connect as their hosts start them."
         if message != self._said:
             self._said = message
             cancel = ("Cancel test", partial(self._trials.cancel, self._entries))

@@ -11,8 +11,7 @@ from mcp_desk.hosts.plan import Draft, Edit, Plan, where
 
 
 def sure_fixes(findings: Sequence[Finding]) -> list[Fix]:
-    firsts = (next((fix for fix in each.fixes if fix.sure and not fix.question), None) for each in findings)
-    return [fix for fix in firsts if fix]
+    return [fix for finding in findings for fix in finding.fixes[:1] if fix.sure and not fix.question]
 
 
 def together(fixes: Sequence[Fix]) -> Plan:

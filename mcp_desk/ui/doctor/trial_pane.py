@@ -1,10 +1,11 @@
 """One entry's test: the command before it starts, the wait, and then what happened and in which surroundings."""
 
+import os
 from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from mcp_desk.base.wording import duration, one_line, printable
+from mcp_desk.base.wording import one_line, printable
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.checkup import Registered
@@ -92,16 +93,17 @@ class TrialPane(QWidget):
                 part.hide()
             return
         around, dirs = trial.surroundings, trial.place.dirs
-        self._path.set_text("\n".join(trial.path))
+        self._path.set_text(os.pathsep.join(trial.path))
         self._folder.set_text(str(around.cwd))
-        self._stderr.set_text(trial.stderr)
+        told = any(trial.stderr.strip() in finding.evidence for finding in trial.findings[:1])
+        self._stderr.set_text("" if told else trial.stderr)
         self._stderr.view.scroll_to_end()
         if trial.log_file:
             self._log.title.setText(f"{trial.place.host.name}’s own log · {dirs.short(trial.log_file)}")
         self._log.set_text("\n".join(trial.log_lines))
         self._log.view.scroll_to_end()
         sure = f"The environment is from {around.source}{'' if around.certain else ', so the host’s may differ'}."
-        self._source.setText(f"{sure} {trial.place.host.name} waits {duration(around.start_limit)} for a start.")
+        self._source.setText(f"{sure} {trial.place.host.name} waits {around.start_limit:g} s for a start.")
         self._source.show()
 
     def _toggle(self) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import ElidedLabel
 from mcp_desk.ui.kit.layout import column, frame
+from mcp_desk.ui.viewer.rows import Rows
 from mcp_desk.ui.viewer.syntax import Syntax
 from mcp_desk.ui.viewer.text_view import TextView
 
@@ -15,7 +16,7 @@ class Block(QWidget):
 
     def __init__(self, name: str, most_rows: int = 12) -> None:
         super().__init__()
-        self._most_rows = most_rows
+        self._most_rows, self._row_height = most_rows, Rows().height
         self.title = ElidedLabel(name, "muted", "small")
         self.view = TextView(name)
         column(self.title, frame(column(self.view, margins=3), "card"), on=self, spacing=theme.XS)
@@ -31,7 +32,7 @@ class Block(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        metrics, room = QFontMetrics(theme.font("mono")), max(self.width() - 70, 100)
+        metrics, room = QFontMetrics(theme.font("mono")), max(self.width() - 60, 100)
         lines = self.view.text().split("\n", self._most_rows)[: self._most_rows]
         rows = min(sum(1 + metrics.horizontalAdvance(line[:4000]) // room for line in lines), self._most_rows)
-        self.view.setFixedHeight(rows * (metrics.height() + 3) + 14)
+        self.view.setFixedHeight(rows * self._row_height + 12)

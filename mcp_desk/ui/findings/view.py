@@ -30,9 +30,10 @@ class FindingsView(Pages):
         self._actions: Callable[[Finding], Sequence[Choice]] = lambda _: ()
         self._shown: Finding | None = None
         self._scroll = scrolled(frame(column(self.detail, None, margins=(L, M))))
+        self._scroll.setMinimumWidth(450)  # for a row of buttons, which cannot wrap
         listed = frame(column(self.list, margins=(0, XS)))
         listed.setMinimumWidth(200)
-        self._split: QWidget = splitter(name.lower(), (listed, 380), (self._scroll, 510))
+        self._split: QWidget = splitter(name.lower(), (listed, 360), (self._scroll, 530))
         self.list.chosen.connect(self._show)
         self.detail.tool_chosen.connect(self.tool_chosen)
         self.turn_to("findings", lambda: self._split)

@@ -67,7 +67,7 @@ class HostButtons(QWidget):
 
     def tests(self) -> list[Choice]:
         """One for each host that has the server."""
-        return [self._test(cell) for cell in self.cells().values() if cell.entry]
+        return [self._test(cell) for cell in self.cells().values() if cell.entry and cell.entry.server]
 
     def _test(self, cell: Cell) -> Choice:
         return f"Test as {one_line(cell.place.host.name, 60)}", partial(self.test_wanted.emit, cell.place)
@@ -76,7 +76,7 @@ class HostButtons(QWidget):
         cell, menu = self.cells()[host_id], QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         action(menu, f"{LOOKS[cell.state].verb} {cell.place.host.name}", partial(self.click, host_id))
-        action(menu, *self._test(cell)).setEnabled(cell.entry is not None)
+        action(menu, *self._test(cell)).setEnabled(bool(cell.entry and cell.entry.server))
         menu.popup(self._buttons[host_id].mapToGlobal(point))
 
     def _installed(self, cell: Cell) -> bool:
