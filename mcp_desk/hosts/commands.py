@@ -22,7 +22,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.server import Server
 
 _NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
-_RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
+RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
 """Programs of which any installed copy starts the same server. That is not so for Python."""
 _BARE_PATH = ("/usr/bin", "/bin")
 _ENDS_OF_OUR_PATHS = (":/usr/bin:/bin:/usr/sbin:/sbin", r"\System32\WindowsPowerShell\v1.0")
@@ -160,7 +160,7 @@ def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
         return False
     with suppress(ServerError):
         theirs = _find(held.command, held, dirs)
-        any_copy = _stem(server.command) in _RUNNERS and not (_has_folder(server.command) and _has_folder(held.command))
+        any_copy = _stem(server.command) in RUNNERS and not (_has_folder(server.command) and _has_folder(held.command))
         return any_copy or theirs == _find(server.command, server, dirs)
     return False
 

@@ -27,7 +27,7 @@ class Place:
     host: Host
     path: Path
     project: Path | None
-    dirs: Dirs = field(compare=False)
+    dirs: Dirs = field(compare=False, repr=False)
 
     @property
     def shown(self) -> str:

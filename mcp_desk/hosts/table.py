@@ -48,7 +48,7 @@ class Host:
     locks: bool = False
     """While it writes, it holds a folder named as the file plus ".lock"."""
     splits_command: bool = False
-    """On Windows it cuts a command's path at the first space."""
+    """It splits a command at its spaces: a whole command line works, and on Windows a path with a space does not."""
     overwriter: str = ""
     """If it saves over edits made while it runs: a pattern for its program's path, with forward slashes."""
     app: str = ""
@@ -61,6 +61,8 @@ class Host:
     """Where people put servers that it never reads."""
     trust: tuple[str, str, str] | None = None
     """If a project's file counts only once the user's has KEY.PROJECT.FIELD = VALUE: those three."""
+    bare_servers: bool = False
+    """In a project's file it also takes servers that stand under no key."""
     most_tools: int = 0
     """How many tools it is reported to take, over all its servers."""
     custom: bool = False
@@ -167,6 +169,7 @@ HOSTS = (
         starts_in_project=True,
         names=_WORD,
         switches=switches.copilot,
+        bare_servers=True,
         other_files="read",
     ),
     Host(

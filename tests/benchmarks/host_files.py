@@ -6,13 +6,29 @@ import sys
 import time
 from pathlib import Path
 
-from samples import window
+from samples import MCP_DESK, window
 
 
 def read_hosts(count, *, each):
     def sample(home, _options):
         home.run(sys.executable, __file__, "fill", count, int(each))
         return home.figures(sys.executable, __file__, "read", count)
+
+    return sample
+
+
+def examine_hosts(count):
+    def sample(home, _options):
+        home.run(sys.executable, __file__, "fill", count, 0)
+        return home.figures(sys.executable, __file__, "examine", count)
+
+    return sample
+
+
+def doctor_command(count):
+    def sample(home, _options):
+        home.run(sys.executable, __file__, "fill", count, 0)
+        return home.timed(MCP_DESK, "doctor", "--json", expect="[]")
 
     return sample
 
@@ -64,9 +80,17 @@ def _read(desk, count):
     print(json.dumps({"ms": taken, "note": f"{len(desk.hosts.files.table)} hosts"}))
 
 
+def _examine(desk, count):
+    began = time.monotonic()
+    findings = desk.doctor.examine()
+    taken = (time.monotonic() - began) * 1000
+    assert (len(desk.doctor.entries()), findings) == (count, [])
+    print(json.dumps({"ms": taken, "note": "imports and reading included"}))
+
+
 if __name__ == "__main__":
     from mcp_desk.base.dirs import Dirs
     from mcp_desk.desk import Desk
 
     with Desk(Dirs.of_this_machine()) as opened:
-        {"fill": _fill, "read": _read}[sys.argv[1]](opened, *map(int, sys.argv[2:]))
+        {"fill": _fill, "read": _read, "examine": _examine}[sys.argv[1]](opened, *map(int, sys.argv[2:]))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from check import check_command, check_core
-from host_files import edit_large_file, read_hosts
+from host_files import doctor_command, edit_large_file, examine_hosts, read_hosts
 from relay import launcher
 from samples import (
     command,
@@ -163,6 +163,10 @@ WORKLOADS = {
         Row("The same, with all 200 in every host", read_hosts(200, each=True)),
         Row("Click to notice, registering in a 10 MB `.claude.json`", edit_large_file, under=1000),
         Row("The same, unregistering", edit_large_file, under=1000, figure="remove_ms", freeze="remove_freeze"),
+    ],
+    "doctor": [
+        Row("Examining all hosts, with 200 entries among them", examine_hosts(200), under=300),
+        Row("`mcp-desk doctor`, with 10 entries", doctor_command(10), under=100, freeze=""),
     ],
     "launcher": [
         Row("Added to a round trip, median of 2,000", launcher, under=150, figure="trip_us", unit="µs", freeze=""),
