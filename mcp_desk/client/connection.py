@@ -54,10 +54,12 @@ class State(Enum):
 
 @dataclass(frozen=True)
 class Guise:
-    """For connecting as a host does: with the handshake first, with nothing filled in, and remembering nothing."""
+    """For connecting as a host does: with nothing filled in, and remembering nothing."""
 
     source: str
     """As the traffic log names it."""
+    probes: bool
+    """It tries `server/discover` before the handshake."""
     launch: Launch | None = None
     overhear: Overhear | None = None
 
@@ -235,7 +237,7 @@ class Connection:
         """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
         guise, pinned = self._guise, self.server.options.protocol
         self.launch = launch = (guise and guise.launch) or await prepare(self.server, self._dirs, self.redactor)
-        can_probe = not guise and self._memory.recall("era").get("probe") is not False
+        can_probe = guise.probes if guise else self._memory.recall("era").get("probe") is not False
         probe_first = pinned >= FIRST_STATELESS if pinned else can_probe
         for probe in (probe_first, not probe_first):
             self._link = link = StdioLink(launch, self._run, self.redactor, guise.overhear if guise else None)
@@ -281,7 +283,8 @@ class Connection:
         from mcp_desk.client.remote.http_link import HttpLink
 
         pinned = self.server.options.protocol
-        probe = pinned >= FIRST_STATELESS if pinned else server.transport == "http" and not self._guise
+        can_probe = server.transport == "http" and (not self._guise or self._guise.probes)
+        probe = pinned >= FIRST_STATELESS if pinned else can_probe
         over_http: ServerError | None = None
         while True:
             self._link = link = HttpLink(server, self._run, sign_in)

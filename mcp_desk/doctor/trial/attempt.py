@@ -179,7 +179,7 @@ class Attempt:
         return f"Test as {self.host}"
 
     def _connection(self, server: Server, traffic: TrafficStore) -> Connection:
-        guise = Guise(self._source, self.launch, self._overhear)
+        guise = Guise(self._source, bool(habits_of(self.place.host).stateless), self.launch, self._overhear)
         connection = Connection(server, self.place.dirs, traffic, guise)
         connection.redactor.add(self.redactor.secrets)
         if server.remote:

@@ -97,14 +97,14 @@ def _slow(attempt: Attempt) -> Finding | None:
 
 
 def _newest_only(attempt: Attempt) -> Finding | None:
-    if attempt.version < FIRST_STATELESS:
+    if attempt.version < FIRST_STATELESS or (speaks := habits_of(attempt.place.host).stateless):
         return None
     return Finding(
         "revision",
-        "advice",
-        f"It speaks only MCP {attempt.version}, which {attempt.host} may not.",
+        "advice" if speaks is None else "error",
+        f"It speaks only MCP {attempt.version}, which {attempt.host} {'may' if speaks is None else 'does'} not.",
         "It refused “initialize”, and answered “server/discover”.",
-        f"If it fails there, update {attempt.host}, or use a build of the server that also takes the handshake.",
+        f"Update {attempt.host}, or use a build of the server that also takes the handshake.",
     )
 
 

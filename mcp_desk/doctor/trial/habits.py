@@ -37,6 +37,8 @@ class Habits:
     """If not, the placeholder of a variable that is not set stays as it is."""
     passed_at: str = ""
     """The key of an entry that names further variables to pass on."""
+    stateless: bool | None = None
+    """Whether it speaks the stateless revisions. None if that is not known."""
     logs: Logs = lambda dirs: []
 
     def lets_through(self, name: str) -> bool:
@@ -113,7 +115,9 @@ _HABITS = {
     ),
     "zed": Habits(logs=_zed_logs),
     "cline": Habits(passes=_SDK, limit_keys=_TIMEOUT),
-    "claude-code": replace(_TERMINAL, start_limit=30, limit_variable="MCP_TIMEOUT", logs=_claude_code_logs),
+    "claude-code": replace(
+        _TERMINAL, start_limit=30, limit_variable="MCP_TIMEOUT", stateless=True, logs=_claude_code_logs
+    ),
     "copilot": _TERMINAL,
     "codex": replace(
         _TERMINAL,
@@ -121,13 +125,15 @@ _HABITS = {
         start_limit=30,
         limit_keys=(LimitKey("startup_timeout_sec"), LimitKey("startup_timeout_ms", 1000)),
         passed_at="env_vars",
+        stateless=True,
     ),
-    "gemini": replace(_TERMINAL, passes=_GEMINI, start_limit=600, limit_keys=_TIMEOUT_MS),
+    "gemini": replace(_TERMINAL, passes=_GEMINI, start_limit=600, stateless=False, limit_keys=_TIMEOUT_MS),
     "opencode": replace(
         _TERMINAL,
         start_limit=30,
         limit_keys=_TIMEOUT_MS,
         unset_is_empty=True,
+        stateless=False,
         logs=lambda dirs: [(_data(dirs) / "opencode/log", "*.log")],
     ),
     "goose": replace(_TERMINAL, start_limit=300, limit_keys=_TIMEOUT, passed_at="env_keys"),

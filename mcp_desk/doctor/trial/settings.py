@@ -22,7 +22,9 @@ _WANTED = re.compile(
 # An indented line is the source code or the stack of a traceback.
 _HARMLESS = re.compile(r"(?i)^    |\bwarn|optional|default|falling back|skipping|disabled")
 _NAME = re.compile(r"(?<![\w/\\.-])(?!ERR_|MODULE_NOT)[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|(?<=KeyError: ')[A-Z]\w+(?=')")
-_NO_FILE = re.compile(r"(?i)no such file|ENOENT|cannot find|not found|does not exist|can't open|unable to access")
+_NO_FILE = re.compile(
+    r"(?i)no such file|ENOENT|cannot find|not found|does not exist|can't open|(cannot|unable to) access"
+)
 _NO_WRITING = re.compile(r"(?i)read-only file system|EROFS|permission denied|EACCES|EPERM|access is denied|mkdir '")
 _QUOTED = re.compile(r"""['"]([^'"\n]{1,500})['"]""")
 
@@ -88,7 +90,7 @@ def missing_argument_file(attempt: Attempt) -> Finding | None:
 
 def _about_argument(attempt: Attempt, at: int, path: str) -> Finding:
     evidence = f"It starts in {attempt.cwd}\n{attempt.tail}".strip()
-    if Path(path).is_absolute():
+    if Path(path).root:
         return Finding("missing-file", "error", f"{path} does not exist.", attempt.tail, "Correct the path.")
     if (expanded := at_home(path, attempt.place.dirs)) != path:
         problem = f"{attempt.host} does not expand the ~ in {path}."

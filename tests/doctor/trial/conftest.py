@@ -30,7 +30,7 @@ class Setup:
         finding = await self.fails(rule)
         await asyncio.to_thread(lambda: self.desk.hosts.apply(finding.fixes[0].plan(answer)))
         after = await self.test()
-        assert (after.connected, after.tools, after.findings) == (True, 1, [])
+        assert (after.connected, after.tools, after.findings) == (True, 1, []), after.stderr
         return finding
 
 

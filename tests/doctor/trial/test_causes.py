@@ -2,11 +2,13 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
+import psutil
 import pytest
 
 from mcp_desk.doctor.trial import attempt
@@ -177,6 +179,9 @@ async def test_a_server_that_never_answers(setup, monkeypatch):
 
 
 async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)):
+        if not psutil.Process().net_connections("tcp"):
+            pytest.skip("this system does not tell which ports a process has open")
     monkeypatch.setattr(attempt, "QUIET", 0.1)
     await setup("claude-desktop", ailing("--transport", "http")).is_mended("http-not-stdio")
 
@@ -190,6 +195,7 @@ async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
         (ailing("dies-listing"), "start-failed", "on fire"),
         (ailing("imports", "no_such_module"), "missing-module", "no_such_module"),
         (ailing("reads", f"{AILING}.gone"), "missing-file", ".gone"),
+        (ailing("fails", "Cannot access directory /no/where", "/no/where"), "missing-file", "/no/where"),
         (ailing("fails"), "silent-exit", "python"),
         (ailing("fails", "Cannot connect to the Docker daemon at unix:///x."), "docker-not-running", "daemon"),
         (ailing("fails", "npm error code E404"), "no-such-package", "E404"),
@@ -223,10 +229,11 @@ def served():
 
 
 @pytest.mark.parametrize("remote", [False, True])
-async def test_a_server_of_the_newest_revision_only(setup, served, remote):
-    result = await setup("claude-code", served("stateless") if remote else ailing("stateless")).test()
+@pytest.mark.parametrize(("host", "severities"), [("vscode", ["advice"]), ("gemini", ["error"]), ("claude-code", [])])
+async def test_a_server_of_the_newest_revision_only(setup, served, remote, host, severities):
+    result = await setup(host, served("stateless") if remote else ailing("stateless")).test()
     assert (result.connected, result.tools) == (True, 1)
-    assert [(each.rule, each.severity) for each in result.findings] == [("revision", "advice")]
+    assert [(each.rule, each.severity) for each in result.findings] == [("revision", each) for each in severities]
 
 
 async def test_a_healthy_remote_server(setup, served):
@@ -245,4 +252,4 @@ async def test_a_healthy_remote_server(setup, served):
 async def test_a_remote_server_that_wants_credentials(setup, guarded, headers, rule, severity):
     result = await setup("claude-code", {"type": "http", "url": guarded.url, "headers": headers}).test()
     assert [(each.rule, each.severity) for each in result.findings] == [(rule, severity)]
-    assert {path for path, _, _ in guarded.requests} == {"/mcp"}
+    assert {path for path, _, _ in guarded.requests} <= {"/mcp"}  # no step of a sign-in
