@@ -109,7 +109,8 @@ def _misfit(call: Call) -> str:
     if call.result is None or "structuredContent" not in call.result:
         return "the result has no structured content"
     try:  # or anything would match a schema that cannot be read
-        validators.validator_for(schema, default=Draft202012Validator).check_schema(schema, format_checker=None)
+        draft: Json = validators.validator_for(schema, default=Draft202012Validator)
+        draft.check_schema(schema, format_checker=None)
     except (SchemaError, TypeError, RecursionError) as error:
         return f"the output schema is itself not valid: {one_line(getattr(error, 'message', str(error)))}"
     misfits = problems(schema, call.result["structuredContent"], seconds=60)[:5]

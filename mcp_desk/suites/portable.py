@@ -28,6 +28,7 @@ _TEXTS = dict.fromkeys(("name", "command", "cwd", "url", "transport"), str)
 _KEYS = _TEXTS | {"args": list, "env": dict, "headers": dict, "variables": list, "options": dict}
 _OPTIONS = ("roots", "env_file", "start_limit", "call_limit", "protocol", "client_id", "scopes", "client_credentials")
 _PYTHON = re.compile(r"(?i)python(w|3[.\d]*)?(\.exe)?")
+_SETTING_NAME = re.compile(r"--[\w.-]+|[A-Z][\w-]+")
 _SWITCH = re.compile(r"(?i)|true|false|yes|no|on|off|none|0|1")
 
 
@@ -117,14 +118,14 @@ def _without_secrets(server: Server, dirs: Dirs) -> tuple[Server, list[str]]:
     def hide_all(settings: Mapping[str, str], *, env: bool) -> dict[str, str]:
         return {name: hide(value, name, env=env) for name, value in settings.items()}
 
-    def hide_argument(arg: str, name: str, value: str) -> str:
-        if not re.fullmatch(r"--[\w.-]+|[A-Z][\w-]+", name) or value.startswith("-") or REFERENCE.search(name):
-            return hide(arg, "")
-        return hide(arg.removesuffix(value), "") + hide(value, name)
+    def hide_argument(arg: str, readings: list[tuple[str, str]]) -> str:
+        for name, value in reversed(readings):
+            if _SETTING_NAME.fullmatch(name) and not value.startswith("-"):
+                return hide(arg.removesuffix(value), "") + hide(value, name)
+        return hide(arg, "")
 
     env, headers = hide_all(server.env, env=True), hide_all(server.headers, env=False)
-    readings = zip(server.args, named_arguments(server.args), strict=True)
-    args = tuple(hide_argument(arg, *each[-1]) for arg, each in readings)
+    args = tuple(map(hide_argument, server.args, named_arguments(server.args)))
     return replace(server, env=env, headers=headers, args=args, url=hide(server.url, "")), list(names.values())
 
 

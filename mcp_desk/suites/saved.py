@@ -156,7 +156,10 @@ def _read_expectations(stored: JsonObject) -> Expectations:
     seconds = stored.get("seconds")
     if "seconds" in stored and not (type(seconds) in (int, float, Decimal) and 0 < stored["seconds"] <= LONGEST_LIMIT):
         raise Mistake("the time limit must be a number of seconds above 0, such as 2.5", "expect", "seconds")
-    fields = stored | {"contains": tuple(contains), "seconds": float(seconds) if type(seconds) is Decimal else seconds}
+    fields: JsonObject = stored | {
+        "contains": tuple(contains),
+        "seconds": float(seconds) if type(seconds) is Decimal else seconds,
+    }
     return Expectations(**fields)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mcp_desk.client.offers import Offer
-from mcp_desk.client.repeating import masked_fields, without_passwords
-from mcp_desk.forms.values import Path, dotted
+from mcp_desk.client.repeating import without_passwords
+from mcp_desk.forms.values import Path
 from mcp_desk.servers.secrets import SHORTEST, in_setting
 from mcp_desk.servers.vault import REFERENCE
 from mcp_desk.suites.saved import VARIABLE, SavedCall, unused_name
@@ -49,14 +49,13 @@ class Concealer:
 
     def concealed(self, call: SavedCall, offer: Offer | None, *, masked: bool = False) -> SavedCall:
         """`masked` is for a call from the history, whose masks become variables that have no value yet."""
-        hidden, passwords = without_passwords(offer, call.arguments) if offer else (call.arguments, [])
-        fields = set(masked_fields(hidden)) if passwords else set()
+        passwords = set(without_passwords(offer, call.arguments)[1] if offer else ())
         literal = call.names_in_use() - set(call.variables)
         own = [f"${{{name}}}" for name in call.variables]
         found: dict[str, Path] = {}
 
         def is_password(text: str, path: Path) -> bool:
-            return text in passwords and bool(text) and dotted(path) in fields and not any(use in text for use in own)
+            return bool(path) and (path[-1], text) in passwords and not any(use in text for use in own)
 
         def look(text: str, path: Path) -> str:
             secrets = [text] if is_password(text, path) else self._secrets_in(text, path)

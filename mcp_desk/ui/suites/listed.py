@@ -39,7 +39,7 @@ class Listed(QWidget):
         footer = row(self._go, None, export, margins=(M, S, 6, S))
         column(top, status, (self.rows, 1), hairline(), footer, on=self, spacing=0)
         self.setFocusProxy(self._filter)
-        self._filter.textChanged.connect(lambda: self._bench and self.show_calls(self._bench))
+        self._filter.textChanged.connect(lambda: self.show_calls(self._bench) if self._bench else None)
         self._filter.returnPressed.connect(self._enter)
 
     def clear_filter(self) -> None:

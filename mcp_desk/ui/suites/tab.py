@@ -74,10 +74,7 @@ class TestsTab(QWidget):
         watch(desk.renamed, self, self._rename_server)
 
     def show_connection(self, connection: Connection) -> None:
-        if (bench := self._benches.get(connection.server.name)) is None:
-            bench = self._benches[connection.server.name] = Bench(self._desk, connection)
-            watch(bench.listed, self, lambda: self._show_list() if bench is self._bench else None)
-            watch(bench.progressed, self, lambda: self._pacing.isActive() or self._pacing.start())
+        bench = self._benches.get(connection.server.name) or self._new_bench(connection)
         bench.connection = connection
         if bench is not getattr(self, "_bench", None):
             self._save()
@@ -94,6 +91,12 @@ class TestsTab(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._save()
+
+    def _new_bench(self, connection: Connection) -> Bench:
+        bench = self._benches[connection.server.name] = Bench(self._desk, connection)
+        watch(bench.listed, self, lambda: self._show_list() if bench is self._bench else None)
+        watch(bench.progressed, self, lambda: None if self._pacing.isActive() else self._pacing.start())
+        return bench
 
     def _rename_server(self, old: str, new: str) -> None:
         if bench := self._benches.pop(old, None):

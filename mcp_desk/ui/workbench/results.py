@@ -57,7 +57,7 @@ class Results(ResultPane):
         self._save.setToolTip(tip(f"Keep this call, and expect this result of it ({keys(_TEST_KEYS)})"))
         self._save.hide()
         self.rendered.connect(lambda: self._save.setVisible(self._can_save()))
-        action(self, "Save as test", lambda: self._can_save() and self._save.click(), _TEST_KEYS)
+        action(self, "Save as test", lambda: self._save.click() if self._can_save() else None, _TEST_KEYS)
         self.extras.addWidget(self._save)
         self.extras.addWidget(self._toggle)
         action(self, "History", self._toggle.click, _HISTORY_KEYS)
