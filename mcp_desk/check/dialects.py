@@ -28,7 +28,7 @@ _ANCHOR = re.compile(r"[A-Za-z][-A-Za-z0-9._]*")
 class Dialect:
     def __init__(self, name: str, draft: type[jsonschema.protocols.Validator]) -> None:
         self.name = name
-        self._metaschema = draft(draft.META_SCHEMA)  # type: ignore[call-arg]
+        self._metaschema = draft(draft.META_SCHEMA)
         self._verdicts: dict[tuple[str, Hashable], bool] = {}
 
     def invalid(self, schema: JsonObject) -> list[str]:

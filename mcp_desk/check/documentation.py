@@ -50,7 +50,7 @@ def _parameters(shapes: list[JsonObject], root: Json, path: str, depth: int, roo
         description = text_at(field, "description") or next((e["description"] for e in own if "description" in e), "")
         words = _text(description)
         if isinstance(field, dict) and field.get("default") is not None:
-            words += f" Default: {_code(brief(field['default'], 200))}."
+            words += "." * words[-1:].isalnum() + f" Default: {_code(brief(field['default'], 200))}."
         required = "yes" if all(name in each for each in needs) else "no"
         yield _code(path + name), _type(own, root, depth), required, words.strip()
         inner, step = [each for each in own if each.get("type") != "null"], "."

@@ -14,6 +14,7 @@ from mcp_desk.check.invisible import hidden_in, may_hide
 from mcp_desk.check.rules import Tally
 from mcp_desk.check.schemas import Schemas
 from mcp_desk.check.tools import UNIONS, in_turns, name_of, object_at, text_at
+from mcp_desk.client.weight import CUT
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.forms.values import brief
 from mcp_desk.servers.server import Server
@@ -53,8 +54,10 @@ def check(
         if isinstance(tool, dict):
             by_name[name] = tool
             _check_members(tally, name, tool)
-            _check_text(tally, name, tool)
-            for member in ("inputSchema", "outputSchema"):
+            _check_text(tally, name, tool, text := exact_json.dumps(tool))
+            if cut := CUT in text:
+                tally.note("too-deep", name)
+            for member in () if cut else ("inputSchema", "outputSchema"):
                 if schema := object_at(tool, member):
                     schemas.check(name, member, schema)
             advise(tally, name, tool)
@@ -108,8 +111,7 @@ def _check_members(tally: Tally, name: str, tool: JsonObject) -> None:
         tally.note("output-not-object", name)
 
 
-def _check_text(tally: Tally, name: str, tool: JsonObject) -> None:
-    text = exact_json.dumps(tool)
+def _check_text(tally: Tally, name: str, tool: JsonObject, text: str) -> None:
     for words in in_turns(hidden_in(tool)) if may_hide(text) else ():
         tally.note("invisible-characters", name, words)
     if '"x-mcp-header"' in text:

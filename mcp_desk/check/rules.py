@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.check.invisible import spelled_out
+from mcp_desk.client.weight import DEEPEST
 from mcp_desk.doctor.finding import Finding, Severity
 
 _EXAMPLES = 5
@@ -169,6 +170,11 @@ RULES = {
         "advice",
         "Environment variables are not in upper case with a prefix.",
         "If the server is yours, name them like ACME_API_KEY, so that they cannot clash with another program's.",
+    ),
+    "too-deep": Rule(
+        "advice",
+        f"The definition of {{tools}} is nested more than {DEEPEST} levels deep, so its schemas were not checked.",
+        "Flatten it, or use $ref. Many JSON parsers stop at such a depth.",
     ),
     "defaults-unchecked": Rule(
         "advice",

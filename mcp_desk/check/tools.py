@@ -12,7 +12,7 @@ from mcp_desk.servers.server import Server
 
 T = TypeVar("T")
 
-_TURN = 0.0005
+_TURN = 0.001
 _MOST_STEPS = 20
 
 ONE_SCHEMA = frozenset(

@@ -9,6 +9,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.errors import ProtocolError
+from mcp_desk.client.weight import SHALLOW, heavier, pruned
 
 Shelf = Literal["tools", "resources", "prompts"]
 """Also the name of the capability. The resources shelf holds templates too."""
@@ -78,9 +79,10 @@ class Offer:
 
     @cached_property
     def masked(self) -> Json:
-        """As it was sent, but for secrets."""
-        text = exact_json.dumps(self.sent)
-        return self.sent if (masked := self._mask(text)) == text else exact_json.loads(masked)
+        """As it was sent, but for secrets and for what is nested too deeply."""
+        sent = pruned(self.sent) if heavier(self.sent, SHALLOW) else self.sent
+        text = exact_json.dumps(sent)
+        return sent if (masked := self._mask(text)) == text else exact_json.loads(masked)
 
     def field(self, key: str) -> Json:
         return self.sent.get(key) if isinstance(self.sent, dict) else None

@@ -4,6 +4,11 @@ from mcp_desk.base.exact_json import Json
 
 _VALUE_WEIGHT = 30
 
+DEEPEST = 128
+CUT = f"[nested more than {DEEPEST} levels deep]"
+SHALLOW = DEEPEST * _VALUE_WEIGHT
+"""A value that is no heavier cannot be nested too deeply."""
+
 
 def heavier(value: Json, weight: int) -> bool:
     """Whether a value weighs more than `weight`, in characters; it looks no further than it must."""
@@ -17,3 +22,14 @@ def heavier(value: Json, weight: int) -> bool:
             if weight >= 0:
                 waiting.extend(item.values() if isinstance(item, dict) else item)
     return weight < 0
+
+
+def pruned(value: Json, levels: int = DEEPEST) -> Json:
+    """A copy that can be written out and compared. The parser takes nesting that nothing else in Python does."""
+    if not isinstance(value, dict | list):
+        return value
+    if not levels:
+        return {CUT: True} if isinstance(value, dict) else [CUT]
+    if isinstance(value, list):
+        return [pruned(item, levels - 1) for item in value]
+    return {key: pruned(item, levels - 1) for key, item in value.items()}

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from samples import MCP_DESK
+from samples import HERE, MCP_DESK
 
 TOOLS = 5000
 
@@ -18,10 +18,9 @@ def check_core(home, _options):
 
 
 def check_command(home, _options):
-    (folder := home.folder / "schemas").mkdir()
-    (folder / "many.json").write_text(json.dumps({"tools": _tools()}))
-    home.add_stress(("--schemas", folder))
-    return home.timed(MCP_DESK, "check", "stress", expect="for 5,000 tools")
+    (listed := home.folder / "tools.json").write_text(json.dumps(_tools()))
+    home.run(MCP_DESK, "add", "many", "--", sys.executable, HERE.parent / "fixture_servers" / "listed.py", listed)
+    return home.timed(MCP_DESK, "check", "many", expect="for 5,000 tools")
 
 
 def _field(pick, depth=0):

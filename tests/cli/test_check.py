@@ -68,3 +68,11 @@ def test_docs_and_no_call(cli, lists, notes):
     assert done.stdout.startswith("# notes\n\n## Environment variables")
     assert "tools/call" not in cli("logs", "--json").stdout
     assert cli("check", "notes", "--docs", "--json").returncode == cli("check").returncode == 2
+
+
+def test_nesting_at_the_limit_of_the_parser(cli, notes, home):
+    for depth, said in ((100, "now remembered"), (970, "[too-deep]")):
+        schema = '{"type":"object","not":' * depth + "{}" + "}" * depth
+        (home / "tools.json").write_text(f'[{{"name":"a","inputSchema":{schema}}}]')
+        done = cli("check", "notes")
+        assert (done.returncode, said in done.stdout) == (0, True)

@@ -41,9 +41,10 @@ def run(desk: Desk, options: Namespace) -> int:
         listed.append((connection.server, listing))
         return 0
 
+    began = time.time()
     if stopped := with_server(desk, options, work):
         return stopped
-    return (_document if options.docs else _report)(desk, options, *listed[0])
+    return _document(desk, options, *listed[0]) if options.docs else _report(desk, options, *listed[0], began)
 
 
 def _document(desk: Desk, options: Namespace, server: "Server", listing: "Listing") -> int:
@@ -56,7 +57,7 @@ def _document(desk: Desk, options: Namespace, server: "Server", listing: "Listin
     return 0
 
 
-def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing") -> int:
+def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing", began: float) -> int:
     from mcp_desk.check import cost
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.check.report import check
@@ -97,7 +98,9 @@ def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing"
         return int(any(finding.severity == "error" for finding in found))
     code = findings.show(found, False)
     _show_costs(costs)
-    if since and not listing.problem:
+    if since and since >= began:
+        show("\nIts tools are now remembered, and later checks show what has changed.")
+    elif since and not listing.problem:
         _show_changes(changes, since, accepted)
     return code
 
