@@ -12,6 +12,8 @@ from mcp_desk.servers.placeholders import fill, filled
 from mcp_desk.servers.server import Server
 
 _LARGEST_ENV_FILE = 2**20
+_PATHEXT = ".COM;.EXE;.BAT;.CMD"
+"""For the launcher, since hosts that are built on the TypeScript SDK do not pass this variable on."""
 _COMES_WITH = {"npx": "Node.js", "npm": "Node.js", "node": "Node.js", "uv": "uv", "uvx": "uv", "docker": "Docker"}
 
 
@@ -79,7 +81,7 @@ def find_program(command: str, search_path: str, cwd: Path) -> str:
     name = Path(command).name if is_path else command
     folders = [(cwd / command).parent] if is_path else [cwd / part for part in search_path.split(os.pathsep) if part]
     # Asking folder by folder keeps Windows from looking in our own current folder first.
-    endings = ["", *os.environ.get("PATHEXT", "").lower().split(os.pathsep)] if os.name == "nt" else [""]
+    endings = ["", *os.environ.get("PATHEXT", _PATHEXT).lower().split(os.pathsep)] if os.name == "nt" else [""]
     for folder in folders:
         for ending in endings:
             candidate = folder / (name + ending)
