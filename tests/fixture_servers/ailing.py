@@ -57,7 +57,7 @@ if AILMENT == "prints":
 if AILMENT == "sleeps":
     time.sleep(float(REST[0]))
 if AILMENT == "fails":
-    sys.exit(REST[0] if REST else 0)
+    sys.exit(" ".join(REST) or 0)
 if "http" in sys.argv:
     web = HTTPServer(("127.0.0.1", 0), Handler)
     print(f"Listening on http://127.0.0.1:{web.server_port}/mcp", file=sys.stderr, flush=True)

@@ -14,6 +14,7 @@ import psutil
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.client import sdk
 from mcp_desk.client.connection import Connection, Guise
+from mcp_desk.client.errors import Disconnected
 from mcp_desk.client.link import Link
 from mcp_desk.client.login_shell import environment_of_shell, in_terminal
 from mcp_desk.client.oauth.sign_in import SignIn
@@ -199,16 +200,16 @@ class Attempt:
 
         connection.changed.listen(note_link)
         connection.start()
-        waiting = [asyncio.ensure_future(connection.session())]
+        waiting = asyncio.ensure_future(connection.session())
         looking = asyncio.ensure_future(self._look_for_port(connection, traffic))
         try:
-            await asyncio.wait([*waiting, looking], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([waiting, looking], return_when=asyncio.FIRST_COMPLETED)
             self.seconds = time.monotonic() - began
-            if not waiting[0].done():
+            if not waiting.done():
                 self.serves_at = looking.result()
                 raise ServerError(f"{self.name} did not answer on stdio.")
             looking.cancel()
-            self.version, self.error = waiting[0].result().version, ""
+            self.version, self.error = waiting.result().version, ""
             await self._list_tools(connection)
         except ServerError as error:
             self.error, self.stderr = error.message, error.detail
@@ -217,20 +218,20 @@ class Attempt:
             if links and self.launch:
                 self.stderr = links[-1].failure(self.name).detail
             self.status = getattr(links[-1], "status", 0) if links else 0
-            for task in (*waiting, looking):
+            for task in (waiting, looking):
                 task.cancel()
             # Shielded, so that a second cancel does not leave the server behind.
-            await asyncio.shield(asyncio.gather(connection.stop(), *waiting, looking, return_exceptions=True))
+            await asyncio.shield(asyncio.gather(connection.stop(), waiting, looking, return_exceptions=True))
 
     async def _list_tools(self, connection: Connection) -> None:
         declared = connection.catalog.can("tools")
         try:
             listing = await connection.catalog.load("tools") if declared else None
-        except ServerError as error:
-            if connection.link and not connection.link.ended.is_set():
-                self.tools_problem = error.message
-                return
+        except Disconnected:
             raise await connection.why_lost() from None
+        except ServerError as error:
+            self.tools_problem = error.message
+            return
         if listing:
             self.tools, self.tools_problem = len(listing.offers), "" if listing.offers else listing.problem
 

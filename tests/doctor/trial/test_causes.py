@@ -195,7 +195,7 @@ async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
         (ailing("dies-listing"), "start-failed", "on fire"),
         (ailing("imports", "no_such_module"), "missing-module", "no_such_module"),
         (ailing("reads", f"{AILING}.gone"), "missing-file", ".gone"),
-        (ailing("fails", "Cannot access directory /no/where", "/no/where"), "missing-file", "/no/where"),
+        (ailing("fails", "Cannot access directory", "/no/where"), "missing-file", "/no/where"),
         (ailing("fails"), "silent-exit", "python"),
         (ailing("fails", "Cannot connect to the Docker daemon at unix:///x."), "docker-not-running", "daemon"),
         (ailing("fails", "npm error code E404"), "no-such-package", "E404"),
