@@ -37,7 +37,7 @@ def lists(home):
 
     def lists(*tools):
         rewrite(file, json.dumps(tools))
-        return fixture_server("listed", str(file), name="notes")
+        return fixture_server("changing", str(file), name="notes")
 
     return lists
 
