@@ -11,7 +11,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.programs import Programs
+from mcp_desk.doctor.programs import Programs, split_by
 from mcp_desk.doctor.trial.surroundings import Surroundings, as_host_runs, merged, surroundings
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.dialect import Dialect, Entry
@@ -92,7 +92,8 @@ class Case(FileCase):
         server = as_host_runs(self.place, self.name, self.raw, self.file.surroundings)
         if inner := unwrap(server.command, server.args):
             return replace(server, command=inner.command, args=inner.args, cwd=inner.cwd or server.cwd)
-        return server
+        command, *args = split_by(self.place, (server.command, *server.args))
+        return server if command == server.command else replace(server, command=command, args=tuple(args))
 
     @cached_property
     def folder(self) -> Path:

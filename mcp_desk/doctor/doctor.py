@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mcp_desk.base import exact_json
 from mcp_desk.doctor.cases import Case, FileCase
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.doctor.programs import Programs
@@ -76,7 +77,9 @@ class Doctor:
                 yield from (replace(place, path=path) for path in place.others)
         for place in places:
             if project and place.host.private_at:
-                yield replace(files.place(place.host.id), project=project)
+                user = files.read(files.place(place.host.id))
+                if exact_json.dumps(project.as_posix()) in user.text:  # it may be too large to parse for nothing
+                    yield replace(user.place, project=project)
 
 
 def _findings(file: FileCase, name: str) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.doctor.finding import Fix
+from mcp_desk.doctor.programs import split_by
 from mcp_desk.hosts.commands import with_full_path
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.hosts import Hosts
@@ -118,7 +119,7 @@ def full_path_fix(
 def command_of(raw: JsonObject, place: Place) -> list[str]:
     """The server's own program and arguments, as the file spells them."""
     ours, theirs = _halves(raw, place)
-    return theirs or ours
+    return theirs or split_by(place, ours)
 
 
 def with_command(raw: JsonObject, place: Place, words: Sequence[str]) -> JsonObject:

@@ -8,12 +8,24 @@ from functools import cached_property
 from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import ServerError
+from mcp_desk.base.errors import ServerError, UsageError
+from mcp_desk.hosts.commands import lasting
+from mcp_desk.hosts.config import Place
+from mcp_desk.servers.commandline import split
 from mcp_desk.servers.launch import find_program
 
 _USUAL = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", "go/bin", ".docker/bin", ".volta/bin", "scoop/shims")
 _MANAGED = (".asdf/shims", ".pyenv/shims", ".local/share/mise/shims")
-_NODES = (".nvm/versions/node/*/bin", ".local/share/fnm/node-versions/*/installation/bin")
+NODE_HOMES = (
+    ".nvm/versions/node/*/bin",
+    ".local/share/fnm/node-versions/*/installation/bin",
+    "Library/Application Support/fnm/node-versions/*/installation/bin",
+    "AppData/Roaming/fnm/node-versions/*/installation",
+    "AppData/*/nvm/v*",
+    ".local/share/mise/installs/node/*/bin",
+    ".asdf/installs/nodejs/*/bin",
+    ".volta/tools/image/node/*/bin",
+)
 _MACOS = ("/opt/homebrew/bin", "/usr/local/bin")
 _INTERPRETER = r"pythonw?[\d.]*|py|node|tsx|ts-node|bun|deno|java|dotnet|ruby|php|(ba|z)?sh|uv|poetry|fastmcp|mcp"
 _LEADS_TO_SCRIPT = re.compile(rf"{_INTERPRETER}|run|dev")
@@ -38,7 +50,8 @@ class Programs:
 
     def anywhere(self, name: str) -> Path | None:
         """On our own PATH, or where installers and version managers put programs."""
-        return self.find(name, self._everywhere, self._dirs.home)
+        found = self.find(name, self._everywhere, self._dirs.home)
+        return lasting(found) if found else None
 
     def why_not(self, name: str) -> str:
         """What to do about a program that is nowhere."""
@@ -51,7 +64,7 @@ class Programs:
     @cached_property
     def _everywhere(self) -> str:
         home = self._dirs.home
-        nodes = [folder for pattern in _NODES for folder in home.glob(pattern)]
+        nodes = [folder for pattern in NODE_HOMES for folder in home.glob(pattern)]
         nodes.sort(key=lambda folder: [*map(int, re.findall(r"\d+", str(folder.relative_to(home))))], reverse=True)
         folders = [*(home / each for each in (*_USUAL, *_MANAGED)), *nodes]
         usual = _MACOS if self._dirs.system == "macos" else ()
@@ -60,6 +73,16 @@ class Programs:
 
 def stem(command: str) -> str:
     return re.sub(r"(?s)\A.*[/\\]|\.(exe|cmd|bat)\Z", "", command.lower())
+
+
+def split_by(place: Place, words: Sequence[str]) -> list[str]:
+    """The program and arguments, for a host that takes a whole command line as the command."""
+    first = words[0].partition(" ")[0]
+    if place.host.splits_command and first != words[0] and (re.fullmatch(r"[\w.-]+", first) or os.path.isfile(first)):
+        with suppress(UsageError):
+            if not (line := split(words[0], place.dirs.system)).env and not line.cwd:
+                return [line.command, *line.args, *words[1:]]
+    return list(words)
 
 
 def script_in(words: Sequence[str]) -> int | None:

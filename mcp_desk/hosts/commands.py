@@ -237,8 +237,11 @@ def _portable(server: Server, place: Place) -> tuple[Server, list[str]]:
 
 def _find(command: str, server: Server, dirs: Dirs) -> Path:
     search_path = fill(_own_path(server), dirs.env) or dirs.env.get("PATH", os.defpath)
-    program = Path(find_program(at_home(command, dirs), search_path, _folder(server, dirs)))
-    # fnm gives each shell a link of its own, which does not outlast the login.
+    return lasting(Path(find_program(at_home(command, dirs), search_path, _folder(server, dirs))))
+
+
+def lasting(program: Path) -> Path:
+    """fnm gives each shell a link of its own, which does not outlast the login."""
     return program.parent.resolve() / program.name if "fnm_multishells" in program.parts else program
 
 

@@ -32,7 +32,7 @@ VSCODE = replace(
     keys=_ALL,
     types={"stdio": "stdio", "http": "http", "sse": "sse"},
     untyped="http",
-    private=r"\$\{(?:input|config|command):[^}]*\}",
+    private=r"\$\{(?:input|config|command):[^}]*\}|\$\{(?:cwd|workspaceRoot|execPath)\}",
     ignores=(),
     tilde=True,
 )

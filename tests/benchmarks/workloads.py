@@ -52,6 +52,7 @@ _START = inspector("start")
 _TOOLS, _THEIR_TOOLS = window("tools", 5000, "--tools", 5000, arguments=()), inspector("tools", TOOLS="5000")
 _FLOOD, _THEIR_FLOOD = window_flood(20_000), inspector("flood", FLOOD="20000")
 _CHECK_TAB = window("check-tab", 5000, "--tools", 5000)
+_SUITES = window("suites", 1000)
 _BIG_10 = window("big", 10)
 _CROWD, _CYCLES = window_with_servers("crowd", 50, 50, autostart=True), window_with_servers("cycles", 500, 1)
 _SDK = Peer(import_sdk, name="`import mcp`")
@@ -106,6 +107,16 @@ WORKLOADS = {
             ("Accepting the changes", "accept", None),
         )
     ],
+    "suites": [
+        Row(title, _SUITES, figure=figure, freeze=f"{figure} freeze")
+        for title, figure in (
+            ("Opening the Tests tab on 1,000 saved calls", "ms"),
+            ("Typing a new name for one", "edit"),
+            ("Running them all", "run"),
+            ("Exporting them", "export"),
+        )
+    ]
+    + [Row("`test` on that file, with the server's start", _SUITES, figure="command", freeze="")],
     "flood": [
         Row("A call that sends 20,000 notifications", _FLOOD, Peer(_THEIR_FLOOD, "result_ms"), 0.5),
         Row("Of those, kept", _FLOOD, Peer(_THEIR_FLOOD, "retained"), every=20_000, figure="kept", unit="", freeze=""),

@@ -2,8 +2,14 @@ import codecs
 import json
 import subprocess
 import sys
+from argparse import ArgumentParser
 
+import pytest
+
+from mcp_desk.cli.commands import doctor
+from mcp_desk.hosts.hosts import Hosts
 from tests.doctor.setups import GOOD, KEY, PYTHON, SCRIPT, write
+from tests.hosts.stand_in import StandIn
 
 
 def test_a_healthy_set_up_is_examined_without_the_sdk(desk):
@@ -43,6 +49,21 @@ def test_fix_goes_on_until_the_server_connects(desk, cli):
     assert KEY not in dry.stdout + done.stdout + done.stderr
     fixed = {"command": PYTHON, "args": [SCRIPT, "--token", KEY], "env": {"PORT": "1"}}
     assert json.loads(place.path.read_bytes()) == {"mcpServers": {"s": fixed}}
+
+
+@pytest.mark.parametrize("flaw", [("{", "{"), ("{", "// mine\n{"), ('",\n', '"\n')], ids=["none", "comment", "comma"])
+def test_a_running_host_is_restarted_once_for_all_fixes_and_loses_nothing(desk, tmp_path, flaw):
+    entries = {"a": GOOD | {"env": {"A": 1}}, "b": GOOD | {"env": {"B": 2}}}
+    text = json.dumps({"mcpServers": entries}, indent=2)
+    with StandIn(desk.dirs, tmp_path) as app:
+        desk.hosts = Hosts(desk.dirs, desk.library, [app.host])
+        mendable = text if flaw[0] == flaw[1] else text.replace(": 1", ': "1"').replace(": 2", ': "2"')
+        place = write(desk, app.host.id, mendable.replace(*flaw, 1))
+        app.start()
+        doctor.arguments(parser := ArgumentParser())
+        assert doctor.run(desk, parser.parse_args(["--fix", "--restart-host"])) == 0
+        assert (app.launch(2), len(app.launches())) == (["a", "b"], 2)
+        assert [each["env"] for each in desk.hosts.files.read(place).raw.values()] == [{"A": "1"}, {"B": "2"}]
 
 
 def test_fix_leaves_what_needs_a_choice(desk, cli):

@@ -125,6 +125,9 @@ BROKEN = {
     "a version that was removed": Broken(
         "cursor", under_nvm(lambda at: {"command": f"{at}-old/own-npx"}), "missing-program", posix=True
     ),
+    "cmd /c elsewhere": Broken(
+        "cursor", {"command": "cmd", "args": ["/c", PYTHON, SCRIPT]}, "missing-program", posix=True
+    ),
     "a launcher that has moved": Broken("claude-desktop", moved_launcher, "launcher"),
     "a toolbox's Python that has moved": Broken("cursor", moved_toolbox, "launcher"),
 }
@@ -182,12 +185,13 @@ async def test_a_url_in_claude_desktop_goes_through_the_bridge(desk):
             "unfilled-variable",
             {"bearer_token_env_var": "T"},
         ),
+        ("cursor", {"command": "docker run x"}, "docker-no-stdin", {"command": "docker", "args": ["run", "-i", "x"]}),
         ("codex", GOOD | {"disabled": True}, "ignored-key", {"enabled": False}),
         ("vscode", GOOD | {"env": {"A": "${input:key}"}}, "unknown-input", GOOD),
         (
             "cursor",
             {"command": "docker", "args": ["run", "x"]},
-            "container-without-stdin",
+            "docker-no-stdin",
             {"args": ["run", "-i", "x"]},
         ),
     ],

@@ -129,6 +129,19 @@ def test_a_secret_that_has_left_the_keychain(desk):
     assert rules(desk) == ["lost-secret"]
 
 
+def test_a_projects_private_servers(desk, project):
+    place = desk.hosts.files.private_place("claude-code", project)
+    desk.hosts.apply(desk.hosts.plan.register([Server("s", PYTHON, (str(project / "gone.py"),))], [place]))
+    assert [(each.rule, each.place) for each in desk.doctor.examine(project=project)] == [("missing-script", place)]
+
+
+def test_only_this_machines_side_of_a_mount_is_asked_for(desk, home):
+    place = write(desk, "cursor", {"s": GOOD | {"args": [SCRIPT, "type=bind,src=/path/to/dir,dst=/work"]}})
+    [finding] = desk.doctor.examine()
+    desk.hosts.apply(finding.fixes[0].plan(str(home)))
+    assert desk.hosts.files.read(place).raw["s"]["args"][1] == f"type=bind,src={home},dst=/work"
+
+
 def test_a_reserved_name(desk):
     write(desk, "claude-code", {"workspace": GOOD})
     [finding] = desk.doctor.examine()

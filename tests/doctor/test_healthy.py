@@ -87,6 +87,8 @@ def test_all_that_we_write_ourselves(desk, home, in_project):
     ("host", "entry"),
     [
         ("cursor", {"command": "npx -y chrome-devtools-mcp@latest"}),
+        ("cursor", {"command": "npx @playwright/mcp@latest"}),
+        ("cursor", {"command": "docker run -i --rm mcp/time"}),
         ("cursor", {"command": "node", "args": ["${workspaceFolder}/a.js"], "env": {"K": "${env:K}"}}),
         ("vscode", {"command": PYTHON, "args": ["~/work/server.py"], "cwd": "${workspaceFolder}"}),
         ("claude-code", GOOD | {"env": {"K": "${K:-none}"}, "disabled": False}),

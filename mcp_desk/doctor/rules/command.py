@@ -27,8 +27,6 @@ _VERSIONED = re.compile(r"[/\\]\.?(nvm|fnm|volta|asdf|mise|pyenv)[/\\_]")
 def whole_line(case: Case) -> Iterator[Finding]:
     if not case.entry.server or not (pasted := _as_line(case)):
         return
-    if case.host.splits_command and not pasted.env and not case.entry.watched:
-        return
 
     def change(raw: JsonObject) -> JsonObject:
         line, *args = fixes.command_of(raw, case.place)
@@ -49,7 +47,7 @@ def whole_line(case: Case) -> Iterator[Finding]:
 
 
 def program(case: Case) -> Iterator[Finding]:
-    command = line.command if (line := _as_line(case)) else case.runs.command
+    command = case.runs.command
     command = at_home(command, case.dirs) if case.dialect.tilde else command
     if not command or command.startswith("~") or is_unsettled(command) or is_unsettled(case.runs.cwd):
         return
@@ -60,6 +58,10 @@ def program(case: Case) -> Iterator[Finding]:
             problem = f"{case.host.name} is reported to cut a command’s path at its first space."
             remedy = "Give the program’s name alone, and put its folder on the entry’s PATH."
             yield case.finding("space-in-command", "advice", problem, command, remedy, *_by_name(case, found))
+    elif stem(command) == "cmd" and case.runs.args[:1] == ("/c",) and case.runs.args[1:] and os.name != "nt":
+        fix = case.command_fix("Drop cmd /c", "Dropped cmd /c", lambda words: words[2:], sure=not case.place.shared)
+        remedy = "Start the program after it directly."
+        yield case.finding("missing-program", "error", "“cmd /c” works only on Windows.", "", remedy, fix)
     elif not has_folder(command):
         yield from _not_on_path(case, command, command)
     elif os.path.lexists(path):
@@ -75,7 +77,7 @@ def docker_without_stdin(case: Case) -> Iterator[Finding]:
     if not any(re.fullmatch(r"-[a-z]*i[a-z]*(=true)?|--interactive(=true)?|-a|--attach.*", arg) for arg in args):
         fix = case.command_fix("Add -i", "Added -i", lambda words: [*words[:2], "-i", *words[2:]])
         problem, evidence = "Without -i, the container gets no input, and ends at once.", " ".join(args)
-        yield case.finding("container-without-stdin", "error", problem, evidence, "Add -i after “run”.", fix)
+        yield case.finding("docker-no-stdin", "error", problem, evidence, "Add -i after “run”.", fix)
 
 
 def _as_line(case: Case) -> Pasted | None:

@@ -1,5 +1,6 @@
 """Servers that stand where their host does not look."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from mcp_desk.hosts.plan import Draft, Edit, Plan, named, where
 from mcp_desk.hosts.table import exists
 
 _TOP_KEYS = {"mcpservers", "mcpserver", "servers", "contextservers", "mcp"}
+_KEY = re.compile(r"(?i)(?:mcp|context|servers)[\w-]*")
 _STARTS = {"command", "cmd", "url", "serverUrl", "httpUrl", "uri"}
 _LARGEST = 2**20
 """A larger file is a host's own state, which nobody edits by hand, and parsing it again would be felt."""
@@ -59,7 +61,7 @@ def wrong_file(case: FileCase) -> Iterator[Finding]:
                 f"{named(names)} {'is' if len(names) == 1 else 'are'} in a file that {host.name} "
                 f"{'does' if known else 'may'} not read.",
                 f"Written in: {other.place.shown}\n{host.name} reads: {place.shown}",
-                "Copy what you want of it into the file that is read, and edit only that one.",
+                "Copy what you want into the file that is read, and take the rest out of the other.",
                 _copying(case, other, names, sure=severity == "error"),
             ),
         )
@@ -110,8 +112,11 @@ def _top(config: Config) -> JsonObject:
 def _strays(config: Config) -> dict[Keys, JsonObject]:
     """Entries by the keys that they are under. One that is also in the right place is there for another host."""
     place = config.place
-    top = {} if place.project and not place.shared else _top(config)
-    holders: dict[Keys, Json] = {(): top} if "mcp" in place.path.name or place.host.wipes else {}
+    only_servers = "mcp" in place.path.name or place.host.wipes
+    others = set(filter(_is_top_key, _KEY.findall(config.text[:_LARGEST]))) - set(place.servers_at)
+    worth_parsing = only_servers or others or any(map(_is_top_key, config.raw))
+    top = _top(config) if worth_parsing and (place.shared or not place.project) else {}
+    holders: dict[Keys, Json] = {(): top} if only_servers else {}
     for key, value in top.items():
         if _is_top_key(key) and isinstance(value, dict):
             holders |= {(key,): value} | {(key, inner): value[inner] for inner in value if _is_top_key(inner)}

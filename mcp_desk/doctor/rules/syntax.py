@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -14,6 +15,7 @@ from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.hosts.mending import objection_to, text_of
+from mcp_desk.hosts.plan import Draft, Plan, where
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.redact import MASK, Redactor
 
@@ -33,7 +35,7 @@ def unreadable(case: FileCase) -> Iterator[Finding]:
     fixes = []
     if guess := _mended(case.config):
         label, text, sure = guess
-        fixes.append(Fix(label, lambda _: case.hosts.mend.rewrite(case.config, text), sure=sure))
+        fixes.append(_mending(case, label, text, lambda: case.hosts.mend.rewrite(case.config, text), sure=sure))
     remedy = "Mend that line." if "has an error" in said else remedy
     if twice := re.search(r'the key "(.*)" is there twice', said):
         matters = twice[1] in (*case.place.servers_at, *case.config.raw)
@@ -57,8 +59,24 @@ def refused(case: FileCase) -> Iterator[Finding]:
         rule, label = "byte-order-mark", "Remove the mark"
         problem = f"{host} cannot read the file: it starts with a byte order mark."
         evidence = "Its first bytes are EF BB BF, as Notepad and Windows PowerShell may save them."
-    fix = Fix(label, lambda _: case.hosts.mend.repair(case.place))
+    fix = _mending(case, label, config.repaired, lambda: case.hosts.mend.repair(case.place))
     yield case.finding(rule, "error", problem, evidence, f"{label}.{_danger(case)}", fix)
+
+
+def _mending(case: FileCase, label: str, text: str, usual: Callable[[], Plan], *, sure: bool = True) -> Fix:
+    """A host that could not read its file may empty it as it quits for this very fix. Then the servers go back in."""
+
+    def plan() -> Plan:
+        now, meant = case.hosts.files.read(case.place), Config.of(case.place, text.encode())
+        if not (case.host.wipes and meant.raw) or now.fault or now.raw:
+            return replace(usual(), again=plan)
+        made, draft = Plan(plan, f"Put the servers back in {where([case.place])}, which had been emptied."), Draft(now)
+        for name, raw in meant.raw.items():
+            draft.put(name, raw)
+        draft.finish(made)
+        return made
+
+    return Fix(label, lambda _: plan(), sure=sure)
 
 
 def _danger(case: FileCase) -> str:

@@ -10,7 +10,7 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.programs import stem
-from mcp_desk.hosts import dialects
+from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.servers.secrets import looks_secret
 
@@ -24,9 +24,12 @@ _BLANK = re.compile(
     re.IGNORECASE,
 )
 _BLANK_PATH = re.compile(
-    r"(?:^|[/\\=])(?:(?:absolute|full)[/\\_-])?path[/\\_-]to[/\\_-]|[/\\](?:Users|home)[/\\](?:your[_-]?\w*|user_?name)[/\\]",
+    r"(?:^|[/\\])(?:(?:absolute|full)[/\\_-])?path[/\\_-]to[/\\_-]"
+    r"|[/\\](?:Users|home)[/\\](?:your[_-]?\w*|user_?name)(?:[/\\]|$)",
     re.IGNORECASE,
 )
+_PATH = re.compile(r"(?:-[\w-]+=|type=bind,(?:src|source)=)?((?:[A-Za-z]:)?[^:,]*)")
+"""The whole of a text, an option's value, or this machine's side of a container's mount."""
 _VARIABLE = re.compile(
     r"\$\{(?:env:)?(?P<braced>[A-Za-z_]\w*)(?P<default>:-[^}]*)?\}|(?<!\$)\{env:(?P<opencode>\w+)\}|\$\{input:[^}]*\}"
     # Without braces, only where it cannot be a piece of a password or an address.
@@ -46,7 +49,7 @@ def is_unsettled(text: str) -> bool:
 def blanks(case: Case) -> Iterator[Finding]:
     for _, name, text in case.settings:
         if blank := _blank_in(text):
-            inner = re.match(r"([\w-]+)=", text)
+            inner = re.match(r"(--[\w-]+|[A-Z_]+)=", text)
             label = inner[1] if inner else name if name not in ("args", "command", "cmd") else blank
             problem, remedy = f"{label} is still an example’s placeholder.", "Put your own value in its place."
             fix = _asking(case, name, text, blank, label)
@@ -85,21 +88,25 @@ def dollar_in_secret(case: Case) -> Iterator[Finding]:
             yield case.finding("dollar-in-secret", "advice", problem, "", remedy)
 
 
+def _suspects(text: str) -> tuple[str, str, str]:
+    """A blank; and a path that may be one, with its part that must exist if it is not."""
+    blank, path = _BLANK.search(text), "".join(_PATH.findall(text)[:1])
+    found = _BLANK_PATH.search(path)
+    telling = path[: found.end()] if found else " "
+    return (blank[0] if blank else "", *(("", "") if " " in telling else (path, telling)))
+
+
 def _blank_in(text: str) -> str:
-    if (found := _BLANK.search(text)) and not os.path.lexists(text):
-        return found[0]
-    path = text.partition("=")[2] if text.startswith("-") else text
-    if (found := _BLANK_PATH.search(path)) and "://" not in path and " " not in path[: found.end()]:
-        return "" if os.path.lexists(path[: found.end()]) or os.path.lexists(path) else path.split(":/")[0]
-    return ""
+    blank, path, telling = _suspects(text)
+    if blank and not os.path.lexists(text):
+        return blank
+    return "" if not path or os.path.lexists(telling) or os.path.lexists(path) else path
 
 
 def _is_filled(case: Case, key: str, found: re.Match[str]) -> bool:
     dialect, whole = case.dialect, found[0]
     if whole in dialect.builtins or (dialect.private and re.fullmatch(dialect.private, whole)):
         return True
-    if dialect is dialects.VSCODE and found["braced"] and not found["braced"].isupper() and not found["default"]:
-        return True  # it has many more of its own, such as ${cwd}
     if key in ("args", "command") and found.string != case.runs.command:
         names = {found["braced"], found["bare"]}
         expands = any(_EXPAND_BY_THEMSELVES.fullmatch(stem(word)) for word in (case.runs.command, *case.runs.args[:4]))
@@ -127,10 +134,8 @@ def _filling(case: Case, key: str, name: str, found: re.Match[str], variable: st
             theirs = dialect.variable.replace("NAME", variable)
             fix = case.fix(f"Write {theirs}", "Respelled the variable", replacing(theirs), sure=not found["default"])
             return f"It spells that {theirs}.", fix
-        by_name = dialect in (dialects.CODEX, dialects.GOOSE) and name == variable and found.string == whole
-        if by_name or (
-            dialect is dialects.CODEX and re.fullmatch(r"(Bearer )?\$\{\w+\}", found.string) and case.runs.remote
-        ):
+        header = case.runs.remote and key != "url" and found.string.removeprefix("Bearer ") == whole
+        if habits_of(case.host).passed_at and (header or (name, found.string) == (variable, whole)):
 
             def passing(raw: JsonObject) -> JsonObject:
                 return dialect.shape.own(dialect.shape.plain(replacing(f"${{{variable}}}")(raw)), case.name, raw)
