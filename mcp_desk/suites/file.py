@@ -55,7 +55,7 @@ def read_file(path: Path, dirs: Dirs) -> SuiteFile:
         try:
             return _understood(path, text, parsed.entries, dirs)
         except Mistake as mistake:
-            trail = JsonText.of(text).trail(mistake.place) if mistake.place else ()
+            trail = JsonText.of(text).trail(mistake.place) if parsed.entries else ()
             raise Flaw(str(mistake), text, trail[-1].start if trail else 0) from None
     except OSError as error:
         raise UsageError(f"Could not read {path}: {error.strerror}. Give the path of a test file.") from None

@@ -52,6 +52,8 @@ def written(server: Server, folder: Path, dirs: Dirs) -> tuple[JsonObject, list[
     stored = {
         key: value for key, value in stored.items() if key != "options" and (key, value) != ("transport", "stdio")
     }
+    if any(str(dirs.home) in text for text in (*stored.get("args", ()), *stored.get("env", {}).values())):
+        paths.notes.append("A setting still holds a path of this machine.")
     needed = [name for name in made if any(f"${{{name}}}" in arg for arg in server.args)]
     stored |= {key: value for key, value in (("variables", needed), ("options", options)) if value}
     return stored, list(dict.fromkeys(paths.notes))
@@ -137,7 +139,7 @@ class _Paths:
         self._server, self._folder, self._dirs = server, folder, dirs
         self._root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
         self._old_start = dirs.home / at_home(server.cwd, dirs)
-        self._keeps_start = bool(server.cwd) and not folders_of(server, dirs)
+        self._keeps_start = self._old_start != dirs.home and not folders_of(server, dirs)
         self.start = _real(self._old_start) if self._keeps_start else folder
 
     def server(self) -> Server:
@@ -151,7 +153,9 @@ class _Paths:
                 rest = server.args.index("--directory") + 2
                 args[rest:] = server.args[rest:]
         cwd = server.cwd if "${" in server.cwd else self.spelled(self.start, self._folder)
-        env = {name: self._word(value) for name, value in server.env.items()}
+        env = {name: self._word(value) for name, value in server.env.items() if name.upper() != "PATH" or "${" in value}
+        if len(env) < len(server.env):
+            self.notes.append("Its PATH suits only this machine, and was left out.")
         return replace(server, command=command, args=tuple(args), env=env, cwd="" if cwd == "." else cwd)
 
     def spelled(self, path: Path, start: Path) -> str:
@@ -160,7 +164,8 @@ class _Paths:
             return (
                 relative if relative.startswith((".", "/")) and not re.match(r"\.[^./]", relative) else f"./{relative}"
             )
-        self.notes.append(f"{self._dirs.short(path)} is outside the repository, so a clone will not have it.")
+        if not self._inside(real):  # or else the folder that it starts in has the note
+            self.notes.append(f"{self._dirs.short(path)} is outside the repository, so a clone will not have it.")
         return Path(self._dirs.short(path)).as_posix()
 
     def _inside(self, path: Path) -> bool:

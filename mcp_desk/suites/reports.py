@@ -1,7 +1,6 @@
 """The verdicts of a run, for other programs: JUnit XML and JSON."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -15,12 +14,6 @@ Report = Sequence[tuple[str, Sequence[Verdict]]]
 
 _ELEMENTS = {Status.FAILED: "failure", Status.LOST: "error"}
 _WORDS = {Status.PASSED: "passed", Status.FAILED: "failed", Status.LOST: "error"}
-
-
-def tally(verdicts: Sequence[Verdict]) -> str:
-    numbers = Counter(verdict.status for verdict in verdicts)
-    words = _WORDS | {Status.LOST: "had no server"}
-    return ", ".join(f"{numbers[status]:,} {words[status]}" for status in Status if numbers[status])
 
 
 def as_junit(report: Report) -> bytes:

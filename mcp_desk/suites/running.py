@@ -1,6 +1,7 @@
 """Running saved calls against a server, one after another, each to a verdict."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -55,6 +56,12 @@ class Verdict:
         )
 
 
+def tally(verdicts: Sequence[Verdict]) -> str:
+    numbers = Counter(verdict.status for verdict in verdicts)
+    words = {Status.PASSED: "passed", Status.FAILED: "failed", Status.LOST: "had no server"}
+    return ", ".join(f"{numbers[status]:,} {word}" for status, word in words.items() if numbers[status])
+
+
 def unset(names: Sequence[str]) -> str:
     return f"The variable {names[0]} is" if len(names) == 1 else f"The variables {listing(names)} are"
 
@@ -107,7 +114,8 @@ async def _verdict(connection: Connection, saved: SavedCall, tools: Listing, var
         # Even a test that expects an error: a mistyped name would give it one.
         offer = tools.named(saved.tool, "tool")
         if missing := saved.missing(variables):
-            raise UsageError(f"{unset(missing)} not set, so nothing was sent. Give it a value, then run it again.")
+            advice = "Type a value at the end of the test's form, or set one in the server's environment."
+            raise UsageError(f"{unset(missing)} not set, so nothing was sent. {advice}")
     except UsageError as error:
         return Verdict(saved, Status.FAILED, problem=connection.masked(error))
     connection.redactor.add(value for name in saved.variables if len(value := variables[name]) >= SHORTEST)

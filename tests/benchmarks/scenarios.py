@@ -196,6 +196,48 @@ async def check_tab(user, count):
     return figures
 
 
+async def suites(user, count):
+    """The Tests tab with many saved calls, and the same from their file."""
+    import subprocess
+    import sys
+
+    from mcp_desk.suites.saved import Expectations, SavedCall
+
+    await user.paint_with(user.tool_count)
+    page, count, file = user._window.server_page, int(count), user.desk.dirs.home / "tests.jsonc"
+    texts = (f"ping-{number}" for number in range(count))
+    calls = [SavedCall(text, "echo", {"text": text}, Expectations(contains=(text,), seconds=30)) for text in texts]
+    user.desk.suites.merge("stress", calls)
+    await asyncio.sleep(1)
+
+    def says(name, words):
+        return (found := user.find(name)) and words in found.text()
+
+    def rename():
+        user.fill("Test name", "renamed")
+        input_events().keyClick(user.find("Test name"), Qt.Key.Key_Return)
+
+    def export():
+        from mcp_desk.ui.suites.tab import TestsTab
+
+        page.findChild(TestsTab)._transfers()._export(file)
+
+    figures = {}
+    for step, act, holds in (
+        ("ms", lambda: page.show_tab("Tests"), lambda: says("Tally", f"{count:,} tests")),
+        ("edit", rename, lambda: user.find("Tests").model().index(0, 0).data() == "renamed"),
+        ("run", lambda: user.click("Run all"), lambda: says("Tally", f"{count:,} passed")),
+        ("export", export, lambda: says("Tests notice", "Exported")),
+    ):
+        user.forget_freezes()
+        figures[step] = await user.timed(act, holds)
+        figures[f"{step} freeze"] = await user.longest_freeze()
+    began = now()
+    command = [sys.executable, "-m", "mcp_desk", "test", file, "--server", "stress"]
+    await asyncio.to_thread(subprocess.run, command, capture_output=True, check=True)
+    return figures | {"command": now() - began}
+
+
 async def flood(user, count):
     await user.open_tool("flood", "count", count)
     return {"ms": await user.call(f"sent {count}"), "freeze": await user.longest_freeze()}
@@ -329,6 +371,7 @@ async def cycles(user, count):
 
 SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}
 SCENARIOS["traffic"] = traffic
+SCENARIOS["suites"] = suites
 SCENARIOS["check-tab"] = check_tab
 
 

@@ -31,7 +31,7 @@ def test_paths_in_the_repository_become_relative(path, dirs):
     (root / "server.py").touch()
     options = Options(roots=(str(root),), env_file=str(root / ".env"), autostart=True)
     server = Server("s", sys.executable, (str(root / "server.py"), f"--data={root / 'data'}", str(dirs.home)))
-    stored, notes = exported(path, replace(server, options=options), dirs)
+    stored, notes = exported(path, replace(server, env={"PATH": sys.prefix}, options=options), dirs)
     args = ["../server.py", "--data=../data", "~"]
     assert stored == {
         "name": "s",
@@ -124,6 +124,13 @@ def test_a_mistake_is_named_and_its_file_is_never_replaced(path, dirs, old, new,
     with pytest.raises(UsageError, match=message):
         write_file(path, SERVER, [CALL], dirs, lambda _: True)
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize("text", ["", "// nothing yet", "[]"])
+def test_a_file_with_nothing_in_it_is_refused(path, dirs, text):
+    path.write_text(text)
+    with pytest.raises(UsageError, match="line 1"):
+        read_file(path, dirs)
 
 
 def test_saved_calls_follow_a_rename_and_join_those_left_there(desk):

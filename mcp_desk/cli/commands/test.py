@@ -35,7 +35,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(desk: Desk, options: Namespace) -> int:
     from mcp_desk.suites import reports
-    from mcp_desk.suites.running import Status, Verdict
+    from mcp_desk.suites.running import Status, Verdict, tally
 
     files = _planned(desk, options)
     report: list[tuple[str, list[Verdict]]] = [(str(file.path), []) for file in files]
@@ -56,7 +56,7 @@ def run(desk: Desk, options: Namespace) -> int:
             if is_new:
                 options.junit.chmod(0o644)  # CI may collect it as another user
     finally:
-        _tell(partial(show_json, reports.as_json(report)) if options.json else partial(show, reports.tally(every)))
+        _tell(partial(show_json, reports.as_json(report)) if options.json else partial(show, tally(every)))
     return interrupted or (ServerError.exit_code if Status.LOST in statuses else int(Status.FAILED in statuses))
 
 

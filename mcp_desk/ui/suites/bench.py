@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
@@ -13,12 +13,14 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client.connection import Connection
 from mcp_desk.desk import Desk
 from mcp_desk.suites import running
-from mcp_desk.suites.keeping import Keeper
 from mcp_desk.suites.running import Status, Verdict
 from mcp_desk.suites.saved import SavedCall
 from mcp_desk.suites.shelf import Suite
 from mcp_desk.suites.variables import known_to
 from mcp_desk.ui.suites.editor import Draft
+
+if TYPE_CHECKING:
+    from mcp_desk.suites.keeping import Keeper
 
 T = TypeVar("T")
 
@@ -54,7 +56,9 @@ class Bench:
     def calls(self) -> list[SavedCall]:
         return self.suite.calls if self.suite else []
 
-    def keeper(self) -> Keeper:
+    def keeper(self) -> "Keeper":
+        from mcp_desk.suites.keeping import Keeper
+
         return Keeper(self._desk.suites, self.connection, self._desk.dirs)
 
     def known(self) -> dict[str, str]:

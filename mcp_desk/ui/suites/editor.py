@@ -73,7 +73,8 @@ class Editor(QWidget):
             tick.clicked.connect(self.left)
         self._tool = ElidedLabel(tone="muted", font="mono")
         self._secrets: list[tuple[ElidedLabel, QLineEdit]] = []
-        self._secret_rows = column(spacing=XS)
+        self._variables: tuple[str, ...] = ()
+        self._secret_rows = column()
 
         def part(key: str, *heading: QWidget | tuple[QWidget, int] | None) -> QWidget:
             return frame(column(row(*heading), self._fields[key], self._errors[key], spacing=XS))
@@ -125,21 +126,21 @@ class Editor(QWidget):
         self.call, self._loaded = call, self._contents()
 
     def show_variables(self, typed_values: Mapping[str, str], known: Mapping[str, str]) -> None:
-        names = self.call.variables[:_MOST_VARIABLES]
+        self._variables = names = self.call.variables[:_MOST_VARIABLES]
         while len(self._secrets) < len(names):
-            title, field = ElidedLabel(tone="muted", font="small"), line_field("")
+            title, field = ElidedLabel(tone="muted"), line_field("")
             field.setEchoMode(QLineEdit.EchoMode.Password)
-            field.textEdited.connect(partial(self._typed_secret, title))
+            field.textEdited.connect(partial(self._typed_secret, len(self._secrets)))
             field.installEventFilter(self)
-            self._secret_rows.addLayout(column(title, field, spacing=2))
+            self._secret_rows.addLayout(column(title, field, spacing=XS))
             self._secrets.append((title, field))
         for at, (title, field) in enumerate(self._secrets):
             title.setVisible(at < len(names))
             field.setVisible(at < len(names))
             if at < len(names):
-                title.setText(name := names[at])
-                field.setAccessibleName(f"Value of {name}")
-                field.setPlaceholderText("From the environment" if known.get(name) else "Not set. Kept until you quit")
+                title.setText(f"Value of {(name := names[at])}")
+                field.setAccessibleName(title.text())
+                field.setPlaceholderText("From the environment" if known.get(name) else "Kept until you quit")
                 if field.text() != typed_values.get(name, ""):
                     field.setText(typed_values.get(name, ""))
 
@@ -183,8 +184,8 @@ class Editor(QWidget):
                 area.ensureWidgetVisible(watched, 0, 28)
         return False
 
-    def _typed_secret(self, title: ElidedLabel, value: str) -> None:
-        self.secret_typed.emit(title.text(), value)
+    def _typed_secret(self, at: int, value: str) -> None:
+        self.secret_typed.emit(self._variables[at], value)
 
     def _recheck(self) -> None:
         """An error goes as soon as it is mended, but none comes in the middle of typing."""

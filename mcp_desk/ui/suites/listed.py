@@ -3,8 +3,7 @@
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from mcp_desk.base.wording import count, duration
-from mcp_desk.suites.reports import tally
-from mcp_desk.suites.running import Status
+from mcp_desk.suites.running import Status, tally
 from mcp_desk.suites.saved import SavedCall
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button, keys, search_field, tip
 from mcp_desk.ui.kit.layout import column, hairline, row

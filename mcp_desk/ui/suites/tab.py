@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
@@ -23,8 +24,10 @@ from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.suites.bench import Bench
 from mcp_desk.ui.suites.editor import Editor
 from mcp_desk.ui.suites.listed import RUN_ALL_KEYS, Listed
-from mcp_desk.ui.suites.transfers import Transfers
 from mcp_desk.ui.suites.verdict import VerdictPane
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.suites.transfers import Transfers
 
 
 class TestsTab(QWidget):
@@ -45,7 +48,8 @@ class TestsTab(QWidget):
         self._run = button("Run", self._run_one, "accent", "play")
         self._hint = ElidedLabel(tone="muted", font="small")
         footer = row(self._run, (self._hint, 1), icon_button("trash", "Delete test", self._delete), margins=(M, S))
-        form = frame(column((scrolled(self._editor), 1), hairline(), footer, spacing=0))
+        self._scrolling = scrolled(self._editor)
+        form = frame(column((self._scrolling, 1), hairline(), footer, spacing=0))
         form.setMinimumWidth(290)
         self._panes = splitter("tests", (self._list, 240), (form, 380), (self._verdict, 410), fixed_first=True)
         self._panes.setFocusProxy(self._list)
@@ -152,6 +156,8 @@ class TestsTab(QWidget):
         self._show_progress()
 
     def _show_call(self, call: SavedCall) -> None:
+        if not self._call or self._call.name != call.name:
+            self._scrolling.verticalScrollBar().setValue(0)
         self._call, self._bench.chosen = call, call.name
         self._editor.load(call, self._bench.drafts.get(call.name))
 
@@ -242,7 +248,12 @@ class TestsTab(QWidget):
         self._call = None
         undo = ("Undo", lambda: attempt(bench.write(restore), self._banner.fail))
         self._banner.say("muted", f"Deleted “{one_line(call.name, 80)}”.", undo)
-        attempt(bench.delete(call), self._banner.fail)
+
+        def failed(error: DeskError) -> None:
+            self._banner.fail(error)
+            bench.refresh(force=True)
+
+        attempt(bench.delete(call), failed)
         self._show_list()
 
     def _undo(self) -> None:
@@ -256,8 +267,13 @@ class TestsTab(QWidget):
 
     def _export(self) -> None:
         if self._ready(all_of_them=True):
-            Transfers(self._desk, self._bench, self._banner).ask_export()
+            self._transfers().ask_export()
 
     def _import(self) -> None:
         self._save()
-        Transfers(self._desk, self._bench, self._banner).ask_import()
+        self._transfers().ask_import()
+
+    def _transfers(self) -> "Transfers":
+        from mcp_desk.ui.suites.transfers import Transfers
+
+        return Transfers(self._desk, self._bench, self._banner)

@@ -8,9 +8,10 @@ from mcp_desk.suites.judging import Check
 from mcp_desk.suites.running import Status, Verdict
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, keys, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
-from mcp_desk.ui.kit.notices import Banner, EmptyState, Glyph
+from mcp_desk.ui.kit.notices import EmptyState, Glyph
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import XS, M, S, Tone
+from mcp_desk.ui.viewer.text_view import TextView
 from mcp_desk.ui.workbench.result_pane import ResultPane
 
 LOOKS: dict[Status, tuple[str, Tone]] = {
@@ -44,10 +45,12 @@ class _Judged(QWidget):
         super().__init__()
         self._badge, self._tally = Badge(), ElidedLabel(tone="muted", font="small")
         self._badge.setAccessibleName("Verdict")
-        self._problem = Banner("Why it has no result")
+        self._problem = label(tone="error", wrap=True)
+        self._problem.setAccessibleName("Why it has no result")
+        self._problem.setContentsMargins(M, 0, M, M)
         self._checks = scrolled(QWidget())
-        self._result = ResultPane("Run")
-        self._below = frame(column(hairline(), (self._result, 1), spacing=0))
+        self._evidence = Pages()
+        self._below = frame(column(hairline(), (self._evidence, 1), spacing=0))
         heading = row(label("Test", font="strong"), self._badge, (self._tally, 1), margins=(M, M, S, S))
         column(heading, self._problem, self._checks, (self._below, 1000), None, on=self, spacing=0)
 
@@ -56,13 +59,17 @@ class _Judged(QWidget):
         met = sum(check.passed for check in checks)
         self._badge.set(verdict.status.value, LOOKS[verdict.status][1])
         self._tally.setText(f"{met} of {count(len(checks), 'expectation')} met" if checks else "")
-        self._problem.fail(verdict.problem) if verdict.problem else self._problem.hide()
+        self._problem.setText(printable(verdict.problem.message[:600]) if verdict.problem else "")
+        self._problem.setVisible(verdict.problem is not None)
         lines = frame(column(*map(_line, checks[:_MOST_CHECKS]), None, margins=(M, 0, M, S), spacing=XS))
         self._checks.setWidget(lines)
         self._checks.setVisible(bool(checks))
         self._fit()
-        self._below.setVisible(bool(checks and verdict.call))
-        self._result.show_call(verdict.call)
+        if detail := verdict.problem.detail if verdict.problem else "":
+            self._evidence.turn_to("detail", lambda: TextView("Failure details")).set_text(detail)
+        elif checks:
+            self._evidence.turn_to("result", lambda: ResultPane("Run")).show_call(verdict.call)
+        self._below.setVisible(bool(checks or detail))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
