@@ -156,7 +156,8 @@ def test_an_author_is_not_nagged_about_their_own_edits(person, home, dirs):
     assert title(person) == "Check"
     assert not shows(person, "Changed descriptions")
     person.finds("Load problems")
-    assert person.window.minimumSizeHint().width() <= 1100
+    if sys.platform != "win32":  # where the offscreen platform does not use the system's fonts
+        assert person.window.minimumSizeHint().width() <= 1100
 
 
 def test_a_costly_tool_is_hidden_and_the_way_to_the_launcher_is_offered(person, lists, home):

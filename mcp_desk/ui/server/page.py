@@ -253,8 +253,8 @@ class ServerPage(QWidget):
     def _show_toolbox(self) -> None:
         self.toolbox = (self._toolbox or self._build_toolbox()) if folders_of(self.server, self._desk.dirs) else None
         if self._toolbox:
-            for part in (self._toolbox, self._toolbox.notices):
-                part.setVisible(self.toolbox is not None)
+            self._toolbox.notices.setVisible(self.toolbox is not None)
+            self._toolbox.setVisible(self.toolbox is not None and not self.connection.questions.open)  # its tab's room
         if self.toolbox:
             self.toolbox.follow(self.server, self.connection)
 
