@@ -9,24 +9,15 @@ from pathlib import Path
 
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Finding, Fix
+from mcp_desk.doctor.programs import NODE_HOMES
 from mcp_desk.doctor.trial.attempt import Attempt
 from mcp_desk.doctor.trial.surroundings import folders_of
-from mcp_desk.hosts.commands import interpreter_of
+from mcp_desk.hosts.commands import interpreter_of, lasting
 from mcp_desk.hosts.recognising import program_name
 
 Version = tuple[int, ...]
 
 _BINS = ("bin", "Scripts")
-_NODE_HOMES = (
-    ".nvm/versions/node/*/bin",
-    ".local/share/fnm/node-versions/*/installation/bin",
-    "Library/Application Support/fnm/node-versions/*/installation/bin",
-    "AppData/Roaming/fnm/node-versions/*/installation",
-    "AppData/*/nvm/v*",
-    ".local/share/mise/installs/node/*/bin",
-    ".asdf/installs/nodejs/*/bin",
-    ".volta/tools/image/node/*/bin",
-)
 _NOT_FOUND = re.compile(
     r"env: ['‘]?([\w.-]+)['’]?: No such file|command not found: ([\w.-]+)|([\w.-]+): (?:command )?not found"
     r"|'\"?([\w.-]+)\"?' is not recognized as|spawn ([\w.-]+) ENOENT"
@@ -196,15 +187,9 @@ def _path(attempt: Attempt) -> str:
 
 
 def _full_path(attempt: Attempt, program: str, helper: str = "", label: str = "Use the full path") -> Fix:
-    first = [str(_lasting(helper).parent)] if helper else []
-    fix = fixes.full_path_fix(attempt.hosts, attempt.place, attempt.name, _lasting(program), first)
+    first = [str(lasting(Path(helper)).parent)] if helper else []
+    fix = fixes.full_path_fix(attempt.hosts, attempt.place, attempt.name, lasting(Path(program)), first)
     return Fix(label, fix.plan, sure=fix.sure)
-
-
-def _lasting(program: str) -> Path:
-    """fnm gives each shell a link of its own, which does not outlast the login."""
-    path = Path(program)
-    return path.parent.resolve() / path.name if "fnm_multishells" in path.parts else path
 
 
 def _through(attempt: Attempt, interpreter: str, label: str) -> Fix:
@@ -229,7 +214,7 @@ def _pythons(attempt: Attempt) -> Iterator[str]:
 
 
 def _nodes(attempt: Attempt) -> list[str]:
-    managed = (str(each) for pattern in _NODE_HOMES for each in attempt.place.dirs.home.glob(pattern))
+    managed = (str(each) for pattern in NODE_HOMES for each in attempt.place.dirs.home.glob(pattern))
     found = (attempt.found("node", {"PATH": folder}) for folder in (*folders_of(attempt.ours), *managed))
     return list(dict.fromkeys(filter(None, found)))
 

@@ -10,11 +10,13 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.threads import in_thread
 from mcp_desk.base.wording import printable
 from mcp_desk.doctor.finding import Finding
+from mcp_desk.doctor.programs import split_by
 from mcp_desk.doctor.trial import logs
 from mcp_desk.doctor.trial.surroundings import Surroundings, as_host_runs, folders_of
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.commandline import join
+from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.preview import without_terminal_codes
 from mcp_desk.traffic.store import TrafficStore
@@ -74,7 +76,11 @@ def _planned(hosts: Hosts, place: Place, name: str) -> "Attempt":
     if not config.entry(name):
         raise UsageError(f"{place.host.name} ({place.shown}) has no server named “{name}”.")
     around = best_surroundings(place)
-    attempt = Attempt(hosts, place, name, around, as_host_runs(place, name, config.raw[name], around))
+    entry = as_host_runs(place, name, config.raw[name], around)
+    words, cwd = split_by(place, (entry.command, *entry.args)), entry.cwd
+    if place.host.dialect.tilde:
+        *words, cwd = (at_home(word, place.dirs) for word in (*words, cwd))
+    attempt = Attempt(hosts, place, name, around, replace(entry, command=words[0], args=tuple(words[1:]), cwd=cwd))
     attempt.plan()
     return attempt
 

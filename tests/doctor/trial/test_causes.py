@@ -180,7 +180,7 @@ async def test_a_server_that_never_answers(setup, monkeypatch):
 
 async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)):
-        if not psutil.Process().net_connections("tcp"):
+        if psutil.CONN_LISTEN not in [each.status for each in psutil.Process().net_connections("tcp")]:
             pytest.skip("this system does not tell which ports a process has open")
     monkeypatch.setattr(attempt, "QUIET", 0.1)
     await setup("claude-desktop", ailing("--transport", "http")).is_mended("http-not-stdio")
@@ -253,3 +253,13 @@ async def test_a_remote_server_that_wants_credentials(setup, guarded, headers, r
     result = await setup("claude-code", {"type": "http", "url": guarded.url, "headers": headers}).test()
     assert [(each.rule, each.severity) for each in result.findings] == [(rule, severity)]
     assert {path for path, _, _ in guarded.requests} <= {"/mcp"}  # no step of a sign-in
+
+
+@posix_only
+async def test_a_fix_keeps_the_arguments_of_a_command_line_that_cursor_takes(setup, managed):
+    script(managed / "notes-server", f'[ "$1" = --go ] && {SERVE}')
+    await setup("cursor", {"command": "notes-server --go"}).is_mended("not-on-path")
+
+
+async def test_vs_code_expands_a_tilde(setup, project):
+    assert (await setup("vscode", {"command": sys.executable, "args": ["~/notes/server.py"]}).test()).connected
