@@ -14,7 +14,6 @@ from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.diffs import secrets_in
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_text import JsonText
-from mcp_desk.hosts.mending import objection_to, text_of
 from mcp_desk.hosts.plan import Draft, Plan, where
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.redact import MASK, Redactor
@@ -87,8 +86,8 @@ def _lines(case: FileCase, said: str) -> str:
     """The line that a message names, and the one before. Nothing marks a broken file's secrets, so more is masked."""
     if not (found := re.search(r"line (\d+), column", said)):
         return ""
-    number = int(found[1])
-    near = [line.rstrip()[:2000] for line in (text_of(case.config) or "").split("\n")[max(number - 4, 0) : number]]
+    number, text = int(found[1]), (case.config.content or b"").decode("utf-8-sig", errors="replace")
+    near = [line.rstrip()[:2000] for line in text.split("\n")[max(number - 4, 0) : number]]
     words = re.findall(r'[^\s"\'“”,:=\[\]{}]+', "\n".join(near))
     redactor = Redactor({*secrets_in(words), *(each for line in near for each in in_setting("", line))})
     shown = [_KEY_LIKE.sub(MASK, redactor.text(line))[:160] for line in near[-2:]]
@@ -97,16 +96,18 @@ def _lines(case: FileCase, said: str) -> str:
 
 def _mended(config: Config) -> tuple[str, str, bool] | None:
     """A label, a text that the host can read, and whether that is surely what was meant."""
+    from mcp_desk.hosts.mending import objection_to, text_of  # a healthy set-up never pays for it
+
     content = config.content or b""
-    for label, text, sure in _guesses(config) if len(content) < _LARGEST_GUESSED_AT else ():
+    for label, text, sure in _guesses(config, text_of(config)) if len(content) < _LARGEST_GUESSED_AT else ():
         after = Config.of(config.place, text.encode(errors="surrogatepass"))
         if not after.fault and not objection_to(after := Config.of(config.place, after.repaired.encode()), config):
             return label, after.text, sure
     return None
 
 
-def _guesses(config: Config) -> Iterator[tuple[str, str, bool]]:
-    if (text := text_of(config)) is None:
+def _guesses(config: Config, text: str | None) -> Iterator[tuple[str, str, bool]]:
+    if text is None:
         with suppress(UnicodeError):  # what ">" saves in Windows PowerShell
             if config.content and config.content.startswith(b"\xff\xfe"):
                 yield "Save it as UTF-8", config.content.decode("utf-16"), True
