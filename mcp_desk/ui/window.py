@@ -243,7 +243,7 @@ class Window(QMainWindow):
             self._first_look.stop()
             self._checkup = Checkup(self.desk, self)
             self._checkup.counted.connect(self._sidebar.count_findings)
-        self._checkup.look()
+        self._checkup.look_soon()  # a look that is under way would slow the page's first paint
         return self._checkup
 
     def _build_traffic_page(self) -> QWidget:

@@ -92,7 +92,6 @@ class Trials(QObject):
         self.changed.emit()
 
     async def _test(self, entry: Registered) -> None:
-        standing = Standing()
         try:
             async with self._turns:
                 self.standings[entry] = Standing("Testing")
@@ -102,11 +101,10 @@ class Trials(QObject):
             standing = Standing("Fails" if not trial.connected else "Has errors" if errors else "Connects", trial)
         except DeskError as error:
             standing = Standing("Fails", failure=error)
-        finally:
-            if self._tasks.get(entry) is asyncio.current_task():
-                del self._tasks[entry]
-                self.standings[entry] = standing
-                self.changed.emit()
+        if self._tasks.get(entry) is asyncio.current_task():  # a failure to stop may have hidden its cancelling
+            del self._tasks[entry]
+            self.standings[entry] = standing
+            self.changed.emit()
 
     def _written(self, entry: Registered) -> object:
         found = entry_at(self._desk.hosts, *entry)
