@@ -83,8 +83,8 @@ class Catalog:
 
     def remember(self, tools: Listing) -> None:
         """For when the server is not running. This waits for the disk."""
-        if not tools.problem:
-            self._memory.keep("tools", {"tools": tools.masked()})
+        if not tools.problem and (masked := tools.masked()) != self._memory.recall("tools").get("tools"):
+            self._memory.keep("tools", {"tools": masked})
 
     def notified(self, method: str, params: JsonObject) -> None:
         for shelf in SHELVES:
