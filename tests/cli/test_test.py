@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 from xml.etree import ElementTree
 
@@ -9,7 +10,7 @@ from mcp_desk.suites.file import write_file
 from mcp_desk.suites.saved import Expectations, SavedCall
 from mcp_desk.toolbox.command import toolbox_server
 from mcp_desk.toolbox.starters import create
-from tests.support import fixture_server
+from tests.support import fixture_server, posix_only
 
 QUIRKY = fixture_server("quirky")
 SECRET = "hunter2-0123456789"
@@ -102,6 +103,24 @@ def test_nothing_starts_after_a_mistake(runs, tests, flags, server, message):
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "starting" not in done.stderr
+
+
+@posix_only
+def test_a_cancelled_job_still_gets_its_report(home):
+    tests = {"a": ECHO, "b": {"tool": "slow", "arguments": {"seconds": 100}}}
+    (home / "t.jsonc").write_text(json.dumps({"version": 1, "tests": tests}))
+    words = ["test", "t.jsonc", "--junit", "out/j.xml", "--", sys.executable, *QUIRKY.args]
+    with subprocess.Popen([sys.executable, "-m", "mcp_desk", *words], cwd=home, stdout=subprocess.PIPE) as job:
+        assert job.stdout.readline().startswith(b"pass")
+        job.terminate()
+        assert job.wait(30) == 143
+    assert verdicts(home) == {"a": "pass", "b": "failure"}
+
+
+def test_a_server_that_wants_a_sign_in_is_not_waited_for(runs, guarded, home):
+    done = runs({"a": ECHO}, command="", args=[], url=guarded.url)
+    assert (done.returncode, verdicts(home)) == (3, {"a": "error"})
+    assert "sign" in done.stdout.lower()
 
 
 def test_an_unwritten_report_is_not_a_pass(runs, home):

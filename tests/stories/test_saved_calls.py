@@ -25,6 +25,7 @@ def stored(person):
 def chooses_file(person, control, path):
     person.clicks(control)
     dialog = next(each for each in person.window.findChildren(QFileDialog) if each.isVisible())
+    assert dialog.selectedFiles()[0].endswith(".jsonc")
     dialog.fileSelected.emit(str(path))
     dialog.close()
     person.window.activateWindow()
@@ -94,6 +95,31 @@ def test_an_edit_is_saved_when_the_window_closes(person):
     person.types("Time limit", "2.5")
     person.quits()
     assert person.desk.suites.in_turn(lambda: stored(person)).result()[0].expect.seconds == 2.5
+
+
+def test_the_tab_follows_a_rename(person):
+    has_tests(person, ECHO)
+    person.turns_to("Settings")
+    person.types("Name", "renamed")
+    person.clicks("Save")
+    person.sees("Saved renamed")
+    person.turns_to("Tests")
+    person.types("Time limit", "20")
+    person.presses("Ctrl+Return")
+    person.reads("Tally", "1 passed")
+    person.waits(lambda: [call.expect.seconds for call in person.desk.suites.of("renamed").calls] == [20])
+    assert stored(person) == []
+
+
+def test_the_tab_key_reaches_every_control(person):
+    has_tests(person, ECHO)
+    person.finds("Filter tests").setFocus()
+    reached = set()
+    for _ in range(16):
+        person.presses("Tab")
+        reached.add(QApplication.focusWidget().accessibleName())
+    form = {"Test name", "Open in form", "Arguments", "Matches the output schema", "Values", "Time limit", "Variables"}
+    assert reached >= {"Import tests…", "Tests", "Run all", "Export…", "Run", "Delete test", *form}
 
 
 def test_delete_and_undo_by_keyboard(person):
