@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 from textwrap import indent
 
-from mcp_desk.base.wording import count, listing
+from mcp_desk.base.wording import listing
 from mcp_desk.cli import output
-from mcp_desk.doctor.finding import Finding
+from mcp_desk.doctor.finding import Finding, tally
 
 
 def show(findings: Sequence[Finding], as_json: bool) -> int:
     """Returns the exit code, which is 1 only for errors."""
-    errors = sum(finding.severity == "error" for finding in findings)
     if as_json:
         output.show_json([finding.to_json() for finding in findings])
     else:
         for finding in findings:
             output.show(f"{described(finding)}\n")
-        amounts = ((errors, "error", ""), (len(findings) - errors, "piece of advice", "pieces of advice"))
-        output.say(f"{listing([count(*amount) for amount in amounts if amount[0]]) or 'No problems found'}.")
-    return 1 if errors else 0
+        output.say(f"{tally(findings) or 'No problems found'}.")
+    return 1 if any(finding.severity == "error" for finding in findings) else 0
 
 
 def described(finding: Finding) -> str:

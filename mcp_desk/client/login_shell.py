@@ -1,17 +1,17 @@
 """The PATH of the user's login shell. A dock or menu gives a program a bare one, without Homebrew, nvm or uv."""
 
-import asyncio
 import json
 import os
-import subprocess
 import sys
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.threads import in_thread
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 LIMIT = 5.0
 """Seconds for each way of asking."""
@@ -21,7 +21,7 @@ _QUESTION = """/bin/sh -c 'printf %s "$PATH" > "$MCP_DESK_ANSWER"'"""
 _WHOLE_QUESTION = """/bin/sh -c '"$MCP_DESK_PYTHON" -ISc "$MCP_DESK_CODE" > "$MCP_DESK_ANSWER"'"""
 _TELL_ALL = "import json, os; print(json.dumps(dict(os.environ)))"
 
-_asked: list[Future[str]] = []  # the PATH is the process's own, so this is too
+_asked: "list[Future[str]]" = []  # the PATH is the process's own, so this is too
 
 
 def in_terminal(dirs: Dirs) -> bool:
@@ -32,12 +32,16 @@ def in_terminal(dirs: Dirs) -> bool:
 def ask(dirs: Dirs) -> None:
     """Begin in the background, unless we were started from a terminal, whose PATH is the one that the user means."""
     if dirs.system != "windows" and not in_terminal(dirs):
+        from mcp_desk.base.threads import in_thread
+
         _asked.append(in_thread(lambda: path_of_shell(dirs)))
 
 
 async def adopted() -> None:
     """After this our own PATH has the shell's folders first. It is changed here since other threads may not."""
     if _asked:
+        import asyncio  # Doctor imports this module, and starts nothing
+
         question = _asked[0]
         path = question.result() if question.done() else await asyncio.wrap_future(question)
         _asked.clear()
@@ -61,6 +65,7 @@ def _answer(dirs: Dirs, question: str) -> str:
     if sys.platform == "win32":
         return ""
     import pwd
+    import subprocess
     import tempfile
 
     from mcp_desk.launcher.family import Family

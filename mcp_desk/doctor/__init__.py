@@ -1,1 +1,1 @@
-"""Why a server fails in a host: rules for hosts’ files, and trial starts as a host would make them."""
+"""Why a server fails in a host: rules for hosts' files, and trial starts as a host would make them."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ from mcp_desk.servers.library import Library
 
 if TYPE_CHECKING:
     from mcp_desk.doctor.trial.trial import Trial
+    from mcp_desk.hosts.plan import Plan
     from mcp_desk.traffic.store import TrafficStore
 
 _OF_ALL = ("unreadable-file", "syntax", "byte-order-mark", "repeated-key", "untrusted-project", "too-many-tools")
@@ -41,6 +43,17 @@ class Doctor:
                 about = finding.problem.replace(config.place.host.name, "")
                 found.setdefault((config.place.path, finding.server, about, finding.evidence), finding)
         return sorted(found.values(), key=lambda finding: finding.severity != "error")
+
+    def fix_all(
+        self, name: str = "", host: Host | None = None, project: Path | None = None, *, can_ask: bool = True
+    ) -> "Plan":
+        """The fixes that need no choice, as one change. Raises `DeskError` if there is none."""
+        from mcp_desk.doctor.together import Rehearsal, together
+
+        hosts = Hosts(self._hosts.files.dirs, self._library)
+        hosts.files = files = Rehearsal(self._hosts.files)
+        look = partial(Doctor(hosts, self._library, self._traffic).examine, name, host, project)
+        return together(files, look(), look, can_ask)
 
     def entries(self, name: str = "", host: Host | None = None, project: Path | None = None) -> list[tuple[Place, str]]:
         """What can be tested."""

@@ -1,10 +1,11 @@
 """One thing that Doctor or Check has to say."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.wording import count
 
 if TYPE_CHECKING:
     from mcp_desk.hosts.config import Place
@@ -49,6 +50,16 @@ class Finding:
     fixes: tuple[Fix, ...] = ()
     """The best first."""
 
+    @property
+    def is_sure(self) -> bool:
+        """Its best fix needs no choice."""
+        return bool(self.fixes) and self.fixes[0].sure and not self.fixes[0].question
+
+    @property
+    def identity(self) -> object:
+        """The same from one look to the next."""
+        return self.place, self.server, self.rule, self.problem
+
     def to_json(self) -> JsonObject:
         where = {"host": self.place.host.id, "file": str(self.place.path)} if self.place else {}
         return {
@@ -62,3 +73,11 @@ class Finding:
             "tools": list(self.tools),
             "fixes": [fix.label for fix in self.fixes],
         }
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    """Such as “2 errors, 1 piece of advice”."""
+    errors = sum(finding.severity == "error" for finding in findings)
+    advice = len(findings) - errors
+    parts = (errors and count(errors, "error"), advice and count(advice, "piece of advice", "pieces of advice"))
+    return ", ".join(part for part in parts if part)

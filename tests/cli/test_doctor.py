@@ -19,7 +19,7 @@ def test_a_healthy_set_up_is_examined_without_the_sdk(desk):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert (done.returncode, done.stdout) == (0, "")
     assert "No problems found." in imported
-    assert not imported & {"mcp", "keyring", "psutil"}
+    assert not imported & {"mcp", "keyring", "psutil", "asyncio"}
 
 
 def test_only_errors_exit_with_1(desk, cli):
@@ -49,6 +49,7 @@ def test_fix_goes_on_until_the_server_connects(desk, cli):
     assert KEY not in dry.stdout + done.stdout + done.stderr
     fixed = {"command": PYTHON, "args": [SCRIPT, "--token", KEY], "env": {"PORT": "1"}}
     assert json.loads(place.path.read_bytes()) == {"mcpServers": {"s": fixed}}
+    assert (cli("undo").returncode, place.path.read_bytes()) == (0, broken)
 
 
 @pytest.mark.parametrize("flaw", [("{", "{"), ("{", "// mine\n{"), ('",\n', '"\n')], ids=["none", "comment", "comma"])

@@ -142,6 +142,24 @@ def test_only_this_machines_side_of_a_mount_is_asked_for(desk, home):
     assert desk.hosts.files.read(place).raw["s"]["args"][1] == f"type=bind,src={home},dst=/work"
 
 
+@posix_only
+def test_a_folder_that_the_login_profile_adds_is_on_the_desktops_path(dirs, home):
+    (program := home / ".local/bin/own-uvx").parent.mkdir(parents=True)
+    program.touch(0o755)
+    with Desk(replace(dirs, system="linux")) as desk:
+        write(desk, "claude-desktop", {"s": {"command": program.name}})
+        assert rules(desk) == ["not-on-path"]
+        (home / ".profile").write_text('PATH="$HOME/.local/bin:$PATH"')
+        assert rules(desk) == []
+
+
+@posix_only
+def test_a_path_copied_from_windows_is_not_split(desk):
+    write(desk, "claude-desktop", {"s": {"command": r"C:\Program Files\Tool\tool.exe"}})
+    [finding] = desk.doctor.examine()
+    assert (finding.problem, finding.fixes) == ("The program’s path is for Windows.", ())
+
+
 def test_a_reserved_name(desk):
     write(desk, "claude-code", {"workspace": GOOD})
     [finding] = desk.doctor.examine()

@@ -4,11 +4,16 @@ import json
 import os
 import sys
 
+import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.doctor.trial.habits import habits_of
+from mcp_desk.hosts.hosts import Hosts
+from mcp_desk.servers.server import Server
+from tests.hosts.stand_in import StandIn
 from tests.support import ROOT, gone, posix_only
 
 QUIRKY = str(ROOT / "tests" / "fixture_servers" / "quirky.py")
@@ -172,3 +177,68 @@ def test_a_broken_file_is_told_once_and_leads_to_its_text(desk, person):
     person.clicks("Open file")
     person.waits(lambda: "oops" in person.finds("File text").toPlainText())
     person.reads("Host notice", "line 1")
+
+
+@pytest.fixture
+def in_terminal_only(person, home, monkeypatch):
+    (program := home / ".local/bin/notes-server").parent.mkdir(parents=True)
+    program.write_text(f'#!/bin/sh\nexec "{sys.executable}" "{QUIRKY}"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    person.dirs = Dirs.of_this_machine()
+    return program
+
+
+@posix_only
+def test_the_hosts_own_log_turns_a_doubt_about_its_path_into_an_error(desk, person, in_terminal_only):
+    path = write(desk, notes={"command": "notes-server", "env": {"API_KEY": "fake-secret-123"}})
+    opens_doctor(person)
+    person.reads("Problem", "is installed, but may not be on Claude Desktop’s PATH")
+    [(folder, _)] = habits_of(desk.hosts.files.host("claude-desktop")).logs(person.dirs)
+    folder.mkdir(parents=True)
+    (folder / "mcp-server-notes.log").write_text("[info] fake-secret-123\n[error] spawn notes-server ENOENT\n")
+    person.clicks("Look again")
+    person.reads("Problem", "is installed, but is not on Claude Desktop’s PATH")
+    person.clicks("Use the full path")
+    person.reads("Outcome", "“notes” connects as Claude Desktop")
+    assert str(in_terminal_only) in path.read_text()
+    person.clicks("Show test")
+    assert "fake-secret-123" not in person.reads("Host’s log", "spawn notes-server ENOENT")
+
+
+@posix_only
+def test_what_register_wrote_needs_no_fix(desk, person, in_terminal_only):
+    person.opens()
+    hosts = person.desk.hosts
+    hosts.apply(hosts.plan.register([Server("notes", "notes-server")], [hosts.files.place("claude-desktop")]))
+    person.picks("Pages", "Doctor")
+    person.sees("No problems in your hosts’ files")
+    person.turns_to("Test as a host", "Doctor tabs")
+    person.clicks("Test as Claude Desktop")
+    person.reads("Test state", "Connects")
+
+
+def test_a_value_that_only_the_host_has_is_no_failure(desk, person):
+    (path := desk.hosts.files.place("vscode").path).parent.mkdir(parents=True)
+    inputs = [{"id": "key", "type": "promptString"}]
+    path.write_text(json.dumps({"inputs": inputs, "servers": {"notes": {"command": "${input:key}"}}}))
+    opens_doctor(person)
+    person.turns_to("Test as a host", "Doctor tabs")
+    person.clicks("Test as VS Code")
+    person.reads("Test state", "Cannot tell")
+
+
+def test_a_fix_restarts_a_running_host_that_would_save_over_it(desk, person, tmp_path, monkeypatch):
+    path = write(desk, notes=ONE_LINE | {"env": {"PORT": 1}})
+    with StandIn(desk.dirs, tmp_path) as app:
+        monkeypatch.setattr(Hosts.__init__, "__defaults__", ([app.host],))
+        app.start()
+        opens_doctor(person)
+        person.clicks("Fix all…")
+        person.clicks("Apply the fixes")
+        person.reads("Notice", "Claude Desktop is running")
+        person.clicks("Restart Claude")
+        person.reads("Outcome", "“notes” connects as Claude Desktop")
+        assert app.launch(2) == ["notes"]
+        saved = {"mcpServers": {"notes": GOOD | {"env": {"PORT": "1"}}}, "preferences": {"quit": True}}
+        assert json.loads(path.read_text()) == saved

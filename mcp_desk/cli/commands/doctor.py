@@ -1,8 +1,7 @@
 """`mcp-desk doctor`."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from textwrap import indent
 
 from mcp_desk.base.errors import DeskError, UsageError
@@ -33,26 +32,21 @@ def run(desk: Desk, options: Namespace) -> int:
         where = visit.host.name if visit.host else "any host"
         raise UsageError(f"“{options.name}” is not registered in {where}. `mcp-desk hosts` shows the names.")
     if options.dry_run:
-        for finding in filter(_is_sure, found):
-            visit.planned(finding)
+        visit.planned(found)
         say("This was a dry run: nothing was written.")
         return findings.show(found, options.json)
     if options.fix:
         found = visit.fix(found)
     if options.name and visit.host:
         tried = visit.test(found)
-        while options.fix and any(map(visit.is_new, tried)):
-            found = visit.fix([*tried, *found], once=tried)
+        while options.fix and (cause := next(filter(visit.is_new, tried), None)):
+            found = visit.fix(found, cause)
             tried = visit.test(found)
         found = sorted([*found, *tried], key=lambda finding: finding.severity != "error")
     code = findings.show(found, options.json)
-    if not options.fix and (sure := sum(map(_is_sure, found))):
+    if not options.fix and (sure := sum(finding.is_sure for finding in found)):
         say(f"Add --fix to apply {count(sure, 'fix', 'fixes')}, with a backup.")
     return code
-
-
-def _is_sure(finding: Finding) -> bool:
-    return bool(finding.fixes) and finding.fixes[0].sure
 
 
 class _Visit:
@@ -72,19 +66,22 @@ class _Visit:
 
     def is_new(self, finding: Finding) -> bool:
         """It has a sure fix that has not had its turn."""
-        return _is_sure(finding) and _identity(finding) not in self._tried
+        return finding.is_sure and finding.identity not in self._tried
 
-    def planned(self, finding: Finding) -> Plan | None:
-        """Prints the diff. None if the fix turns out to need the user's word."""
-        self._tried.add(_identity(finding))
-        fix = finding.fixes[0]
+    def planned(self, found: list[Finding], cause: Finding | None = None) -> Plan | None:
+        """The fix of a cause that a test has shown, or else all the sure ones. Prints the diff."""
+        from mcp_desk.doctor.together import planned
+
         try:
-            plan = fix.plan("")
+            if cause:
+                self._tried.add(cause.identity)
+                plan = planned(cause, can_ask=False)
+            elif any(finding.is_sure for finding in found):
+                plan = self._desk.doctor.fix_all(self._options.name, self.host, self._project, can_ask=False)
+            else:
+                return None
         except DeskError as error:
-            say(f"Warning: “{fix.label}” was left out. {error.message}")
-            return None
-        if asks := [ask.message for ask in plan.asks if ask.kind != "caveat"]:
-            say(f"Warning: “{fix.label}” was left out, since it needs your word in the window. {asks[0]}")
+            say(f"Warning: {error.message}")
             return None
         for ask in plan.asks:
             say(f"Warning: {ask.message}")
@@ -92,27 +89,18 @@ class _Visit:
             self._show(diff)
         return plan
 
-    def fix(self, found: list[Finding], once: Sequence[Finding] = ()) -> list[Finding]:
-        """One after another, since each may bring the next to light. Returns what is left."""
-        with ExitStack() as reopening:
-            while finding := next(filter(self.is_new, found), None):
-                if plan := self.planned(finding):
-                    if self._options.restart_host:
-                        self._close_hosts(plan, reopening)
-                    say(self._desk.hosts.apply(plan).message)
-                # What a test has found is stale after one fix.
-                found = self.examine() if plan or finding in once else found
-        return found
+    def fix(self, found: list[Finding], cause: Finding | None = None) -> list[Finding]:
+        """Returns what is left."""
+        if not (plan := self.planned(found, cause)):
+            return found
+        say(self._desk.hosts.apply(plan, restart=self._options.restart_host).message)
+        return self.examine()
 
     def test(self, known: list[Finding]) -> list[Finding]:
         """What starting the server adds to the findings that are `known`."""
         import asyncio
 
-        from mcp_desk.doctor.trial.surroundings import as_host_runs, surroundings
-        from mcp_desk.hosts.diffs import secrets_in
-        from mcp_desk.servers.commandline import join
-        from mcp_desk.servers.secrets import secrets_of
-        from mcp_desk.traffic.redact import Redactor
+        from mcp_desk.doctor.shown import command_of
 
         # A project's file may be a stranger's, so its command runs only if the project is named.
         name, places = self._options.name, [each for each in self.places() if each.project in (None, self._project)]
@@ -120,14 +108,13 @@ class _Visit:
             say("It was not started." if known else "It was not started. Name its project with --project DIR.")
             return []
         place = places[-1]
-        raw = self._desk.hosts.files.read(place).raw[name]
-        server = as_host_runs(place, name, raw, around := surroundings(place))
-        redactor = Redactor(secrets_in(raw) | secrets_of(server, around.variables))
-        words = [redactor.text(word) for word in (server.command or server.url, *server.args)]
-        say(f"Testing “{name}” as {place.host.name}: {join(words, place.dirs.system)}")
+        command = command_of(self._desk.hosts.files.read(place).entry(name), place)
+        say(f"Testing “{name}” as {place.host.name}: {command}")
         trial = asyncio.run(self._desk.doctor.trial(place, name))
         if trial.connected:
             say(f"It connected in {duration(trial.seconds)}, with {count(trial.tools, 'tool')}.")
+        elif all(finding.severity == "advice" for finding in trial.findings):
+            say(f"Only {place.host.name} can tell whether it connects.")
         else:
             say(f"It did not connect, with the environment from {trial.surroundings.source}.")
         if trial.log_file and trial.log_lines:
@@ -137,16 +124,3 @@ class _Visit:
         if errors and not trial.connected:  # they are the cause, in the words of the file
             return []
         return [each for each in trial.findings if each.rule not in {error.rule for error in errors}]
-
-    def _close_hosts(self, plan: Plan, reopening: ExitStack) -> None:
-        """Once for all the fixes: an app that is opened between two would save over the second."""
-        from mcp_desk.hosts.writer import running_apps
-
-        for app in running_apps(plan):
-            self._desk.hosts.check()  # an app may lose servers on its way out
-            app.quit()
-            reopening.callback(lambda app=app: say(app.open()))  # type: ignore[misc]
-
-
-def _identity(finding: Finding) -> object:
-    return finding.place, finding.server, finding.rule, finding.problem

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
@@ -15,6 +15,8 @@ from mcp_desk.doctor.programs import stem
 from mcp_desk.doctor.rules.keys import ignored_folder
 from mcp_desk.doctor.rules.paths import has_folder
 from mcp_desk.doctor.rules.values import is_unsettled
+from mcp_desk.doctor.trial import logs
+from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.commands import RUNNERS, interpreter_of
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home
@@ -36,14 +38,14 @@ def whole_line(case: Case) -> Iterator[Finding]:
             raw = fixes.with_variable(raw, case.place, name, value)
         return raw
 
-    yield case.finding(
-        "command-line",
-        "error",
-        f"The command is a whole command line, and {case.host.name} looks for a program of that name.",
-        case.runs.command,
-        "Give the program alone, with no quotes, and each argument apart.",
-        *([case.fix("Split it", "Split the command line", change)] if pasted.command and not pasted.cwd else []),
-    )
+    evidence, remedy = case.runs.command, "Give the program alone, with no quotes, and each argument apart."
+    what, label, done = "is a whole command line", "Split it", "Split the command line"
+    if pasted.command and not (pasted.args or pasted.env or pasted.cwd):
+        what, label, done = "has quotes or spaces around it", "Remove them", "Trimmed the command"
+        evidence, remedy = f"“{evidence}”", "Give the program alone."
+    problem = f"The command {what}, and {case.host.name} looks for a program of that name."
+    best = [case.fix(label, done, change)] if pasted.command and not pasted.cwd else []
+    yield case.finding("command-line", "error", problem, evidence, remedy, *best)
 
 
 def program(case: Case) -> Iterator[Finding]:
@@ -62,6 +64,8 @@ def program(case: Case) -> Iterator[Finding]:
         fix = case.command_fix("Drop cmd /c", "Dropped cmd /c", lambda words: words[2:], sure=not case.place.shared)
         remedy = "Start the program after it directly."
         yield case.finding("missing-program", "error", "“cmd /c” works only on Windows.", "", remedy, fix)
+    elif _of_windows(command):
+        yield _missing(case, PureWindowsPath(command))
     elif not has_folder(command):
         yield from _not_on_path(case, command, command)
     elif os.path.lexists(path):
@@ -80,12 +84,17 @@ def docker_without_stdin(case: Case) -> Iterator[Finding]:
         yield case.finding("docker-no-stdin", "error", problem, evidence, "Add -i after “run”.", fix)
 
 
+def _of_windows(command: str) -> bool:
+    """A path that was copied from there to another system."""
+    return os.name != "nt" and PureWindowsPath(command).is_absolute() and command[1] == ":"
+
+
 def _as_line(case: Case) -> Pasted | None:
     """None for a program's path, whether or not it has spaces or exists. Empty for a line that needs a shell."""
     command = case.runs.command
     if not re.search(r'[\s"]', command) or case.programs.find(command, case.search_path, case.folder):
         return None
-    if os.path.lexists(case.folder / at_home(command, case.dirs)):
+    if _of_windows(command) or os.path.lexists(case.folder / at_home(command, case.dirs)):
         return None
     with suppress(UsageError):
         pasted = split(command, case.dirs.system)
@@ -130,29 +139,36 @@ def _not_on_path(case: Case, name: str, program: str | Path) -> Iterator[Finding
             case.programs.why_not(name),
             *best[:1],
         )
-    # A host may read the shell's PATH, though even then version managers often fail it.
-    elif (certain := own_path or around.certain) or _VERSIONED.search(str(found)):
+        return
+    # An editor reads the shell's PATH, though even then version managers often fail it.
+    on_desktop, certain = habits_of(case.host).origin == "desktop", own_path or around.certain
+    if certain or on_desktop or _VERSIONED.search(str(found)):
+        logged = f"spawn {name} ENOENT"
+        if on_desktop and any(logged in line for line in logs.recent(case.place, case.name)[1]):
+            certain, evidence = True, f"{host}’s log says: {logged}\n{evidence}"
         first = [] if name == program else [str(found.parent)]
+        why = f"{host} does not search the same folders as your terminal. " if on_desktop and not own_path else ""
         yield case.finding(
             "not-on-path",
             "error" if certain else "advice",
-            f"“{name}” {'is not' if certain else 'may not be'} on {host}’s PATH.",
+            f"“{name}” is installed, but {'is not' if certain else 'may not be'} on {host}’s PATH.",
             f"It is at {found}\n{evidence}",
-            "Give the program’s full path, and the PATH that it needs.",
+            f"{why}Give the program’s full path, and the PATH that it needs.",
             fixes.full_path_fix(case.hosts, case.place, case.name, found if name == program else program, first),
         )
 
 
-def _missing(case: Case, path: Path) -> Finding:
+def _missing(case: Case, path: PurePath) -> Finding:
     name = stem(path.name)
     other = case.programs.anywhere(name) if name in RUNNERS or not re.match(r"py(thon.*)?$", name) else None
+    sure = name in RUNNERS and not _of_windows(str(path))  # the file may be in use on Windows too
     return case.finding(
         "missing-program",
         "error",
-        "The program does not exist.",
+        "The program’s path is for Windows." if _of_windows(str(path)) else "The program does not exist.",
         os.path.normpath(path) + (f"\nThere is one at {other}" if other else ""),
         "Correct the path, or install the program again.",
-        *([fixes.full_path_fix(case.hosts, case.place, case.name, other, sure=name in RUNNERS)] if other else []),
+        *([fixes.full_path_fix(case.hosts, case.place, case.name, other, sure=sure)] if other else []),
     )
 
 

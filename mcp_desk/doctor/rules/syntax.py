@@ -120,6 +120,8 @@ def _guesses(config: Config, text: str | None) -> Iterator[tuple[str, str, bool]
     plain = JsonText.of(text).plain
     ends = [found.end() for found in re.finditer(r'["\]}\del](?=\s*\n\s*["{])', plain)]
     yield "Add the missing comma", ",".join(text[a:b] for a, b in zip([0, *ends], [*ends, None], strict=True)), True
+    if plain.lstrip().startswith('"'):  # a README often shows only the inside
+        yield "Add the outer brackets", f"{{\n{text.rstrip()}\n}}\n", True
     yield "Close the last bracket", f"{text.rstrip()}\n}}\n", False
     with suppress(ValueError, RecursionError):
         if plain == text:  # saving it anew would lose comments

@@ -51,7 +51,8 @@ def blanks(case: Case) -> Iterator[Finding]:
         if blank := _blank_in(text):
             inner = re.match(r"(--[\w-]+|[A-Z_]+)=", text)
             label = inner[1] if inner else name if name not in ("args", "command", "cmd") else blank
-            problem, remedy = f"{label} is still an example’s placeholder.", "Put your own value in its place."
+            what = f"The value of {label}" if label.startswith("--") else label
+            problem, remedy = f"{what} is still an example’s placeholder.", "Put your own value in its place."
             fix = _asking(case, name, text, blank, label)
             yield case.finding("placeholder", "error", problem, f"{name}: {text}", remedy, fix, no_secret=blank)
 

@@ -92,8 +92,10 @@ def _slow(attempt: Attempt) -> Finding | None:
         offered = (attempt.fix(f"Wait {enough} s", "Raised the limit", lambda raw: raw | {key: enough * per_second}),)
     elif habits.limit_variable:
         remedy += f" Or start {attempt.host} with {habits.limit_variable}={enough * 1000}."
-    problem = f"It took {duration(attempt.seconds)} to answer, and {attempt.host} waits only {duration(limit)}."
-    return Finding("slow-start", "error", problem, attempt.tail, remedy, fixes=offered)
+    known = habits.limit_known or limit != attempt.around.start_limit  # the second: the entry sets its own
+    waits = f"{attempt.host} {'waits' if known else 'may wait'} only {duration(limit)}"
+    problem = f"It took {duration(attempt.seconds)} to answer, and {waits}."
+    return Finding("slow-start", "error" if known else "advice", problem, attempt.tail, remedy, fixes=offered)
 
 
 def _newest_only(attempt: Attempt) -> Finding | None:

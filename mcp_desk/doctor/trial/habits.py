@@ -29,6 +29,8 @@ class Habits:
     """Its servers start in / or System32, and not in the project or the home folder."""
     start_limit: float = 60.0
     """Seconds. The default is that of the TypeScript SDK."""
+    limit_known: bool = False
+    """It was seen in the real host or in its code."""
     limit_keys: tuple[LimitKey, ...] = ()
     """With which an entry sets its own limit."""
     limit_variable: str = ""
@@ -67,7 +69,7 @@ DESKTOP_PATH: dict[System, tuple[str, ...]] = {
     "linux": (".local/bin", "bin", "/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/bin", "/snap/bin"),
     "windows": (),  # it is in the registry
 }
-"""A relative folder is in the home folder."""
+"""A relative folder is in the home folder, and counts only if a login profile names it."""
 
 
 def _by_system(dirs: Dirs, macos: str, windows: str, linux: Path) -> Path:
@@ -116,7 +118,12 @@ _HABITS = {
     "zed": Habits(logs=_zed_logs),
     "cline": Habits(passes=_SDK, limit_keys=_TIMEOUT),
     "claude-code": replace(
-        _TERMINAL, start_limit=30, limit_variable="MCP_TIMEOUT", stateless=True, logs=_claude_code_logs
+        _TERMINAL,
+        start_limit=30,
+        limit_known=True,
+        limit_variable="MCP_TIMEOUT",
+        stateless=True,
+        logs=_claude_code_logs,
     ),
     "copilot": _TERMINAL,
     "codex": replace(
@@ -127,7 +134,9 @@ _HABITS = {
         passed_at="env_vars",
         stateless=True,
     ),
-    "gemini": replace(_TERMINAL, passes=_GEMINI, start_limit=600, stateless=False, limit_keys=_TIMEOUT_MS),
+    "gemini": replace(
+        _TERMINAL, passes=_GEMINI, start_limit=600, limit_known=True, stateless=False, limit_keys=_TIMEOUT_MS
+    ),
     "opencode": replace(
         _TERMINAL,
         start_limit=30,

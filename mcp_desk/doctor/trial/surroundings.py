@@ -127,7 +127,15 @@ def _desktop_folders(dirs: Dirs) -> list[str]:
             with suppress(OSError), winreg.OpenKey(root, name) as key:
                 folders += winreg.ExpandEnvironmentStrings(winreg.QueryValueEx(key, "Path")[0]).split(";")
         return [folder.strip('"') for folder in folders if folder]
-    return [str(dirs.home / folder) for folder in DESKTOP_PATH[dirs.system]]
+    profiles = b""
+    for name in (".profile", ".bash_profile", ".zprofile"):
+        with suppress(OSError):
+            profiles += (dirs.home / name).read_bytes()
+    return [
+        str(dirs.home / folder)
+        for folder in DESKTOP_PATH[dirs.system]
+        if folder.startswith("/") or re.search(rf"(HOME\W*|~)/{re.escape(folder)}\b".encode(), profiles)
+    ]
 
 
 def _seconds(value: Json, per_second: int) -> float:

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.desk import Desk
+from mcp_desk.doctor.finding import tally
 from mcp_desk.ui.check.changes import ChangesView
 from mcp_desk.ui.check.checker import Checker, Report
 from mcp_desk.ui.check.cost import CostView
-from mcp_desk.ui.findings.looks import tally
 from mcp_desk.ui.findings.view import FindingsView
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row

@@ -8,18 +8,17 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.wording import count, listing, one_line, printable
 from mcp_desk.desk import Desk
-from mcp_desk.doctor.finding import Finding
+from mcp_desk.doctor.finding import Finding, tally
+from mcp_desk.doctor.shown import command_of
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.plan import Plan
 from mcp_desk.ui.doctor.checkup import Checkup, Registered, Report
-from mcp_desk.ui.doctor.entries import command_of, entry_at, host_of
+from mcp_desk.ui.doctor.entries import entry_at, host_of
 from mcp_desk.ui.doctor.fix_pane import FixPane
 from mcp_desk.ui.doctor.retest import Retest
-from mcp_desk.ui.doctor.together import sure_fixes, together
 from mcp_desk.ui.doctor.trial_pane import TrialPane
 from mcp_desk.ui.doctor.trials import Trials
 from mcp_desk.ui.doctor.trials_tab import TrialsTab
-from mcp_desk.ui.findings.looks import tally
 from mcp_desk.ui.findings.view import FindingsView
 from mcp_desk.ui.hosts.changes import Changes, say_with_diff
 from mcp_desk.ui.kit.bridge import attempt, watch
@@ -134,7 +133,7 @@ class DoctorPage(QWidget):
     async def _offer_fixes(self) -> None:
         self._retest.end()
         self._banner.say("accent", "Working out the fixes…")
-        plan = await asyncio.to_thread(together, sure_fixes(self._report.findings))
+        plan = await asyncio.to_thread(self._desk.doctor.fix_all)
         diff = await asyncio.to_thread(lambda: plan.diff)
         touched = [(edit.place, name) for edit in plan.edits for name in edit.names]
         files = listing([edit.place.shown for edit in plan.edits])
@@ -190,7 +189,7 @@ class DoctorPage(QWidget):
         seen = f"{count(len(now.entries), 'server')} in {count(len(now.files), 'file')}"
         self._about.setText(f"{tally(now.findings)} · looked at {seen}" if now.findings else _PURPOSE)
         self._tabs.setTabText(_FINDINGS, f"Findings  {len(now.findings):,}" if now.findings else "Findings")
-        self._fix_all.setVisible(bool(sure_fixes(now.findings)))
+        self._fix_all.setVisible(any(finding.is_sure for finding in now.findings))
         if not report:
             empty.set("doctor", "Reading your hosts’ files…")
         elif report.failure:

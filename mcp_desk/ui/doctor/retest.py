@@ -33,7 +33,8 @@ class Retest(Banner):
             self.end()
             return
         bad = [entry for entry, standing in standings.items() if standing.bad]
-        place, name = entry = (bad or self._entries)[0]
+        unsure = [entry for entry, standing in standings.items() if standing.state == "Cannot tell"]
+        place, name = entry = (bad or unsure or self._entries)[0]
         alone, host = len(standings) == 1, place.host.name
         everyone, details = count(len(standings), "server"), ("Show test", partial(self._show, entry))
         if busy := any(standing.busy for standing in standings.values()):
@@ -41,10 +42,16 @@ class Retest(Banner):
         elif bad:
             others = f" {count(len(bad) - 1, 'other')} failed too." if len(bad) > 1 else ""
             message = f"{quoted(name)} still fails as {host}. {standings[entry].summary}{others}"
+        elif unsure:
+            message = f"Only {host} can tell whether {quoted(name)} connects. {standings[entry].summary}"
         else:
             message = f"{quoted(name)} connects as {host}: {standings[entry].summary}."
             message = message if alone else f"The {everyone} connect as their hosts start them."
         if message != self._said:
             self._said = message
             cancel = ("Cancel test", partial(self._trials.cancel, self._entries))
-            self.say("accent" if busy else "error" if bad else "ok", message, cancel if busy else details)
+            self.say(
+                "accent" if busy else "error" if bad else "muted" if unsure else "ok",
+                message,
+                cancel if busy else details,
+            )

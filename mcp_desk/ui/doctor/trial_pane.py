@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.doctor.finding import Finding
+from mcp_desk.doctor.shown import command_of
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.checkup import Registered
-from mcp_desk.ui.doctor.entries import command_of, entry_at
+from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.doctor.fix_pane import Apply, FixPane
 from mcp_desk.ui.doctor.trials import LOOKS, Standing, Trials
 from mcp_desk.ui.findings.block import Block
@@ -103,7 +104,7 @@ class TrialPane(QWidget):
         self._log.set_text("\n".join(trial.log_lines))
         self._log.view.scroll_to_end()
         sure = f"The environment is from {around.source}{'' if around.certain else ', so the host’s may differ'}."
-        self._source.setText(f"{sure} {trial.place.host.name} waits {around.start_limit:g} s for a start.")
+        self._source.setText(f"{sure} It is given {around.start_limit:g} s to start.")
         self._source.show()
 
     def _toggle(self) -> None:
@@ -116,6 +117,6 @@ def _summary(standing: Standing, host: str) -> str:
         return f"Starts this with {host}’s environment, PATH and folder, connects, and stops it. No tool is called."
     if standing.busy:
         return f"Starting it as {host} does…" if standing.state == "Testing" else "Waiting for other tests to end…"
-    if not standing.bad:
+    if standing.state == "Connects":
         return f"It connects as {host} starts it: {standing.summary}."
     return "" if standing.findings else standing.summary

@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 _AT_ONCE = 3
 """More would slow each other down, and be blamed for starting too slowly."""
 
-State = Literal["Not tested", "Waiting", "Testing", "Connects", "Has errors", "Fails"]
+State = Literal["Not tested", "Waiting", "Testing", "Connects", "Cannot tell", "Has errors", "Fails"]
 LOOKS: dict[State, tuple[str, Tone]] = {
     "Not tested": ("ring", "muted"),
     "Waiting": ("clock", "muted"),
     "Testing": ("half", "accent"),
     "Connects": ("check-circle", "ok"),
+    "Cannot tell": ("info", "muted"),
     "Has errors": ("warning", "error"),
     "Fails": ("error", "error"),
 }
@@ -58,6 +59,8 @@ class Standing:
         """The cause if it is bad, or else what it took and offers."""
         if self.failure:
             return self.failure.message
+        if self.state == "Cannot tell":
+            return self.findings[0].problem
         if self.bad:
             return next((each.problem for each in self.findings if each.severity == "error"), "It did not connect.")
         return f"{count(self.trial.tools, 'tool')} in {duration(self.trial.seconds)}" if self.trial else ""
@@ -97,8 +100,10 @@ class Trials(QObject):
                 self.standings[entry] = Standing("Testing")
                 self.changed.emit()
                 trial = await self._desk.doctor.trial(*entry)
-            errors = any(finding.severity == "error" for finding in trial.findings)
-            standing = Standing("Fails" if not trial.connected else "Has errors" if errors else "Connects", trial)
+            if any(finding.severity == "error" for finding in trial.findings):
+                standing = Standing("Has errors" if trial.connected else "Fails", trial)
+            else:
+                standing = Standing("Connects" if trial.connected else "Cannot tell", trial)
         except DeskError as error:
             standing = Standing("Fails", failure=error)
         if self._tasks.get(entry) is asyncio.current_task():  # a failure to stop may have hidden its cancelling

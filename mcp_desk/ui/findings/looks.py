@@ -1,6 +1,5 @@
 """Errors are told from advice by a shape, a colour and a word."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from mcp_desk.base.wording import count
@@ -31,11 +30,3 @@ def subject(finding: Finding) -> str:
 def describe(finding: Finding) -> Row:
     look = LOOKS[finding.severity]
     return Row(finding.problem, subject(finding), look.word, look.tone, look.glyph, look.tone)
-
-
-def tally(findings: Sequence[Finding]) -> str:
-    """Such as “2 errors, 1 piece of advice”."""
-    errors = sum(finding.severity == "error" for finding in findings)
-    advice = len(findings) - errors
-    parts = (errors and count(errors, "error"), advice and count(advice, "piece of advice", "pieces of advice"))
-    return ", ".join(part for part in parts if part)
