@@ -5,10 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import one_line
-from mcp_desk.servers.server import Server
 
 T = TypeVar("T")
 
@@ -70,11 +68,6 @@ def parts(root: Json) -> list[Part]:
             elif isinstance(value, dict) and keyword in ONE_SCHEMA:
                 found.append(Part(value, part, keyword))
     return found
-
-
-def launch_of(server: Server) -> str:
-    """The same for two servers that are started alike, whatever their names."""
-    return exact_json.dumps([server.command, server.args, server.cwd, server.url])
 
 
 def name_of(tool: Json) -> str:

@@ -11,6 +11,11 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.servers.server import Server
 
 
+def launch_of(server: Server) -> str:
+    """The same for two servers that are started alike, whatever their names."""
+    return exact_json.dumps([server.command, server.args, server.cwd, server.url])
+
+
 class Memory:
     """A cache: a fault in it costs a little time and is not worth a message.
 
@@ -18,8 +23,7 @@ class Memory:
     """
 
     def __init__(self, folder: Path, server: Server) -> None:
-        identity = exact_json.dumps([server.command, server.args, server.cwd, server.url])
-        name = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        name = hashlib.sha256(launch_of(server).encode()).hexdigest()[:24]
         self._folder, self._name = folder / "remembered", name
 
     def recall(self, topic: str) -> JsonObject:

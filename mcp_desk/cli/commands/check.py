@@ -61,8 +61,8 @@ def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing"
     from mcp_desk.check import cost
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.check.report import check
-    from mcp_desk.check.tools import launch_of
     from mcp_desk.cli import findings
+    from mcp_desk.client.memory import launch_of
     from mcp_desk.doctor.finding import Finding
 
     tools = listing.masked()
