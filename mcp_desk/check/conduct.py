@@ -1,11 +1,17 @@
-"""What a server's latest run shows of how it keeps to the protocol. A mended server comes clean once restarted."""
+"""What a server's traffic shows of how it keeps to the protocol.
+
+Messages are those of its latest run, and a tool's results those of the latest run that called it. So a mended server
+comes clean once it has been restarted and the tool called again.
+"""
 
 import re
 import sqlite3
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
+from functools import cache
+from typing import NamedTuple
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import FileError
@@ -32,6 +38,14 @@ _FAILURE = re.compile(
 _RECEIVED = "direction = 'received' AND kind != 'stderr'"
 
 
+class _Result(NamedTuple):
+    tool: str
+    body: int
+    time: float
+    lists: tuple[int, ...] | None
+    """The bodies of its run's lists of tools, the latest first. None if that is the server's latest run."""
+
+
 def check_conduct(tally: Tally, server: Server, tools: Mapping[str, JsonObject], traffic: TrafficStore) -> None:
     # The traffic pane says what is wrong with the store, and the definitions can be checked without it.
     with suppress(FileError), closing(Database(traffic.path)) as database:
@@ -44,10 +58,21 @@ def check_conduct(tally: Tally, server: Server, tools: Mapping[str, JsonObject],
         for rule, body in lines:
             tally.note(rule, "", one_line((reader.body(body, 800) or b"").decode(errors="backslashreplace"), 160))
         give_up = time.thread_time() + _SECONDS_FOR_RESULTS
-        for tool, body in in_turns(results):
+
+        @cache
+        def listed_in(body: int) -> dict[str, Json]:
+            listed = object_at(exact_json.loads(reader.body(body) or b""), "result").get("tools")
+            return {text_at(tool, "name"): tool for tool in listed} if isinstance(listed, list) else {}
+
+        for name, body, when, lists in in_turns(results):
             with suppress(ValueError):
-                result = object_at(exact_json.loads(text := reader.body(body) or b""), "result")
-                _check_result(tally, tool, tools.get(tool, {}), result, masked=MASK.encode() in text)
+                # An earlier result says nothing about a tool that has been changed or removed since.
+                then = next((listed[name] for each in lists or () if name in (listed := listed_in(each))), None)
+                if lists is None or (then and then == tools.get(name)):
+                    result = object_at(exact_json.loads(text := reader.body(body) or b""), "result")
+                    ago = "" if lists is None else time.strftime(" (called %Y-%m-%d %H:%M)", time.localtime(when))
+                    for rule, seen in _faults(tools.get(name, {}), result, masked=MASK.encode() in text):
+                        tally.note(rule, name, seen + ago)
             if time.thread_time() > give_up:
                 break
 
@@ -61,8 +86,8 @@ def _await_recorder(traffic: TrafficStore) -> None:
             return
 
 
-def _suspects(connection: sqlite3.Connection, server: Server) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
-    """The ids of bodies: those that break a rule, with the rule, and the latest results, with their tool."""
+def _suspects(connection: sqlite3.Connection, server: Server) -> tuple[list[tuple[str, int]], list[_Result]]:
+    """The ids of the bodies that break a rule, each with the rule, and the latest results."""
     name = encodable(server.name)
     run, cleared = connection.execute(
         "SELECT (SELECT id FROM runs WHERE server = :name ORDER BY started DESC LIMIT 1),"
@@ -86,19 +111,40 @@ def _suspects(connection: sqlite3.Connection, server: Server) -> tuple[list[tupl
     if not latest("id", "direction = 'sent' AND (mark != '' OR status IN ('malformed', 'unmatched') AND NOT reply)"):
         unmatched = f"{_RECEIVED} AND status = 'unmatched'" + " AND mark = 'repeated id'" * server.remote
         lines += latest("'reply-to-nothing', id", unmatched)
-    return lines, latest("tool, reply", f"tool != '' AND status = 'ok' AND reply AND reply_size <= {PARSED_WHOLE}")
+    return lines, list(_results(connection, name, run, cleared))
 
 
-def _check_result(tally: Tally, name: str, tool: JsonObject, result: JsonObject, *, masked: bool) -> None:
+def _results(connection: sqlite3.Connection, server: str, latest: int, cleared: int) -> Iterator[_Result]:
+    @cache
+    def lists_of(run: int) -> tuple[int, ...]:
+        query = (
+            "SELECT reply FROM entries WHERE run = ? AND method = 'tools/list' AND status = 'ok' AND reply"
+            " AND reply_size <= ? ORDER BY id DESC LIMIT ?"
+        )
+        return tuple(body for (body,) in connection.execute(query, (run, PARSED_WHOLE, _MOST_LINES)))
+
+    answered = connection.execute(
+        "SELECT tool, run, reply, time, status = 'ok' AND reply_size <= ? FROM entries"
+        " WHERE run IN (SELECT id FROM runs WHERE server = ?) AND id > ? AND tool != '' AND reply"
+        " ORDER BY id DESC LIMIT ?",
+        (PARSED_WHOLE, server, cleared, _MOST_LINES),
+    ).fetchall()
+    last_run: dict[str, int] = {}
+    for tool, run, body, when, readable in answered:
+        if last_run.setdefault(tool, run) == run and readable:
+            yield _Result(tool, body, when, None if run == latest else lists_of(run))
+
+
+def _faults(tool: JsonObject, result: JsonObject, *, masked: bool) -> Iterator[tuple[str, str]]:
     if result.get("resultType", "complete") != "complete" or "task" in result:
         return
     content = result.get("content")
     text = text_at(content[0], "text") if isinstance(content, list) and content else ""
     if _FAILURE.match(text[:200]):
-        tally.note("unflagged-failure", name, one_line(text, 120))
+        yield "unflagged-failure", one_line(text, 120)
     if not isinstance(schema := tool.get("outputSchema"), dict):
         return
     if "structuredContent" not in result:
-        tally.note("output-mismatch", name, "the result has no structuredContent")
+        yield "output-mismatch", "the result has no structuredContent"
     elif not masked and (wrong := problems(schema, result["structuredContent"], seconds=_SECONDS_FOR_ONE)):
-        tally.note("output-mismatch", name, one_line(str(wrong[0])))
+        yield "output-mismatch", one_line(str(wrong[0]))

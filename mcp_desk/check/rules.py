@@ -23,6 +23,8 @@ class Rule:
     """If only some hosts refuse it. It is then advice for a server that is registered only in others."""
 
 
+_UNTIL_CALLED = " This goes once you have restarted the server and called the tool again."
+
 RULES = {
     "stray-stdout": Rule(
         "error",
@@ -42,7 +44,8 @@ RULES = {
     "output-mismatch": Rule(
         "error",
         "The results of {tools} do not fit their outputSchema.",
-        "Return structuredContent that fits it, or mend the schema. Hosts built on the official SDKs fail the call.",
+        "Return structuredContent that fits it, or mend the schema. Hosts built on the official SDKs fail the call."
+        + _UNTIL_CALLED,
     ),
     "malformed-tool": Rule(
         "error",
@@ -142,7 +145,7 @@ RULES = {
     "unflagged-failure": Rule(
         "advice",
         "What reads as a failure came without isError from {tools}.",
-        'Set "isError": true in the result, so that the host and the model know that the call failed.',
+        'Set "isError": true in the result, so that the host and the model know that the call failed.' + _UNTIL_CALLED,
     ),
     "mode-switch": Rule(
         "advice",

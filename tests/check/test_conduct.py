@@ -71,6 +71,20 @@ def test_the_server_is_not_blamed_for_an_error_page_or_for_what_it_was_sent(run)
     assert run("find", '{"jsonrpc":"2.0","id":7,"error":{"code":-32600}}', sent=['{"id":7}']) == {}
 
 
+def test_a_result_counts_until_its_tool_is_called_again_or_changed(run, desk):
+    def after(name, line):
+        listing = json.dumps({"jsonrpc": "2.0", "id": 2, "method": "tools/list"})
+        return run(name, line, reply(2, tools=TOOLS), sent=[listing])
+
+    after("count", says("1"))
+    assert "count: the result has no structuredContent (called 2" in after("find", says("Error: no"))["output-mismatch"]
+    desk.traffic.open_run(SERVER.name, "MCP Desk", Redactor(())).close()
+    assert [each.rule for each in check(SERVER, TOOLS, desk.traffic)] == ["output-mismatch", "unflagged-failure"]
+    assert check(SERVER, [tool("count", outputSchema={"type": "object"})], desk.traffic) == []
+    assert list(after("find", says("Error: no", isError=True))) == ["output-mismatch"]
+    assert after("count", reply(structuredContent={"n": 1})) == {}
+
+
 def test_cleared_traffic_is_left_out(run, desk):
     assert run("find", "hello")
     desk.traffic.clear(SERVER.name)
