@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
-from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.errors import Disconnected, TimedOut
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _OVERALL_FACTOR = 60
 """However much progress it reports, a call ends after this many times its silence limit."""
+_SECONDS_FOR_SCHEMA = 2
 _SHORTEST_ECHO = 8
 """A shorter password is masked only in its own field, since it turns up anywhere by chance."""
 
@@ -70,6 +71,7 @@ class Call:
     fraction: float | None = None
     changed: Event[()] = field(default_factory=Event[()])
     task: "asyncio.Task[None] | None" = None
+    for_history: bool = True
 
     @property
     def answered(self) -> bool:
@@ -86,9 +88,9 @@ class Call:
             self.task.get_loop().call_soon(self.task.cancel)
 
 
-def start_call(connection: "Connection", offer: Offer, arguments: JsonObject) -> Call:
+def start_call(connection: "Connection", offer: Offer, arguments: JsonObject, *, for_history: bool = True) -> Call:
     """Starts the server too, if it is not running. A call is sent once, and never again by itself."""
-    call = Call(connection.server.name, offer, arguments)
+    call = Call(connection.server.name, offer, arguments, for_history=for_history)
     connection.start()
     call.task = spawn(_Caller(connection, call, connection.server.options.call_limit).run(), f"Calling {offer.name}")
     return call
@@ -116,7 +118,8 @@ class _Caller:
         if call.result is not None and (warnings := await self._judge(call.result)):
             call.warnings = list(map(self._connection.redactor.text, warnings))
             call.changed.emit()
-        self._connection.called.emit(call)
+        if call.for_history:
+            self._connection.called.emit(call)
 
     async def _result(self) -> JsonObject:
         offer = self._call.offer
@@ -191,7 +194,6 @@ class _Caller:
 
     async def _judge(self, result: JsonObject) -> list[str]:
         from mcp_desk.client.content import flaws
-        from mcp_desk.forms.validate import problems
 
         offer = self._call.offer
         found = flaws(offer.method, result)
@@ -199,8 +201,17 @@ class _Caller:
             return found
         if "structuredContent" not in result:
             return [*found, "The tool has an outputSchema, but its result has no structuredContent."]
-        misfits = await asyncio.to_thread(problems, schema, result["structuredContent"])
-        return found + [f"structuredContent does not fit the outputSchema: {misfit}" for misfit in misfits[:5]]
+        return found + await asyncio.to_thread(_misfits, schema, result["structuredContent"])
+
+
+def _misfits(schema: Json, content: Json) -> list[str]:
+    from mcp_desk.forms.validate import problems
+    from mcp_desk.forms.validator import examine
+
+    found = examine(schema, schema, content, _SECONDS_FOR_SCHEMA)
+    misfits = problems(schema, content, seconds=_SECONDS_FOR_SCHEMA)[:5] if found.errors else []
+    unchecked = [f"The outputSchema could not be checked in full: {found.obstacle}."] if found.obstacle else []
+    return [f"structuredContent does not fit the outputSchema: {misfit}" for misfit in misfits] + unchecked
 
 
 def _outcome_of(error: DeskError) -> Outcome:

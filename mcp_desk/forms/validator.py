@@ -1,6 +1,6 @@
 """`jsonschema`, made safe for a stranger's schema: exact with numbers, bounded in time, and quiet when unsure.
 
-Importing this takes tens of milliseconds, so only `validate` does, on first use.
+Importing this takes tens of milliseconds, so it is imported on first use.
 """
 
 import time
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator, ValidationError, validators
 from referencing import Registry
@@ -18,7 +18,7 @@ from referencing import Registry
 from mcp_desk.base.exact_json import Json
 from mcp_desk.forms import patterns
 from mcp_desk.forms.folding import well_formed
-from mcp_desk.forms.values import MAX_NESTING, exactly, identity
+from mcp_desk.forms.values import MAX_NESTING, brief, exactly, identity
 
 MOST_ERRORS = 200
 
@@ -31,28 +31,47 @@ _STEPPING_IN = {"properties", "patternProperties", "additionalProperties", "item
 
 @dataclass
 class _Run:
-    deadline: float
     root: Json
+    deadline: float = 0
     unchecked: int = 0
     depth: int = 0
     steps: int = 0
     late: bool = False
+    obstacle: str = ""
     following: set[tuple[int, int]] = field(default_factory=set)
     runaways: set[str] = field(default_factory=set)
+
+    def skip(self, keyword: str, setting: Json) -> None:
+        self.unchecked += 1
+        if not self.late:
+            self.obstacle = self.obstacle or f"its {keyword} {brief(setting)} cannot be evaluated"
+
+
+class Examination(NamedTuple):
+    errors: list[ValidationError]
+    obstacle: str
+    """A part of the schema that the value reached, and that was passed over."""
+    late: bool
 
 
 _run: ContextVar[_Run] = ContextVar("run")
 
 
 def errors(schema: Json, root: Json, value: Json, seconds: float) -> list[ValidationError]:
-    """The errors found in `seconds` of this thread's time. `schema` is `root` or a part of it."""
+    return examine(schema, root, value, seconds).errors
+
+
+def examine(schema: Json, root: Json, value: Json, seconds: float) -> Examination:
+    """What is found in `seconds` of this thread's time. `schema` is `root` or a part of it."""
+    _run.set(run := _Run(root))
     try:
         draft = validators.validator_for(root, default=Draft202012Validator)
         validator = _guarded_draft(draft)(root, registry=Registry())  # empty: a $ref reaches neither network nor disk
-        _run.set(_Run(time.thread_time() + seconds, root))
-        return list(islice(validator.evolve(schema=schema).iter_errors(value), MOST_ERRORS))
+        run.deadline = time.thread_time() + seconds
+        found = list(islice(validator.evolve(schema=schema).iter_errors(value), MOST_ERRORS))
     except Exception:  # a schema can be broken in any way
-        return []
+        return Examination([], run.obstacle or ("" if run.late else "it cannot be read"), run.late)
+    return Examination(found, run.obstacle, run.late)
 
 
 @cache
@@ -94,7 +113,7 @@ def _guarded(name: str, check: Keyword) -> Keyword:
         visit = (id(schema), id(value))
         circling = name == "$ref" and visit in run.following
         if circling or run.depth > MAX_NESTING or not well_formed(name, setting) or _uses_re(name, run.root):
-            run.unchecked += 1
+            run.skip(name, setting)
             return []
         before, found = run.unchecked, []
         run.depth += step
@@ -104,7 +123,7 @@ def _guarded(name: str, check: Keyword) -> Keyword:
             for error in islice(check(validator, setting, value, schema) or (), MOST_ERRORS):
                 found.append(error)  # one at a time, to keep those that come before a failure
         except Exception:
-            run.unchecked += 1
+            run.skip(name, setting)
         run.depth -= step
         if name == "$ref":
             run.following.discard(visit)

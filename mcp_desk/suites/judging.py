@@ -1,4 +1,4 @@
-"""Holding a call's outcome against what was expected of it, and proposing expectations from a result."""
+"""Holding a call's outcome against what was expected of it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +16,7 @@ from mcp_desk.suites.saved import Expectations, spelled, steps
 from mcp_desk.traffic.redact import Redactor
 
 _SHOWN = 400
+_SECONDS_FOR_SCHEMA = 60
 _ABSENT = object()
 
 
@@ -104,6 +105,8 @@ def _shape(value: Json, redactor: Redactor) -> str:
 def _misfit(call: Call) -> str:
     from jsonschema import Draft202012Validator, SchemaError, validators
 
+    from mcp_desk.forms.validator import examine
+
     if not isinstance(schema := call.offer.field("outputSchema"), dict):
         return "the tool declares no output schema"
     if call.result is None or "structuredContent" not in call.result:
@@ -113,7 +116,12 @@ def _misfit(call: Call) -> str:
         draft.check_schema(schema, format_checker=None)
     except (SchemaError, TypeError, RecursionError) as error:
         return f"the output schema is itself not valid: {one_line(getattr(error, 'message', str(error)))}"
-    misfits = problems(schema, call.result["structuredContent"], seconds=60)[:5]
+    found = examine(schema, schema, content := call.result["structuredContent"], _SECONDS_FOR_SCHEMA)
+    if not found.errors:
+        why = found.obstacle or ("it takes too long" if found.late else "")
+        return why and f"the output schema could not be checked: {why}"
+    if not (misfits := problems(schema, content, seconds=_SECONDS_FOR_SCHEMA)[:5]):
+        return "it does not fit"
     if call.masked_result:  # a message cuts values short, which would leave the start of a secret
         return "; ".join(f"{spelled(each.path)} does not fit" for each in misfits)
     return "; ".join(map(str, misfits))

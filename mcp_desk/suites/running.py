@@ -120,7 +120,7 @@ async def _verdict(connection: Connection, saved: SavedCall, tools: Listing, var
         return Verdict(saved, Status.FAILED, problem=connection.masked(error))
     connection.redactor.add(value for name in saved.variables if len(value := variables[name]) >= SHORTEST)
     filled, limit = saved.filled(variables), saved.expect.seconds
-    call = start_call(connection, offer, filled.arguments)
+    call = start_call(connection, offer, filled.arguments, for_history=False)  # they would push out the user's own
     assert call.task
     try:
         await asyncio.wait([call.task], timeout=limit and limit + _GRACE)

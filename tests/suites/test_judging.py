@@ -61,7 +61,15 @@ def test_a_secret_is_masked_before_it_is_cut_short():
 
 @pytest.mark.parametrize(
     ("schema", "actual"),
-    [(None, "declares no"), ({"type": "whole"}, "itself not valid"), ({"required": ["m"]}, "m"), ({}, "it matches")],
+    [
+        (None, "declares no"),
+        ({"type": "whole"}, "itself not valid"),
+        ({"required": ["m"]}, "m"),
+        ({"properties": {"n": {"$ref": "#/$defs/Gone"}}}, '$ref "#/$defs/Gone" cannot be evaluated'),
+        ({"anyOf": [{"$ref": "other.json"}, {"type": "null"}]}, "could not be checked"),
+        ({"$ref": "#"}, "could not be checked"),
+        ({}, "it matches"),
+    ],
 )
 def test_only_a_sound_output_schema_can_match(schema, actual):
     check = last(answered(tool={"outputSchema": schema}, structuredContent={"n": 1}), output_schema=True)
