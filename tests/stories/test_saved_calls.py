@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from mcp_desk.suites.saved import Expectations, SavedCall
@@ -69,6 +70,18 @@ def test_a_run_from_the_history_asks_for_its_masked_secret(person, cli):
     person.types("Value of ECHO_TEXT", "abc")
     person.clicks("Run")
     person.reads("Verdict", "Passed")
+
+
+def test_the_server_menu_runs_the_tests_outside_the_history_and_copies_documentation(person):
+    person.opens(QUIRKY)
+    person.desk.suites.merge(QUIRKY.name, [ECHO])
+    commands = {each.text(): each for each in person.window.findChildren(QAction)}
+    commands["Run all tests"].trigger()
+    person.reads("Verdict", "Passed")
+    echo = person.window.server_page.connection.catalog.listing("tools").named("echo", "tool")
+    assert not person.desk.history.runs(QUIRKY.name, echo).result()
+    commands["Copy documentation"].trigger()
+    person.waits(lambda: '"text": "hi"' in QApplication.clipboard().text())
 
 
 def test_a_faulty_edit_is_explained_kept_and_not_run(person):

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.settings.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
+    from mcp_desk.ui.suites.tab import TestsTab
     from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
@@ -169,6 +170,10 @@ class ServerPage(QWidget):
         from mcp_desk.ui.check.documentation import copy_documentation
 
         attempt(copy_documentation(self._desk, self.connection, self.banner), self.banner.fail)
+
+    def run_tests(self) -> None:
+        self.show_tab("Tests")
+        cast("TestsTab", self._panes.currentWidget()).run_everything()
 
     def remove(self) -> None:
         from mcp_desk.ui.server.removal import Removal

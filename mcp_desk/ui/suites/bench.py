@@ -34,6 +34,7 @@ class Bench:
         """None until it has been read."""
         self.problem: DeskError | None = None
         """Why it could not be read."""
+        self.reading: asyncio.Task[None] | None = None
         self.chosen = ""
         self.drafts: dict[str, Draft] = {}
         """By name, edits that cannot be saved as they are."""
@@ -73,7 +74,7 @@ class Bench:
         edition = self._desk.suites.edition(self.name)
         if not self._writes and (force or edition != self._edition):
             self._edition = edition
-            spawn(self._read(), "Reading the tests")
+            self.reading = spawn(self._read(), "Reading the tests")
 
     def write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
         """It is on its way at once, and is finished even if the window closes."""

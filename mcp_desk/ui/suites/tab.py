@@ -1,5 +1,6 @@
 """A server's saved calls: their list, the chosen one's form, and its verdict."""
 
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -88,6 +89,18 @@ class TestsTab(QWidget):
             self._show_list()
         self._hint.setText(keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server"))
         bench.refresh()
+
+    def run_everything(self) -> None:
+        """Whatever the filter shows, and even if the tab has only just been opened."""
+
+        async def once_read(bench: Bench) -> None:
+            if bench.reading:
+                await asyncio.wait([bench.reading])
+            if bench is self._bench:
+                self._list.clear_filter()
+                self._run_all()
+
+        attempt(once_read(self._bench), self._banner.fail)
 
     def showEvent(self, event: QShowEvent) -> None:
         if hasattr(self, "_bench"):
