@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from mcp_desk.base.errors import DeskError
@@ -27,6 +28,26 @@ _PATIENCE_MS = 120
 """A call that is over sooner never shows as running, so that quick calls do not flicker."""
 
 
+class _Timing(ElidedLabel):
+    """How long a call took and, only where there is room for all of it, when it was made."""
+
+    _took = _whole = ""
+
+    def set(self, took: str, when: str = "") -> None:
+        self._took, self._whole = took, f"{took}  ·  {when}" if when else took
+        self.setToolTip(tip(self._whole))
+        self._fit()
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()  # its width decides its text, so not the other way round
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setText(self._whole if self.fontMetrics().horizontalAdvance(self._whole) <= self.width() else self._took)
+
+
 class ResultPane(QWidget):
     resource_requested = Signal(str)
     went_back = Signal()
@@ -46,7 +67,7 @@ class ResultPane(QWidget):
         self._stop_watching: Callable[[], None] = lambda: None
         self._outcome = Badge()
         self._outcome.setAccessibleName("Outcome")
-        self._time = ElidedLabel(tone="muted", font="small")
+        self._time = _Timing(tone="muted", font="small")
         self._cancel = button("Cancel", self.cancel, "link")
         self._cancel.setToolTip(tip(keys(CANCEL_KEYS)))
         action(self, "Cancel the call", self.cancel, CANCEL_KEYS)
@@ -145,14 +166,13 @@ class ResultPane(QWidget):
         self._progress.setVisible(running)
         if call is None:
             self._outcome.set("")
-            self._time.clear()
+            self._time.set("")
             self._problem.hide()
             self._say("", "No result yet", f"Press {self._verb} or {keys('Ctrl+Return')}.")
             return
         self._outcome.set(call.outcome.value, OUTCOME_LOOKS[call.outcome][1])
         took = duration(time.time() - call.started if running else call.seconds)
-        self._time.setText(took if running else f"{took}  ·  {moment(call.started)}")
-        self._time.setToolTip(tip(self._time.text()))
+        self._time.set(took, "" if running else moment(call.started))
         masked = None if call is self._revealed else call.masked_result
         reveal = [("Show it", self._reveal)] if masked else []
         if call.warnings:

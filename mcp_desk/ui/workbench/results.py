@@ -15,7 +15,7 @@ from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import action, button, keys, tip
+from mcp_desk.ui.kit.controls import action, button, icon_button, keys, tip
 from mcp_desk.ui.workbench.result_pane import ResultPane
 from mcp_desk.ui.workbench.runs import Runs
 from mcp_desk.ui.workbench.words import Words
@@ -50,9 +50,9 @@ class Results(ResultPane):
         self._bar: ReplayBar | None = None
         self._fetching: asyncio.Task[None] | None = None
         self._listing: asyncio.Task[None] | None = None
-        self._toggle = button("History", self._toggled, "link")
+        self._toggle = icon_button("clock", "History", self._toggled)
         self._toggle.setCheckable(True)
-        self._toggle.setToolTip(tip(f"Earlier runs ({keys(_HISTORY_KEYS)})"))
+        self._toggle.setToolTip(tip(f"History of earlier runs ({keys(_HISTORY_KEYS)})"))
         self._save = button("Save as test", lambda: self.test_asked.emit(self.call), "link")
         self._save.setToolTip(tip(f"Keep this call, and expect this result of it ({keys(_TEST_KEYS)})"))
         self._save.hide()
