@@ -45,6 +45,8 @@ def test_the_environment_is_made_once_and_mended_when_needed(tmp_path):
     at_once = [start(checkout, "list", "a b") for _ in range(2)]
     assert sorted(map(installs, at_once)) == [False, True]
 
+    assert start(checkout, "--", "test", "t.jsonc").communicate() == ("['test', 't.jsonc']\n", "")
+
     (checkout / ".venv/kept").touch()
     (checkout / "pyproject.toml").write_text("broken")
     failed = start(checkout, "list")
