@@ -160,6 +160,14 @@ def test_a_path_copied_from_windows_is_not_split(desk):
     assert (finding.problem, finding.fixes) == ("The program’s path is for Windows.", ())
 
 
+@pytest.mark.parametrize(("args", "meant"), [([f'"{SCRIPT}"'], [SCRIPT]), (["-u -B", SCRIPT], ["-u", "-B", SCRIPT])])
+def test_arguments_as_typed_for_a_shell(desk, args, meant):
+    place = write(desk, "cursor", {"s": GOOD | {"args": args}})
+    [finding] = desk.doctor.examine()
+    desk.hosts.apply(finding.fixes[0].plan(""))
+    assert (finding.rule, desk.hosts.files.read(place).raw["s"]["args"], rules(desk)) == ("shell-argument", meant, [])
+
+
 def test_a_reserved_name(desk):
     write(desk, "claude-code", {"workspace": GOOD})
     [finding] = desk.doctor.examine()

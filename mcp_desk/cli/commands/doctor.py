@@ -42,6 +42,8 @@ def run(desk: Desk, options: Namespace) -> int:
         while options.fix and (cause := next(filter(visit.is_new, tried), None)):
             found = visit.fix(found, cause)
             tried = visit.test(found)
+        settled = {(each.place, each.rule) for each in tried}  # a test's word replaces a doubt
+        found = [each for each in found if each.severity == "error" or (each.place, each.rule) not in settled]
         found = sorted([*found, *tried], key=lambda finding: finding.severity != "error")
     code = findings.show(found, options.json)
     if not options.fix and (sure := sum(finding.is_sure for finding in found)):

@@ -74,6 +74,30 @@ def program(case: Case) -> Iterator[Finding]:
         yield _missing(case, path)
 
 
+def typed_for_a_shell(case: Case) -> Iterator[Finding]:
+    """No shell stands between a host and its server, to split an argument or take its quotes off."""
+    name = stem(case.runs.command)
+    if name not in RUNNERS and not name.startswith("python"):
+        return
+    for at, arg in enumerate(case.runs.args, 1):
+        if (quoted := re.fullmatch(r"([\"'])(.+)\1", arg)) and Path(quoted[2]).anchor and os.path.lexists(quoted[2]):
+            problem, label = "A path has quotes around it, which become part of its name.", "Remove the quotes"
+        elif at == 1 and re.match(r"(--?[a-z][\w-]*|run) +\S", arg) and not arg.startswith("-c"):
+            problem, label = f"Several arguments are in one text, which {name} takes for one.", "Split it"
+        else:
+            continue
+
+        def change(words: list[str], at: int = at, is_path: bool = bool(quoted)) -> list[str]:
+            parts = [words[at][1:-1]] if is_path else split(f"program {words[at]}", case.dirs.system).args
+            return [*words[:at], *parts, *words[at + 1 :]]
+
+        # Where a path with a space ends is for the user to see.
+        fix = case.command_fix(label, "Rewrote an argument", change, sure=bool(quoted))
+        remedy = "Give each argument apart, with no quotes of its own."
+        yield case.finding("shell-argument", "error", problem, arg, remedy, fix)
+        return
+
+
 def docker_without_stdin(case: Case) -> Iterator[Finding]:
     args = case.runs.args
     if stem(case.runs.command) not in ("docker", "podman") or args[:1] != ("run",):

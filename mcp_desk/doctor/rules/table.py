@@ -35,6 +35,7 @@ ENTRY_RULES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     paths.tilde,
     paths.files,
     command.program,
+    command.typed_for_a_shell,
     command.docker_without_stdin,
     ours.lost_secret,
     keys.ignored,
