@@ -55,7 +55,7 @@ def _overview() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mcp-desk",
         description="Try, watch and register MCP servers. With no command, open the window.",
-        epilog="Exit codes: 0 done; 1 the tool reported a failure; 2 wrong usage or arguments; "
+        epilog="Exit codes: 0 done; 1 the tool, check or test reported a failure; 2 wrong usage or arguments; "
         "3 the server did not start, died or timed out; 4 a file was left unwritten.",
     )
     parser.add_argument("--version", action="version", version=f"MCP Desk {__version__}")
