@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.client.offers import Listing, Offer, Shelf
@@ -24,6 +24,9 @@ class OfferList(QWidget):
         self.setMinimumWidth(150)
         self._listing = Listing()
         self._words: list[tuple[str, str]] = []
+        # Thousands of them would hold up the list's first paint, so they wait for a moment or for the first key.
+        self._indexing = QTimer(self, singleShot=True, interval=400)
+        self._indexing.timeout.connect(self._index)
         self._current: Offer | None = None
         self._hidden: frozenset[str] = frozenset()
         self._unlisted: Offer | None = None
@@ -46,7 +49,8 @@ class OfferList(QWidget):
         """`unlisted` is one more, which is known only from the traffic or from a test."""
         self._listing = listing = replace(listing, offers=(*listing.offers, unlisted)) if unlisted else listing
         self._unlisted = unlisted
-        self._words = [(offer.name.casefold(), f"{offer.title} {offer.summary}".casefold()) for offer in listing.offers]
+        self._words = []
+        self._indexing.start()
         self._narrow()
 
     def mark(self, offer: Offer) -> None:
@@ -73,7 +77,14 @@ class OfferList(QWidget):
             return Row(offer.name, summary, "flawed", "warning")
         return Row(offer.name, summary, "template" if offer.kind == "template" else "")
 
+    def _index(self) -> None:
+        self._words = self._words or [
+            (offer.name.casefold(), f"{offer.title} {offer.summary}".casefold()) for offer in self._listing.offers
+        ]
+
     def _narrow(self) -> None:
+        if self._filter.text():
+            self._index()
         shown = matching(self._filter.text(), self._listing.offers, self._words)
         self._rows.set_items(shown, lambda offer: offer is self._current)
         self._note.setText(self._listing.problem if shown else "Nothing matches.")

@@ -113,7 +113,7 @@ class Workbench(QWidget):
             self._list.show_listing(listing, unlisted)
         self._list.mark_hidden(connection.server.options.hidden_tools)
         wanted = self._memory.recall(self._place())
-        self._show_offer(next((offer for offer in offers if _digest(offer) == wanted), offers[0]))
+        self._show_offer(next((offer for offer in offers if not wanted or _digest(offer) == wanted), offers[0]))
         if listing.live:
             self._warming.start()
         if (due := self._due) and (listing.live or not connection.active):
