@@ -108,6 +108,9 @@ def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing"
 def _show_costs(costs: dict[str, int]) -> None:
     from mcp_desk.check.invisible import spelled_out
 
+    if not costs:
+        show("\nIt lists no tools, so none were checked.")
+        return
     show(f"\nAbout {count(sum(costs.values()), 'token')} of context for {count(len(costs), 'tool')}.")
     costliest = list(costs.items())[:_COSTLIEST]
     show_table([(f"{tokens:>8,}", spelled_out(one_line(name))) for name, tokens in costliest])
