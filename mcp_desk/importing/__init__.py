@@ -1,0 +1,1 @@
+"""Adding a server from whatever people copy, and copying one out for others."""

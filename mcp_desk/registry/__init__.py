@@ -1,0 +1,1 @@
+"""The MCP Registry: asking it, remembering its answers, and noticing newer versions."""
