@@ -1,6 +1,7 @@
 """A result as it may be shown: with any known secret that the server repeats in it masked."""
 
 import asyncio
+import re
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -8,12 +9,19 @@ from mcp_desk.client.weight import heavier
 from mcp_desk.traffic.redact import Redactor
 
 _QUICK = 100_000
+# Narrower than for a server's settings: among arguments, a plain "key" or "token" is mostly an ID or a page's cursor.
+_NAMES = r"pass(?:word|wd|phrase)|(?:api|secret|private)[_-]?key|(?:api|auth|access|refresh|bearer)[_-]?token|secret"
+_NAME = re.compile(rf"(?:{_NAMES})\Z", re.IGNORECASE)
+_MARK = re.compile(rf"(?:{_NAMES}|'writeOnly)'", re.IGNORECASE)
 
 
 def marks_secrets(schema: Json) -> bool:
     """A quick first look: most schemas mark nothing, and arguments can have a great many parts."""
-    text = repr(schema)
-    return "'password'" in text or "'writeOnly'" in text
+    return bool(_MARK.search(repr(schema)))
+
+
+def is_secret_field(name: str, schema: JsonObject) -> bool:
+    return schema.get("format") == "password" or bool(schema.get("writeOnly") or _NAME.search(name))
 
 
 async def masked_result(result: JsonObject, redactor: Redactor) -> JsonObject | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mcp_desk.base.dirs import System
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.client.masking import marks_secrets
+from mcp_desk.client.masking import is_secret_field, marks_secrets
 from mcp_desk.client.offers import Offer
 from mcp_desk.forms.arguments import as_pairs
 from mcp_desk.forms.fields import Field
@@ -27,7 +27,7 @@ def as_command(server: str, offer: Offer, arguments: JsonObject, system: System)
 
 
 def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, list[tuple[str | int, str]]]:
-    """The arguments with a mask for each string that the schema marks as secret, and those strings with their keys."""
+    """The arguments with a mask for each string in a secret field, and those strings with their keys."""
     passwords: list[tuple[str | int, str]] = []
 
     def masked(field: Field, value: Json, name: str | int = "") -> Json:
@@ -36,8 +36,7 @@ def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, 
             return {key: masked(shape.child(key), part, key) for key, part in value.items()}
         if isinstance(value, list) and shape.kind == "array":
             return [masked(shape.child(index), item, index) for index, item in enumerate(value)]
-        secret = shape.schema.get("format") == "password" or shape.schema.get("writeOnly")
-        if secret and value and isinstance(value, str):
+        if value and isinstance(value, str) and is_secret_field(str(name), shape.schema):
             passwords.append((name, value))
             return MASK
         return value

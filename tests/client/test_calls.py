@@ -149,17 +149,18 @@ async def test_cancelling_a_task_tells_the_server(connect, begin, logged, era):
 
 async def test_a_password_argument_is_sent_but_stored_nowhere(desk, logged):
     secret = {"type": "string", "format": "password"}
-    fields = {"pin": secret, "pins": {"type": "array", "items": secret}, "long": secret, "kind": {"type": "string"}}
+    plain = {"type": "string"}
+    fields = {"pin": secret, "pins": {"type": "array", "items": secret}, "apiKey": plain, "page_token": plain}
     offer = Offer("tool", {"name": "wire", "inputSchema": {"type": "object", "properties": fields}})
     connection = desk.connect(fixture_server("quirky"))
     call = start_call(
-        connection, offer, {"pin": "text", "pins": ["é1", "é2"], "long": "hunter2hunter2", "kind": "text"}
+        connection, offer, {"pin": "text", "pins": ["é1", "é2"], "apiKey": "hunter2hunter2", "page_token": "text"}
     )
     await call.task
     await connection.stop()
     assert json.loads(as_text(call.result))["params"]["arguments"] == call.arguments
     (request,) = [line for line in await logged() if (line["kind"], line.get("method")) == ("request", "tools/call")]
-    masked = {"pin": MASK, "pins": [MASK, MASK], "long": MASK, "kind": "text"}
+    masked = {"pin": MASK, "pins": [MASK, MASK], "apiKey": MASK, "page_token": "text"}
     assert request["message"]["params"]["arguments"] == masked
     assert desk.history.runs("quirky", offer).result()[0].arguments == masked
     assert not any(b"hunter2" in file.read_bytes() for file in desk.dirs.data.rglob("*") if file.is_file())
