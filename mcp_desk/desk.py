@@ -10,6 +10,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.files import private_folder
+from mcp_desk.base.preferences import Preferences
 from mcp_desk.base.wording import listing
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
@@ -33,6 +34,7 @@ class Desk:
     def __init__(self, dirs: Dirs) -> None:
         self.dirs = dirs
         self.library = Library(dirs.data)
+        self.preferences = Preferences(dirs.data)
         self.renamed: Event[str, str] = Event()
         """A server's old name and its new one."""
         self._meetings: dict[str, Future[None]] = {}
@@ -146,6 +148,7 @@ class Desk:
 
     def refresh(self) -> None:
         """Notice what other programs have changed."""
+        self.preferences.refresh()
         self.library.refresh()
         self.hosts.refresh()
 

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from mcp_desk.base.errors import FileError
@@ -28,7 +29,7 @@ _GIVE_UP_WEIGHT = 2**26
 
 
 class Recorder:
-    def __init__(self, path: Path, limits: Retention, batch_weight: int) -> None:
+    def __init__(self, path: Path, limits: Callable[[], Retention], batch_weight: int) -> None:
         self.failure: FileError | None = None
         """Why nothing is being stored just now."""
         self.failure_changed: Event[()] = Event()
@@ -138,7 +139,7 @@ class Recorder:
                     self._held[0].write(connection)
                 self._held.popleft().release(stored=True)
             with self._database.transaction(write=True) as connection:
-                untidy = tidy(connection, self._limits)
+                untidy = tidy(connection, self._limits())
         except FileError as error:
             self._fail(error)
             return False

@@ -1,10 +1,12 @@
 """Deleting traffic: what is too old, what does not fit, and what the user has cleared."""
 
+import math
 import sqlite3
 import time
 from typing import NamedTuple
 
-from mcp_desk.base.wording import count
+from mcp_desk.base.preferences import Preferences, Values, amount
+from mcp_desk.base.wording import count, size
 from mcp_desk.traffic.batch import add_note
 from mcp_desk.traffic.database import UNPINNED, last_id
 
@@ -17,15 +19,45 @@ _OF_SERVER = "(:server IS NULL OR run = 0 OR run IN (SELECT id FROM runs WHERE s
 _STEP_ROWS = 10_000
 _STEP_BYTES = 2**25
 _STEP_PAGES = 2_000
-_ROW_BYTES = 100
+_ROOM = "size + reply_size + 100"
 
 
 class Retention(NamedTuple):
-    days: float = 14
-    octets: int = 2**30
+    days: float = Values().traffic_days
+    octets: float = Values().traffic_size
+
+    @classmethod
+    def chosen(cls, preferences: Preferences) -> "Retention":
+        """While the user's limits cannot be read there are none: the defaults may be lower."""
+        values, fault = preferences.reading()
+        return cls(math.inf, math.inf) if fault else cls(values.traffic_days, values.traffic_size)
 
     def oldest(self) -> float:
         return time.time() - self.days * 86_400
+
+
+class Loss(NamedTuple):
+    entries: int = 0
+    octets: int = 0
+    until: float = 0
+    """The time of the newest of them."""
+
+    def describe(self) -> str:
+        until = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.until))
+        entries = count(self.entries, "traffic entry", "traffic entries")
+        return f"This deletes about {entries} ({size(self.octets)}), up to {until}, for good. Pinned entries stay."
+
+
+def loss_under(connection: sqlite3.Connection, limits: Retention) -> Loss:
+    wanted = _excess(connection, limits)
+    entries, octets, until = connection.execute(
+        "SELECT count(*), total(room), coalesce(max(time), 0) FROM ("
+        f"SELECT id, time, {_ROOM} AS room, {f'sum({_ROOM}) OVER (ORDER BY id)' if wanted else _ROOM} AS so_far "
+        f"FROM entries WHERE run AND {UNPINNED}) "
+        "WHERE time < ? OR (so_far - room < ? AND id < (SELECT max(id) FROM entries))",
+        (limits.oldest(), wanted),
+    ).fetchone()
+    return Loss(entries, int(octets), until)
 
 
 def is_due(connection: sqlite3.Connection, limits: Retention) -> bool:
@@ -35,7 +67,9 @@ def is_due(connection: sqlite3.Connection, limits: Retention) -> bool:
 
 def tidy(connection: sqlite3.Connection, limits: Retention) -> bool:
     """Take one step of deleting, if any is due, and say whether one was."""
-    return _purge(connection) or _drop_old(connection, limits) or _drop_excess(connection, limits)
+    dropped = _purge(connection) or _drop_old(connection, limits) or _drop_excess(connection, limits)
+    # Free pages are used again, so they are given back only when a limit was lowered far below the file's size.
+    return dropped or (_bytes_of(connection, "page_count") > limits.octets * 1.25 and _give_back(connection))
 
 
 def clear(connection: sqlite3.Connection, clearing: int, server: str | None) -> None:
@@ -76,15 +110,19 @@ def _purge(connection: sqlite3.Connection) -> bool:
         chosen = f"id <= :through AND {_OF_SERVER}"
         if cut := _cut(connection, chosen, {"server": server, "through": through}, _STEP_BYTES):
             _delete(connection, chosen, {"server": server, "through": cut})
-        elif free := connection.execute("PRAGMA freelist_count").fetchone()[0]:
-            # Give the space back to the system. sqlite3 ends this pragma after one page, so it is run for each.
-            for _ in range(min(free, _STEP_PAGES)):
-                connection.execute("PRAGMA incremental_vacuum(1)")
-        else:
+        elif not _give_back(connection):
             connection.execute("DELETE FROM clearings WHERE id = ?", (clearing,))
             connection.execute("UPDATE state SET dropped = 0")
         return True
     return False
+
+
+def _give_back(connection: sqlite3.Connection) -> bool:
+    """Return free space to the system, and say whether there was any."""
+    (free,) = connection.execute("PRAGMA freelist_count").fetchone()
+    for _ in range(min(free, _STEP_PAGES)):  # sqlite3 ends this pragma after one page, so it is run for each
+        connection.execute("PRAGMA incremental_vacuum(1)")
+    return bool(free)
 
 
 def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
@@ -97,7 +135,7 @@ def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
         (limit,),
     ).fetchone()
     cut = _cut(connection, "id <= :through AND run != 0", {"through": cut}, _STEP_BYTES)
-    _drop(connection, cut, f"traffic is kept for {limits.days:g} days")
+    _drop(connection, cut, f"traffic is kept for {count(int(limits.days), 'day')}")
     connection.execute(
         "DELETE FROM runs WHERE started < ? AND NOT EXISTS (SELECT 1 FROM entries WHERE run = runs.id)", (limit,)
     )
@@ -105,24 +143,29 @@ def _drop_old(connection: sqlite3.Connection, limits: Retention) -> bool:
 
 
 def _drop_excess(connection: sqlite3.Connection, limits: Retention) -> bool:
-    pages, free, page = (
-        connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
-    )
-    excess = (pages - free) * page - limits.octets
-    if excess <= 0:
-        return False
-    # Going a little under the limit spares the next writes a step each. The newest entry stays, whatever its size.
-    wanted = excess + limits.octets // 100
-    if cut := _cut(connection, "run != 0 AND id < (SELECT max(id) FROM entries)", {}, wanted):
-        _drop(connection, cut, f"the log is kept under {limits.octets / 2**30:.3g} GiB")
+    wanted = _excess(connection, limits)
+    # The newest entry stays, whatever its size.
+    if cut := wanted and _cut(connection, "run != 0 AND id < (SELECT max(id) FROM entries)", {}, wanted):
+        _drop(connection, cut, f"the log is kept under {amount(limits.octets)}")
     return bool(cut)
+
+
+def _excess(connection: sqlite3.Connection, limits: Retention) -> int:
+    """The bytes to delete. Going a little under the limit spares the next writes a step each."""
+    excess = _bytes_of(connection, "page_count") - _bytes_of(connection, "freelist_count") - limits.octets
+    return int(excess + limits.octets / 100) if excess > 0 else 0
+
+
+def _bytes_of(connection: sqlite3.Connection, pages: str) -> int:
+    number, each = (connection.execute(f"PRAGMA {name}").fetchone()[0] for name in (pages, "page_size"))
+    return int(number * each)
 
 
 def _cut(connection: sqlite3.Connection, chosen: str, values: dict[str, object], octets: int) -> int:
     """The id up to which the chosen entries, oldest first, take this much room or fill one step. Zero if none."""
     (cut,) = connection.execute(
         f"SELECT coalesce(min(id) FILTER (WHERE so_far >= {octets}), max(id), 0) FROM ("
-        f"SELECT id, sum(size + reply_size + {_ROW_BYTES}) OVER (ORDER BY id) AS so_far "
+        f"SELECT id, sum({_ROOM}) OVER (ORDER BY id) AS so_far "
         "FROM (SELECT id, size, reply_size FROM entries "
         f"WHERE {chosen} AND {UNPINNED} ORDER BY id LIMIT {_STEP_ROWS}))",
         values,
