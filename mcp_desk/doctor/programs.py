@@ -13,6 +13,7 @@ from mcp_desk.hosts.commands import lasting
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.commandline import split
 from mcp_desk.servers.launch import find_program
+from mcp_desk.servers.runtimes import stem
 
 _USUAL = (".local/bin", ".cargo/bin", ".bun/bin", ".deno/bin", "go/bin", ".docker/bin", ".volta/bin", "scoop/shims")
 _MANAGED = (".asdf/shims", ".pyenv/shims", ".local/share/mise/shims")
@@ -69,10 +70,6 @@ class Programs:
         folders = [*(home / each for each in (*_USUAL, *_MANAGED)), *nodes]
         usual = _MACOS if self._dirs.system == "macos" else ()
         return os.pathsep.join([self._dirs.env.get("PATH", os.defpath), *usual, *map(str, folders)])
-
-
-def stem(command: str) -> str:
-    return re.sub(r"(?s)\A.*[/\\]|\.(exe|cmd|bat)\Z", "", command.lower())
 
 
 def split_by(place: Place, words: Sequence[str]) -> list[str]:

@@ -38,6 +38,17 @@ def concealed(server: Server, keychain: "Keychain") -> Server:
         made.append(conceal(value, keychain))
         return made[-1]
 
+    try:
+        return with_secrets(server, keep)
+    except FileError:
+        for reference in made:
+            with suppress(FileError):
+                keychain.delete(reference)
+        raise
+
+
+def with_secrets(server: Server, keep: Callable[[str], str]) -> Server:
+    """With what `keep` gives in the place of each secret."""
     settings = [(text, _literal(text, secrets)) for _, text, secrets in _settings(server)]
     everywhere = {secret for _, secrets in settings for secret in secrets if len(secret) >= _UNMISTAKABLE}
     in_order = iter(settings)
@@ -54,13 +65,7 @@ def concealed(server: Server, keychain: "Keychain") -> Server:
         spot = "|".join([REFERENCE.pattern, *spots])
         return re.sub(spot, lambda found: keep(found[0]) if found[0] in secrets else found[0], text)
 
-    try:
-        return _changed(server, hide)
-    except FileError:
-        for reference in made:
-            with suppress(FileError):
-                keychain.delete(reference)
-        raise
+    return _changed(server, hide)
 
 
 def revealed(server: Server, keychain: "Keychain") -> tuple[Server, set[str]]:

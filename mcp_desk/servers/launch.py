@@ -14,7 +14,6 @@ from mcp_desk.servers.server import Server
 _LARGEST_ENV_FILE = 2**20
 _PATHEXT = ".COM;.EXE;.BAT;.CMD"
 """For the launcher, since hosts that are built on the TypeScript SDK do not pass this variable on."""
-_COMES_WITH = {"npx": "Node.js", "npm": "Node.js", "node": "Node.js", "uv": "uv", "uvx": "uv", "docker": "Docker"}
 
 
 @dataclass(frozen=True)
@@ -100,5 +99,7 @@ def _why_not(command: str, path: Path | None) -> str:
         return f"There is no program named “{command}”. If that is a whole command line, give its arguments apart."
     if path:
         return f"The program {path} does not exist. Check the path in the server's settings."
-    fix = f"Install {_COMES_WITH[command]}" if command in _COMES_WITH else "Check the spelling"
+    from mcp_desk.servers.runtimes import runtime_of
+
+    fix = f"Install {runtime.name}" if (runtime := runtime_of(command)) else "Check the spelling"
     return f"The command “{command}” was not found on the PATH. {fix}, or give the program's full path."

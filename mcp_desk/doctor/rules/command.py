@@ -11,7 +11,6 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
-from mcp_desk.doctor.programs import stem
 from mcp_desk.doctor.rules.keys import ignored_folder
 from mcp_desk.doctor.rules.paths import has_folder
 from mcp_desk.doctor.rules.values import is_unsettled
@@ -20,6 +19,7 @@ from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.commands import RUNNERS, interpreter_of
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.runtimes import stem
 
 _INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "sh"}
 _OTHER_NAMES = {"python": ("python3", "py"), "python3": ("python", "py")}

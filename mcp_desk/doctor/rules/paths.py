@@ -10,11 +10,12 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.programs import folder_in, script_in, stem
+from mcp_desk.doctor.programs import folder_in, script_in
 from mcp_desk.doctor.rules.keys import folder_fix, ignored_folder
 from mcp_desk.doctor.rules.values import is_unsettled
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.runtimes import stem
 from mcp_desk.toolbox.command import folders_of
 
 _TILDE = re.compile(r"^(-[\w-]+=)?~(?=[/\\]|$)")

@@ -1,6 +1,5 @@
 """Values that reach a server as something other than was meant: blanks from a README, and variables left unfilled."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 
@@ -9,27 +8,12 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.programs import stem
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.plan import Plan
+from mcp_desk.servers.blanks import blank_in
+from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import looks_secret
 
-_NOUN = r"(?:key|token|secret|password|pat|id|url|uri|path|dir(?:ectory)?|folder|name|email|string|value|here)"
-_BLANK = re.compile(
-    rf"<(?:[\w -]*[ _-])?(?:api|access|user)?{_NOUN}>|<(?:your|insert|path)[\w /.-]*>"
-    r"|(?:(?<![\w/.-])|(?<=^sk-)|(?<=^ghp_)|(?<=^xoxb-))(?:(?:insert|enter|paste|put|add)[_-])?"
-    rf"your[_-](?:[a-z0-9]+[_-])*{_NOUN}(?![\w.-])|^your (?:\w+ ){{0,3}}(?:key|token|secret|password|here)$"
-    rf"|^(?:[a-z]+[_-])+(?:key|token|secret)[_-](?:goes[_-])?here$|^replace[_-](?:me|with[\w-]+)$"
-    r"|^(?:[a-z]{2,6}[_-]){0,2}x{6,}$|^(?:[a-z]{2,6}[_-]){1,2}(?:\.\.\.|…)$",
-    re.IGNORECASE,
-)
-_BLANK_PATH = re.compile(
-    r"(?:^|[/\\])(?:(?:absolute|full)[/\\_-])?path[/\\_-]to[/\\_-]"
-    r"|[/\\](?:Users|home)[/\\](?:your[_-]?\w*|user_?name)(?:[/\\]|$)",
-    re.IGNORECASE,
-)
-_PATH = re.compile(r"(?:-[\w-]+=|type=bind,(?:src|source)=)?((?:[A-Za-z]:)?[^:,]*)")
-"""The whole of a text, an option's value, or this machine's side of a container's mount."""
 _VARIABLE = re.compile(
     r"\$\{(?:env:)?(?P<braced>[A-Za-z_]\w*)(?P<default>:-[^}]*)?\}|(?<!\$)\{env:(?P<opencode>\w+)\}|\$\{input:[^}]*\}"
     # Without braces, only where it cannot be a piece of a password or an address.
@@ -43,12 +27,12 @@ _HOME = ("HOME", "USERPROFILE", "userHome")
 
 def is_unsettled(text: str) -> bool:
     """It has a blank or a variable, so the rules about paths have nothing to add."""
-    return bool("${" in text or "{file:" in text or _VARIABLE.search(text) or _blank_in(text))
+    return bool("${" in text or "{file:" in text or _VARIABLE.search(text) or blank_in(text))
 
 
 def blanks(case: Case) -> Iterator[Finding]:
     for _, name, text in case.settings:
-        if blank := _blank_in(text):
+        if blank := blank_in(text):
             inner = re.match(r"(--[\w-]+|[A-Z_]+)=", text)
             label = inner[1] if inner else name if name not in ("args", "command", "cmd") else blank
             what = f"The value of {label}" if label.startswith("--") else label
@@ -87,21 +71,6 @@ def dollar_in_secret(case: Case) -> Iterator[Finding]:
             problem = f"{name} has a $ before a word, which {case.host.name} may replace as a variable."
             remedy = "Set it in your environment, and name that variable here."
             yield case.finding("dollar-in-secret", "advice", problem, "", remedy)
-
-
-def _suspects(text: str) -> tuple[str, str, str]:
-    """A blank; and a path that may be one, with its part that must exist if it is not."""
-    blank, path = _BLANK.search(text), "".join(_PATH.findall(text)[:1])
-    found = _BLANK_PATH.search(path)
-    telling = path[: found.end()] if found else " "
-    return (blank[0] if blank else "", *(("", "") if " " in telling else (path, telling)))
-
-
-def _blank_in(text: str) -> str:
-    blank, path, telling = _suspects(text)
-    if blank and not os.path.lexists(text):
-        return blank
-    return "" if not path or os.path.lexists(telling) or os.path.lexists(path) else path
 
 
 def _is_filled(case: Case, key: str, found: re.Match[str]) -> bool:

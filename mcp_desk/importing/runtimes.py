@@ -1,0 +1,25 @@
+"""Whether this machine has what a server is started with. It only looks at the disk."""
+
+import os
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.doctor.programs import Programs
+from mcp_desk.servers.placeholders import fill
+from mcp_desk.servers.runtimes import runtime_of, stem
+from mcp_desk.servers.server import Server
+
+
+def missing(server: Server, dirs: Dirs) -> str:
+    """A sentence that names the missing runtime and how to get it, or nothing."""
+    command = server.command
+    if stem(command) == "cmd" and len(server.args) > 1 and server.args[0].lower() == "/c":
+        command = server.args[1]
+    if server.remote or "/" in command or "\\" in command or not (runtime := runtime_of(command)):
+        return ""
+    programs = Programs(dirs)
+    own_path = fill(server.env.get("PATH", ""), dirs.env)
+    if programs.find(command, own_path or dirs.env.get("PATH", os.defpath), dirs.home) or programs.anywhere(command):
+        return ""
+    if runtime.name == "Python" and (other := next(filter(programs.anywhere, ("python3", "python", "py")), "")):
+        return f"Python is “{other}” on this machine, not “{command}”. Change the command in the server's settings."
+    return f"It needs {runtime.name}, and “{command}” was not found. {runtime.how_to_get(dirs.system)}"
