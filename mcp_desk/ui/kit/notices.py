@@ -15,6 +15,8 @@ from mcp_desk.ui.kit.theme import XL, XS, L, M, S, Tone
 Choice = tuple[str, Do]
 """A button's text, and what it does."""
 
+WINDOW_NOTICE = "Window notice"
+
 _GLYPHS = {"ok": "check-circle", "warning": "warning", "error": "error"}
 
 
@@ -96,6 +98,11 @@ class Banner(QFrame):
             rows = min(sum(1 + len(line) // 110 for line in detail.rstrip().split("\n")), 7)
             self._detail.setFixedHeight(rows * (self._detail.fontMetrics().lineSpacing() + 1) + 10)
             self._detail.setVisible(bool(detail))
+
+
+def window_banner(widget: QWidget) -> Banner | None:
+    """The one that shows on every page of the widget's window."""
+    return next((each for each in widget.window().findChildren(Banner) if each.accessibleName() == WINDOW_NOTICE), None)
 
 
 class EmptyState(QWidget):

@@ -1,0 +1,1 @@
+"""Adding servers from whatever was pasted, dropped or found, after showing what was understood."""

@@ -1,0 +1,63 @@
+"""A proposal together with what the user has chosen and typed for it so far."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.errors import DeskError
+from mcp_desk.importing.adding import already_there, answered, free_name, problems
+from mcp_desk.importing.proposal import Proposal
+from mcp_desk.servers.server import Server
+
+
+class Draft:
+    def __init__(self, proposal: Proposal) -> None:
+        self.ways = (proposal, *proposal.ways)
+        self.way = 0
+        self.wanted = True
+        self.typed_name = ""
+        self.name = proposal.name
+        """What it would be added as."""
+        self.clashes = False
+        self.twin = ""
+        """The name of a server that is there already with the same settings."""
+        self._answers: list[dict[str, tuple[str, ...]]] = [{} for _ in self.ways]
+
+    @property
+    def proposal(self) -> Proposal:
+        return self.ways[self.way]
+
+    @property
+    def answers(self) -> dict[str, tuple[str, ...]]:
+        """Each way has its own, since what one keeps secret another may not."""
+        return self._answers[self.way]
+
+    @property
+    def wished_name(self) -> str:
+        return self.typed_name or self.ways[0].name
+
+    def problems(self) -> dict[str, str]:
+        return problems(self.proposal, self.answers)
+
+    def name_problem(self) -> str:
+        if self.clashes and not self.twin:
+            return f"Another server is named “{self.name}”. Choose another name."
+        return "" if self.name.isprintable() else "A name is one line of plain text."
+
+    def find_twin(self, servers: Mapping[str, Server], dirs: Dirs) -> str:
+        """This may wait for the keychain. What is wrong with the answers or the keychain is said on adding."""
+        if self.wished_name not in servers:
+            return ""
+        try:
+            return already_there(answered(self.proposal, dict(self.answers), self.wished_name), servers, dirs)
+        except DeskError:
+            return ""
+
+
+def give_names(drafts: Sequence[Draft], servers: Collection[str]) -> None:
+    """A name that the user typed is kept, clash or not. One that came with the proposal gives way."""
+    taken = set(servers)
+    for draft in sorted(drafts, key=lambda draft: not draft.typed_name):
+        draft.name = draft.typed_name or free_name(draft.wished_name, taken)
+        draft.clashes = draft.name in taken
+        if draft.wanted:
+            taken.add(draft.name)

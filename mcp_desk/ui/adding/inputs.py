@@ -1,0 +1,106 @@
+"""One question of a proposal, as a field with its help and its error."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from mcp_desk.base.wording import one_line
+from mcp_desk.importing.proposal import Input
+from mcp_desk.ui.forms.text_box import TextBox
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, caption, icon_button, label, line_field
+from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.theme import XS
+from mcp_desk.ui.settings.lines import Choice
+
+
+class InputField(QWidget):
+    edited = Signal()
+
+    def __init__(self, asked: Input, answer: tuple[str, ...], home: Path) -> None:
+        super().__init__()
+        self.asked, self._home = asked, home
+        self._name = name = one_line(asked.label, 80)
+        self._field = field = self._build(answer)
+        field.setAccessibleName(name)
+        field.setAccessibleDescription(asked.description)
+        self.setFocusProxy(field)
+        self._problem = label("", "error", "small", wrap=True)
+        self._problem.setAccessibleName(f"Problem with {name}")
+        self._kept = label("", "muted", "small", wrap=True)
+        about = label(one_line(asked.description, 600), "muted", "small", wrap=True)
+        controls = row((field, 1), spacing=XS)
+        if asked.kind in ("file", "folder"):
+            controls.addWidget(icon_button("folder", f"Choose {name}", self._browse))
+        if asked.secret and isinstance(field, QLineEdit):
+            eye = icon_button("eye", f"Show {name}")
+            eye.setCheckable(True)
+            modes = (QLineEdit.EchoMode.Password, QLineEdit.EchoMode.Normal)
+            eye.toggled.connect(lambda shown: field.setEchoMode(modes[shown]))
+            controls.addWidget(eye)
+        parts = column(on=self, spacing=XS)
+        if not isinstance(field, QCheckBox):
+            parts.addLayout(row(ElidedLabel(name, font="strong"), Badge("" if asked.required else "optional"), None))
+        parts.addLayout(controls)
+        for words in (self._problem, about, self._kept):
+            parts.addWidget(words)
+            words.setVisible(bool(words.text()))
+
+    def answer(self) -> tuple[str, ...]:
+        field = self._field
+        if isinstance(field, QCheckBox):
+            return ("true" if field.isChecked() else "false",)
+        text = field.value() if isinstance(field, Choice) else field.text()
+        return tuple(filter(None, text.splitlines() if isinstance(field, TextBox) else [text]))
+
+    def show_problem(self, problem: str) -> None:
+        self._problem.setText(problem)
+        self._problem.setVisible(bool(problem))
+        theme.set_role(self._field, "invalid" if problem else "")
+
+    def say_kept(self, where: str) -> None:
+        if self.asked.secret:
+            self._kept.setText(f"Kept in {where}.")
+            self._kept.show()
+
+    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Choice[str] | TextBox | QLineEdit":
+        asked, first = self.asked, answer[0] if answer else ""
+        if asked.kind == "boolean" and asked.default:
+            box = QCheckBox(caption(self._name))
+            box.setChecked(first.lower() == "true")
+            box.toggled.connect(self._tell)
+            return box
+        if (asked.choices and not asked.multiple) or asked.kind == "boolean":
+            unset = {} if asked.default else {"": "Choose…" if asked.required else "Not set"}
+            titles = {each: one_line(each, 60) for each in asked.choices} or {"true": "Yes", "false": "No"}
+            choice = Choice(self._name, unset | titles)
+            choice.set_value(first)
+            choice.currentIndexChanged.connect(self._tell)
+            return choice
+        if asked.multiple and not asked.secret:
+            lines = TextBox(self._name, json=True, most_lines=5)
+            lines.set_hint("One on each line")
+            lines.set_text("\n".join(answer))
+            lines.edited.connect(self._tell)
+            return lines
+        field = line_field(self._name, one_line(asked.example), "mono")
+        field.setEchoMode(QLineEdit.EchoMode.Password if asked.secret else QLineEdit.EchoMode.Normal)
+        field.setText(first)
+        field.textChanged.connect(self._tell)
+        return field
+
+    def _tell(self, *_: object) -> None:
+        self.edited.emit()
+
+    def _browse(self) -> None:
+        ask = ask_file if self.asked.kind == "file" else ask_folder
+        ask(self, self._take, self._name, str(self._home))
+
+    def _take(self, path: Path) -> None:
+        if isinstance(self._field, TextBox):
+            self._field.set_text("\n".join(dict.fromkeys((*self.answer(), str(path)))))
+            self._tell()
+        elif isinstance(self._field, QLineEdit):
+            self._field.setText(str(path))

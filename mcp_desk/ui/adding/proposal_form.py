@@ -1,0 +1,220 @@
+"""The servers that were understood, to be looked over, filled in, added and registered."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.wording import count
+from mcp_desk.desk import Desk
+from mcp_desk.importing.adding import answered, finished, forget
+from mcp_desk.importing.proposal import Proposal
+from mcp_desk.servers.concealing import references
+from mcp_desk.servers.keychain import KeychainError
+from mcp_desk.servers.server import Server
+from mcp_desk.ui.adding.card import Card
+from mcp_desk.ui.adding.draft import Draft, give_names
+from mcp_desk.ui.adding.host_ticks import HostTicks
+from mcp_desk.ui.forms.text_box import ENTER
+from mcp_desk.ui.hosts.changes import Changes
+from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, submit_action
+from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
+from mcp_desk.ui.kit.notices import Banner, window_banner
+from mcp_desk.ui.kit.rows import Row, RowList
+from mcp_desk.ui.kit.theme import XS, L, S
+from mcp_desk.ui.kit.worker import Worker
+
+
+class ProposalForm(QWidget):
+    added = Signal(object)
+    """Carries a pair: the list of servers, and whether to start them."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._drafts: list[Draft] = []
+        self._card: Card | None = None
+        self._busy = False
+        self._twin_finder = Worker(self)
+        self._list: RowList[Draft] = RowList("Servers found", _describe)
+        self._list.chosen.connect(self._show_draft)
+        self._list.entered.connect(self._toggle)
+        action(self._list, "Include or leave out", lambda: self._toggle(self._list.current()), "Space", local=True)
+        self._all = button("Leave all out", self._toggle_all, "link")
+        self._several = frame(column((self._list, 1), row(self._all, None, margins=(S, 0)), margins=(0, S)), "panel")
+        self._several.setFixedWidth(220)
+        self._area = scrolled(QWidget())
+        self._hosts = HostTicks(desk)
+        self._problem = Banner("Adding problem")
+        self._status = ElidedLabel(tone="muted")
+        self._status.setAccessibleName("To be added")
+        self._buttons = (
+            button("Add and start", partial(self.submit, start=True), "accent"),
+            button("Add", partial(self.submit, start=False)),
+        )
+        self._hosts.setContentsMargins(S, XS, L, 0)
+        column(
+            (row(self._several, (self._area, 1), spacing=0), 1),
+            self._problem,
+            hairline(),
+            self._hosts,
+            row(*self._buttons, (self._status, 1), margins=(L, S)),
+            on=self,
+            spacing=0,
+        )
+        submit_action(self, "Add and start", partial(self.submit, start=True))
+        for event in (desk.library.changed, desk.hosts.changed):
+            watch(event, self, lambda: self._busy or self._review())
+        self.show_proposals([])
+
+    @property
+    def draft(self) -> Draft | None:
+        """The one that shows."""
+        return self._card.draft if self._card else None
+
+    def show_proposals(self, proposals: Sequence[Proposal]) -> None:
+        self._problem.hide()
+        if not self._drafts or not self.isVisible():  # or ticks that were just set would go
+            self._hosts.refresh()
+        self._show_drafts([Draft(proposal) for proposal in proposals])
+
+    def submit(self, *, start: bool, plain: bool = False) -> None:
+        """Add those that are wanted, or go to the first thing that stands in the way."""
+        wanted = [draft for draft in self._drafts if draft.wanted]
+        if self._busy or not wanted:
+            return
+        if unready := next((draft for draft in wanted if draft.problems() or draft.name_problem()), None):
+            self._show_draft(unready)
+            assert self._card
+            field = self._card.insist()
+            QTimer.singleShot(0, field, lambda: self._area.ensureWidgetVisible(field))  # once it is laid out
+            return
+        self._problem.hide()
+        self._busy = True
+        self._show_status()
+        attempt(self._add(wanted, start, plain), partial(self._fail, start))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER and isinstance(self.focusWidget(), QLineEdit):
+            self.submit(start=True)
+        else:
+            super().keyPressEvent(event)
+
+    async def _add(self, drafts: list[Draft], start: bool, plain: bool) -> None:
+        """After a failure, those that were added count as already there, so trying again finishes the job."""
+        desk, places = self._desk, self._hosts.places()
+        chosen = [(draft, draft.proposal, dict(draft.answers), draft.name) for draft in drafts]
+        servers: dict[str, Server] = {}
+        try:
+            there = desk.servers()
+            for draft, proposal, answers, name in chosen:
+                if twin := await asyncio.to_thread(draft.find_twin, there, desk.dirs):
+                    servers[twin] = there[twin]
+                    continue
+                server = await asyncio.to_thread(finished, proposal, answers, desk.dirs, name=name, plain=plain)
+                try:
+                    desk.save(server)
+                except DeskError:
+                    made = references(server) - references(answered(proposal, answers))
+                    await asyncio.to_thread(forget, made, desk.dirs)
+                    raise
+                servers[server.name] = server
+                draft.typed_name = server.name
+        finally:
+            self._busy = False
+            self._review()
+        self._hosts.remember()
+        if places:
+            self._changes.make(partial(desk.hosts.plan.register, list(servers.values()), places))
+        self.added.emit((list(servers.values()), start))
+
+    @cached_property
+    def _changes(self) -> Changes:
+        """It speaks in the window's banner, which stays in sight when the new server's page opens."""
+        return Changes(self._desk.hosts, window_banner(self) or self._problem)
+
+    def _fail(self, start: bool, error: DeskError) -> None:
+        ways_on = (
+            ("Try again", partial(self.submit, start=start)),
+            ("Save secrets as plain text", partial(self.submit, start=start, plain=True)),
+        )
+        self._problem.fail(error, *(ways_on if isinstance(error, KeychainError) else ()))
+
+    def _show_drafts(self, drafts: list[Draft]) -> None:
+        self._drafts, self._card = drafts, None
+        self._list.set_items(drafts)
+        self._several.setVisible(len(drafts) > 1)
+        if drafts:
+            self._show_draft(drafts[0])
+        else:
+            self._area.setWidget(QWidget())
+            self._review()
+
+    def _show_draft(self, draft: Draft) -> None:
+        if draft is not self.draft:
+            self._card = card = Card(draft, self._desk.dirs, among_others=len(self._drafts) > 1)
+            card.edited.connect(self._edited)
+            self._area.setWidget(card)
+            self._list.select(lambda each: each is draft)
+            self._review()
+
+    def _toggle(self, draft: Draft | None) -> None:
+        if draft:
+            draft.wanted = not draft.wanted
+            self._review()
+
+    def _toggle_all(self) -> None:
+        wanted = not all(draft.wanted for draft in self._drafts)
+        for draft in self._drafts:
+            draft.wanted = wanted
+        self._review()
+
+    def _edited(self) -> None:
+        if self.draft:
+            self.draft.twin = ""
+        self._review()
+
+    def _review(self) -> None:
+        drafts, dirs = self._drafts, self._desk.dirs
+        servers: dict[str, Server] = {}
+        with suppress(FileError):  # the window says what is wrong with the library
+            servers = self._desk.servers()
+        give_names(drafts, servers)
+
+        def mark(twins: list[str]) -> None:
+            for draft, twin in zip(drafts, twins, strict=True):
+                draft.twin = twin
+            self._show_status()
+
+        none = not any(draft.wished_name in servers for draft in drafts)
+        self._twin_finder.run(lambda _: [draft.find_twin(servers, dirs) for draft in drafts], mark, quick=none)
+        self._show_status()
+
+    def _show_status(self) -> None:
+        wanted, found = sum(draft.wanted for draft in self._drafts), len(self._drafts)
+        for each in self._buttons:
+            each.setEnabled(bool(wanted) and not self._busy)
+        some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else ""
+        self._status.setText("Adding…" if self._busy else some)
+        self._all.setText(words := "Leave all out" if wanted == found else "Include all")
+        self._all.setAccessibleName(words)
+        self._list.repaint_rows()
+        if self._card:
+            self._card.show_standing()
+
+
+def _describe(draft: Draft) -> Row:
+    name = draft.twin or draft.name
+    if not draft.wanted:
+        return Row(name, "Left out", glyph="ring")
+    if draft.name_problem():
+        return Row(name, "Needs another name", glyph="warning", glyph_tone="error")
+    if open_points := len(draft.problems()):
+        return Row(name, f"Needs {count(open_points, 'value')}", glyph="warning", glyph_tone="warning")
+    return Row(name, "Already there" if draft.twin else "Ready", glyph="check-circle", glyph_tone="ok")
