@@ -9,18 +9,15 @@ from typing import NamedTuple
 
 from mcp_desk.base.dirs import Dirs, System
 from mcp_desk.base.errors import UsageError
+from mcp_desk.servers.installation import RUN_MODULE, require_lasting, windowless_command
 
 PROGRAM = "mcp-desk-run"
 USAGE = f"Usage: {PROGRAM} --name NAME [--host ID] [--host-name NAME] [--home DIR] [--cwd DIR] -- COMMAND [ARG...]"
 TELL_SECRETS = "MCP_DESK_TELL_SECRETS"
 """The variable by which the bridge knows that the launcher reads its output."""
-RUN_MODULE = "-EPm"
-"""Python then ignores a server's PYTHONHOME and PYTHONPATH, and the files of the folder that it starts in."""
 
 _MODULE = "mcp_desk.launcher"
 _FIELDS = {"--name": "name", "--host": "host_id", "--host-name": "host_name", "--home": "home", "--cwd": "cwd"}
-# Where uvx, `uv run --with` and `pipx run` keep the environments that they delete later.
-_THROWAWAY = re.compile(r"/(archive|environments|builds)-v\d+/|/pipx/\.?cache/|/(\.cache|caches)/pipx/", re.IGNORECASE)
 
 
 class Wrapped(NamedTuple):
@@ -50,7 +47,8 @@ def wrap(
         "--home": str(dirs.data),
         "--cwd": cwd,
     }
-    program, *start = _launcher()
+    require_lasting("a host would lose its launcher")
+    program, *start = windowless_command(PROGRAM, _MODULE)
     return program, (*start, *(word for pair in options.items() if pair[1] for word in pair), "--", command, *args)
 
 
@@ -104,16 +102,3 @@ def expanded(path: str) -> Path:
 
 def _proper(host_id: str) -> str:
     return host_id.replace("-", " ").title()
-
-
-def _launcher() -> tuple[str, ...]:
-    """Not the `mcp-desk-run` script, which cannot give Python an option."""
-    if _THROWAWAY.search(f"{Path(sys.prefix).as_posix()}/"):
-        raise UsageError(
-            "This MCP Desk runs from a temporary environment, so a host would lose its launcher when that is deleted. "
-            "Install it with “uv tool install” or “pipx install”, then try again."
-        )
-    python = Path(sys.executable)
-    if sys.platform == "win32":  # python.exe would open a console window under a host that has none
-        python = windowless if (windowless := python.with_name("pythonw.exe")).exists() else python
-    return str(python), RUN_MODULE, _MODULE

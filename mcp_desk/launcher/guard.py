@@ -6,12 +6,11 @@ listed does it become Python, to run kin.py.
 
 import atexit
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
 
-from mcp_desk.launcher.command import RUN_MODULE
+from mcp_desk.servers.installation import module_command
 
 MARK = "MCP_DESK_FAMILY"
 """A variable that descendants inherit, and so the one tie to a daemon whose parents have gone."""
@@ -44,7 +43,7 @@ class Guard:
     def _tell(self) -> None:
         if self._shell is None or self._shell.poll() is not None:
             self._shell = subprocess.Popen(
-                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", sys.executable, RUN_MODULE, "mcp_desk.launcher.kin"],
+                ["/bin/sh", "-c", _SCRIPT, "mcp-desk-guard", *module_command("mcp_desk.launcher.kin")],
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

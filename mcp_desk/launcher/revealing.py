@@ -7,14 +7,15 @@ import sys
 import threading
 
 from mcp_desk.base.errors import DeskError, FileError, ServerError
-from mcp_desk.launcher.command import RUN_MODULE, dirs_at
+from mcp_desk.launcher.command import dirs_at
 from mcp_desk.launcher.pipes import STDIN, STDOUT, blocks, chunks, write_all
+from mcp_desk.servers.installation import module_command
 from mcp_desk.servers.vault import reveal
 
 
 def values_of(references: list[str], home: str) -> dict[str, str]:
     """Raises `DeskError`. This may wait for the user to unlock the keychain."""
-    command = [sys.executable, RUN_MODULE, __name__, home, *references]
+    command = module_command(__name__, home, *references)
     try:
         with subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

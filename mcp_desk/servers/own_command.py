@@ -4,9 +4,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 
+from mcp_desk.servers.installation import bundled, is_bundle
+
 
 def own_command(*words: str) -> tuple[str, tuple[str, ...]]:
     """`mcp-desk WORDS`, in a form that needs no PATH and none of our variables, since a host passes on few."""
+    if is_bundle():
+        return bundled("mcp-desk"), words
     python = Path(sys.executable)
     if python.name.lower() == "pythonw.exe":  # the window's own Python has no stdio
         python = python.with_name("python.exe")

@@ -1,7 +1,6 @@
 """A toolbox's own `requirements.txt`, installed apart from MCP Desk's environment."""
 
 import hashlib
-import os
 import shutil
 import site
 import subprocess
@@ -15,6 +14,7 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.files import private_folder
+from mcp_desk.servers.installation import module_command
 
 _active: dict[Path, list[str]] = {}  # as sys.path is, this is the whole process's
 
@@ -88,7 +88,6 @@ def _install(file: Path, pins: str, target: Path) -> None:
         with subprocess.Popen(
             command,
             cwd=file.parent,
-            env=os.environ | {"PYTHONUTF8": "1"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -112,7 +111,7 @@ def _install(file: Path, pins: str, target: Path) -> None:
 
 def _installer() -> list[str]:
     if any(metadata.distributions(name="pip")):
-        return [sys.executable, "-P", "-m", "pip", "install", "--disable-pip-version-check", "--no-input"]
+        return module_command("pip", "install", "--disable-pip-version-check", "--no-input")
     # `uv tool install` leaves pip out, and a host's PATH may not have uv's usual folder.
     if uv := shutil.which("uv") or shutil.which("uv", path=Path.home() / ".local/bin"):
         return [uv, "pip", "install", "--python", sys.executable]

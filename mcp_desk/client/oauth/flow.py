@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import sys
 import threading
 from dataclasses import replace
 
@@ -27,6 +26,7 @@ from mcp_desk.client.oauth.sign_in import SignIn, Standing, client_key
 from mcp_desk.client.oauth.steps import Steps
 from mcp_desk.client.oauth.store import TokenStore
 from mcp_desk.client.remote import web
+from mcp_desk.servers.installation import module_command
 from mcp_desk.servers.server import Server
 
 BROWSER_LIMIT = 600
@@ -191,7 +191,7 @@ def _open_browser(address: str) -> None:
     """In a process of its own: a browser may print to our stdout, read our stdin, or not return until it closes."""
     nowhere = subprocess.DEVNULL
     subprocess.run(
-        [sys.executable, "-I", "-m", "webbrowser", address],
+        module_command("webbrowser", address),
         stdin=nowhere,
         stdout=nowhere,
         stderr=nowhere,

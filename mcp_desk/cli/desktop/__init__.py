@@ -1,0 +1,1 @@
+"""MCP Desk in the system's list of apps, and as an app that opens .mcpb files."""

@@ -1,0 +1,84 @@
+# PyInstaller's recipe for all three systems. packaging/build.py runs it.
+import os
+import re
+import subprocess
+import sys
+
+sys.path.insert(0, SPECPATH)
+import contents
+
+from mcp_desk import __version__
+
+MACOS, WINDOWS = sys.platform == "darwin", sys.platform == "win32"
+# These would import Qt and more at every start. PySide finds its plugins by itself, and frozen.py does the rest.
+SLOW_HOOKS = {"pyi_rth_pyside6", "pyi_rth_multiprocessing", "pyi_rth_inspect"}
+# The system's C++ library is at least as new, and its graphics drivers and a toolbox's packages may need that.
+UNUSED = re.compile(r"translations[/\\]|plugins[/\\](tls|networkinformation)|opengl32sw|^libstdc\+\+|^libgcc_s")
+
+icon = os.path.join(workpath, "mcp-desk" + (".icns" if MACOS else ".ico" if WINDOWS else ".png"))
+subprocess.run([sys.executable, "-Pm", "mcp_desk.ui.icon_files", icon], check=True)
+os.chmod(icon, 0o644)
+
+desk = Analysis(
+    ["start_desk.py"],
+    hiddenimports=[
+        *contents.standard_library(),
+        *(module for each in contents.distributions() for module in contents.modules_of(each)),
+    ],
+    datas=[
+        *(file for each in contents.distributions() for file in contents.files_of(each)),
+        *contents.files_of("pip", code=True),  # it reads its own files, and starts one of them
+    ],
+    hookspath=[os.path.join(SPECPATH, "hooks")],
+    excludes=contents.LEFT_OUT,
+)
+launcher = Analysis(
+    ["start_launcher.py"],
+    hiddenimports=["mcp_desk.launcher.kin", "mcp_desk.launcher.revealing"],
+    excludes=[*contents.LEFT_OUT, "PySide6", "mcp"],
+)
+
+
+def programs(analysis, consoles, slow_hooks):
+    modules = PYZ(analysis.pure)
+    first = next(at for at, (_, _, kind) in enumerate(modules.dependencies) if kind == "PYSOURCE")
+    modules.dependencies.insert(first, ("note_environment", os.path.join(SPECPATH, "note_environment.py"), "PYSOURCE"))
+    scripts = [script for script in analysis.scripts if script[0] not in slow_hooks]
+    return [
+        EXE(modules, scripts, name=name, console=console, icon=icon if WINDOWS else None, exclude_binaries=True)
+        for name, console in consoles.items()
+    ]
+
+
+window = {"mcp-desk-window": False} if MACOS or WINDOWS else {}
+files = [*desk.binaries, *desk.datas, *launcher.binaries, *launcher.datas]
+folder = COLLECT(
+    *programs(desk, {**window, "mcp-desk": True}, SLOW_HOOKS),
+    *programs(launcher, {"mcp-desk-run": not WINDOWS}, {*SLOW_HOOKS, "pyi_rth_pkgutil"}),
+    [file for file in files if not UNUSED.search(file[0])],
+    [(os.path.basename(icon), icon, "DATA")],
+    name="mcp-desk",
+)
+
+if MACOS:
+    BUNDLE(
+        folder,
+        name="MCP Desk.app",
+        icon=icon,
+        version=__version__,
+        bundle_identifier="app.mcp-desk",
+        info_plist={
+            "CFBundleExecutable": "mcp-desk-window",
+            "LSBackgroundOnly": False,
+            "LSApplicationCategoryType": "public.app-category.developer-tools",
+            "NSHighResolutionCapable": True,
+            "CFBundleDocumentTypes": [
+                {
+                    "CFBundleTypeName": "MCP bundle",
+                    "CFBundleTypeExtensions": ["mcpb"],
+                    "CFBundleTypeRole": "Viewer",
+                    "LSHandlerRank": "Alternate",  # Claude Desktop stays the default
+                }
+            ],
+        },
+    )
