@@ -1,4 +1,4 @@
-"""The arguments, variables and headers of a server.json: what is fixed, what is asked for, and the words that result."""
+"""The arguments, variables and headers of a server.json: what is fixed and what is asked for."""
 
 import re
 from collections.abc import Mapping

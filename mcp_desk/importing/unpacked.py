@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,21 +54,21 @@ def wanted(path: Path) -> None:
         _mark(path).unlink()
 
 
-def sweep(dirs: Dirs, hosts: "Hosts") -> None:
-    """Mark the bundles that neither the library nor a host's file names, and delete those marked long ago."""
+def sweep(hosts: "Hosts") -> None:
+    """Mark the bundles that no file names, and delete those marked long ago. A backup counts: Undo may need it."""
+    dirs = hosts.files.dirs
     with suppress(OSError, FileError):  # what cannot be read may name any of them
-        paths = [path for path in home(dirs).iterdir() if path.suffix != _UNUSED]
-        configs = [config for project in (None, *hosts.settings.projects()) for config in hosts.configs(project)]
-        if not paths or any(config.fault for config in configs):
+        if not (paths := [path for path in home(dirs).iterdir() if path.suffix != _UNUSED]):
             return
-        text = "\n".join(config.text for config in configs)
-        with suppress(FileNotFoundError):
-            text += (dirs.data / "servers.json").read_text(encoding="utf-8", errors="replace")
+        unused = {path.name.encode() for path in paths}
+        for content in _contents(hosts):
+            if not (unused := {name for name in unused if name not in content}):
+                break
         for path in paths:
             if path.name.startswith(_DRAFT):
                 if time.time() - path.stat().st_mtime > _ABANDONED:
                     shutil.rmtree(any_length(path), ignore_errors=True)
-            elif path.name in text:
+            elif path.name.encode() not in unused:
                 wanted(path)
             elif not _mark(path).exists():
                 _mark(path).touch()
@@ -75,6 +76,19 @@ def sweep(dirs: Dirs, hosts: "Hosts") -> None:
                 with draft(path.parent) as folder:  # in one step, so that half a bundle is never taken for a whole
                     path.rename(folder / "old")
                 wanted(path)
+
+
+def _contents(hosts: "Hosts") -> Iterator[bytes]:
+    reader = hosts.files
+    places = [place for project in (None, *reader.settings.projects()) for place in reader.places(project)]
+    files = chain(
+        [reader.dirs.data / "servers.json"],
+        (file for place in places for file in (place.path, *place.others)),
+        hosts.history.backups.glob("*"),
+    )
+    for file in files:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            yield file.read_bytes()
 
 
 def _mark(path: Path) -> Path:

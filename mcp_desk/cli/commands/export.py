@@ -1,0 +1,29 @@
+"""`mcp-desk export`. The snippet or link goes to stdout, and what it lacks to stderr."""
+
+import re
+from argparse import ArgumentParser, Namespace
+
+from mcp_desk.base.wording import printable
+from mcp_desk.cli.output import say, show
+from mcp_desk.desk import Desk
+from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR, HOSTS
+from mcp_desk.importing import sharing
+from mcp_desk.importing.share_links import LINKS
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a server that `mcp-desk list` shows")
+    parser.add_argument("--host", metavar="ID", help=f"in this host's format: {', '.join(host.id for host in HOSTS)}")
+    parser.add_argument("--link", action="store_true", help=f"as an install link, for {', '.join(LINKS)}")
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    server = desk.server(options.name)
+    usual = CURSOR.id if options.link else "claude-code" if server.remote else CLAUDE_DESKTOP.id
+    host = desk.hosts.files.host(usual if options.host is None else options.host)
+    text = (sharing.link if options.link else sharing.snippet)(server, host, desk.dirs)
+    # JSON, TOML and YAML all read this escape, and none reads the one that `show` would write.
+    show(re.sub(r"[^ -~]", lambda at: at[0] if printable(at[0]) == at[0] else f"\\u{ord(at[0]):04x}", text))
+    for note in sharing.notes(server, host, desk.dirs):
+        say(note)
+    return 0

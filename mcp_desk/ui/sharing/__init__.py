@@ -1,0 +1,1 @@
+"""Copying a server out for others."""
