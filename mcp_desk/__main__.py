@@ -4,8 +4,8 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from mcp_desk.base.one_window import Request
     from mcp_desk.desk import Desk
-    from mcp_desk.servers.server import Server
 
 
 def main() -> None:
@@ -14,10 +14,10 @@ def main() -> None:
     sys.exit(run(sys.argv[1:], _open_window))
 
 
-def _open_window(desk: "Desk", server: "Server | None") -> int:
+def _open_window(desk: "Desk", request: "Request") -> int:
     from mcp_desk.ui.app import run
 
-    return run(desk, server)
+    return run(desk, request)
 
 
 if __name__ == "__main__":

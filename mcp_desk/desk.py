@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
+from mcp_desk.base.fault_log import FaultLog
 from mcp_desk.base.files import private_folder
 from mcp_desk.base.preferences import Preferences
 from mcp_desk.base.wording import listing
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.history import History
     from mcp_desk.doctor.doctor import Doctor
     from mcp_desk.hosts.hosts import Hosts
+    from mcp_desk.registry.registry import Registry
     from mcp_desk.suites.shelf import Suites
     from mcp_desk.traffic.store import TrafficStore
 
@@ -35,9 +37,11 @@ class Desk:
         self.dirs = dirs
         self.library = Library(dirs.data)
         self.preferences = Preferences(dirs.data)
+        self.faults = FaultLog(dirs.data)
         self.renamed: Event[str, str] = Event()
         """A server's old name and its new one."""
         self._meetings: dict[str, Future[None]] = {}
+        self._registry: Registry | None = None
         self._library_changed = False
         self.library.changed.listen(lambda: setattr(self, "_library_changed", True))
 
@@ -76,6 +80,16 @@ class Desk:
         from mcp_desk.suites.shelf import Suites
 
         return Suites(self.dirs)
+
+    @property
+    def registry(self) -> "Registry":
+        """The one that the settings name now. Getting it contacts nothing."""
+        from mcp_desk.registry.registry import Registry, address_of
+
+        address = address_of(self.preferences.now().registry)
+        if not (self._registry and self._registry.address == address):
+            self._registry = Registry(self.dirs.data, address)
+        return self._registry
 
     @cached_property
     def connections(self) -> "Connections":

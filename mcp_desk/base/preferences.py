@@ -1,4 +1,4 @@
-"""The user's settings for MCP Desk itself. Every launcher reads them, so nothing slow is imported until it is needed."""
+"""The user's settings for MCP Desk itself. Every launcher reads them, so what is slow is imported on first use."""
 
 import re
 from collections.abc import Callable

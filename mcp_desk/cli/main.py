@@ -6,9 +6,17 @@ import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from mcp_desk import __version__
 from mcp_desk.cli.commands import COMMANDS
+
+if TYPE_CHECKING:
+    from mcp_desk.desk import Desk
+
+BUNDLES = (".mcpb", ".dxt")
+"""The system starts us with only the path of a file of these kinds."""
+OWN_FAULT = 70
 
 
 def run(argv: list[str], open_window: Callable[..., int]) -> int:
@@ -16,11 +24,11 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     name, *rest = argv or ["open"]
+    if name.lower().endswith(BUNDLES):
+        name, rest = "open", argv
     if name not in COMMANDS:
-        _overview().parse_args([name])  # prints the help, the version or the mistake, and exits
-    command = import_module(f"mcp_desk.cli.commands.{name}")
-    parser = argparse.ArgumentParser(prog=f"mcp-desk {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
-    command.arguments(parser)
+        overview().parse_args([name])  # prints the help, the version or the mistake, and exits
+    parser = parser_of(name)
     # What follows "--" is a server's own command line, and none of ours. A command that takes one says so with
     # `parser.set_defaults(command=[])`.
     cut = rest.index("--") if "--" in rest and parser.get_default("command") is not None else len(rest)
@@ -32,9 +40,14 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     from mcp_desk.cli.output import say
     from mcp_desk.desk import Desk
 
+    desk = Desk(Dirs.of_this_machine())
+    if name not in ("open", "serve"):  # the window has its banner, and a toolbox's errors are for its author to read
+        _report_faults(desk)
+        _keep_warnings()
+        desk.faults.catch()
     try:
-        with Desk(Dirs.of_this_machine()) as desk:
-            code: int = command.run(desk, options)
+        with desk:
+            code: int = import_module(f"mcp_desk.cli.commands.{name}").run(desk, options)
             sys.stdout.flush()
             return code
     except DeskError as error:
@@ -49,14 +62,45 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
         say(f"The system refused: {error}. Check the current folder, its permissions and the free disk space.")
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FileError.exit_code
+    except Exception as error:
+        if name in ("open", "serve"):
+            _report_faults(desk)
+        desk.faults.note(f"mcp-desk {name}", error)
+        return OWN_FAULT
 
 
-def _overview() -> argparse.ArgumentParser:
+def parser_of(name: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"mcp-desk {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
+    import_module(f"mcp_desk.cli.commands.{name}").arguments(parser)
+    return parser
+
+
+def _report_faults(desk: "Desk") -> None:
+    from mcp_desk.cli.output import say
+
+    def tell(kind: str) -> None:
+        log = desk.faults
+        where = f"It could not be logged:{log.unwritten}" if log.unwritten else f"It is logged in {log.path}. "
+        say(f"MCP Desk met an unexpected error ({kind}). {where}`mcp-desk diagnostics` prints what a report needs.")
+
+    desk.faults.happened.listen(tell)
+
+
+def _keep_warnings() -> None:
+    """Python prints them only while no handler is installed."""
+    import logging
+
+    handler = logging.StreamHandler()
+    handler.addFilter(lambda record: record.levelno == logging.WARNING)
+    logging.getLogger().addHandler(handler)
+
+
+def overview() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mcp-desk",
         description="Try, watch and register MCP servers. With no command, open the window.",
         epilog="Exit codes: 0 done; 1 the tool, check or test reported a failure; 2 wrong usage or arguments; "
-        "3 the server did not start, died or timed out; 4 a file was left unwritten.",
+        "3 the server did not start, died or timed out; 4 a file was left unwritten; 70 a fault of MCP Desk's own.",
     )
     parser.add_argument("--version", action="version", version=f"MCP Desk {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

@@ -13,6 +13,7 @@ from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
 from mcp_desk.hosts.commands import anchored, same
 from mcp_desk.hosts.config import Config, Place
+from mcp_desk.hosts.detaching import Detaching
 from mcp_desk.hosts.history import Change, History, entry_digest, file_digest
 from mcp_desk.hosts.losses import refuse_impossible
 from mcp_desk.hosts.plan import Ask, Draft, Edit, Plan, named, where
@@ -29,6 +30,7 @@ class Planner:
         self._reader, self._library, self._history = reader, library, history
         self._putter = Putter(reader, library)
         self.watching = Watching(reader, library, history)
+        self.detaching = Detaching(reader, library, history)
         self.masked = self._putter.masked
 
     def register(self, servers: Sequence[Server], places: Sequence[Place], *, plain: bool = False) -> Plan:

@@ -103,7 +103,7 @@ class Watching:
                 continue
             with plan.part() as part:
                 draft = Draft(config)
-                for name in names or config.entries:
+                for name in names or self._all_of(config):
                     try:
                         entry = config.entry(name)
                         if entry and entry.server and (entry.repairable or not entry.problem):
@@ -126,6 +126,9 @@ class Watching:
         else:
             plan.summary = nothing.format(named(names) or "any server", where(places))
         return self._putter.masked(plan)
+
+    def _all_of(self, config: Config) -> list[str]:
+        return list(config.entries)
 
     def _watch(self, plan: Plan, draft: Draft, server: Server, entry: Entry) -> None:
         place = draft.config.place

@@ -14,17 +14,17 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import resource
 from mcp_desk.base.errors import FileError, UsageError
+from mcp_desk.base.one_window import Request
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client import login_shell
 from mcp_desk.desk import Desk
-from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
     from mcp_desk.ui.window import Window
 
 
-def run(desk: Desk, server: Server | None) -> int:
-    """Open the window; with `server`, also start that and show its tools."""
+def run(desk: Desk, request: Request) -> int:
+    """Open the window, and in it the server or the file that is asked for."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise UsageError("There is no display to open the window on. `mcp-desk --help` lists what works without one.")
     login_shell.ask(desk.dirs)
@@ -37,26 +37,36 @@ def run(desk: Desk, server: Server | None) -> int:
     # PySide hooks every later import to read its source, for `from __feature__ import`, which we do not use.
     builtins.__import__ = plain_import
     from PySide6.QtGui import QIcon
-    from PySide6.QtWidgets import QApplication
     from qasync import QEventLoop
 
+    from mcp_desk.ui.arrivals import Application
     from mcp_desk.ui.faults import report_faults
     from mcp_desk.ui.kit import theme
+    from mcp_desk.ui.kit.bridge import watch
     from mcp_desk.ui.window import Window
 
-    app = QApplication(["mcp-desk"])
+    app = Application()
     app.setApplicationName("MCP Desk")
     app.setDesktopFileName("mcp-desk")
     app.setWindowIcon(QIcon(str(resource("icons", "app.svg"))))
     app.setQuitOnLastWindowClosed(False)
-    theme.install(app)
+    theme.install(app, desk.preferences.now().theme)
 
     async def main() -> None:
         window = Window(desk)
-        report_faults(desk.dirs.data, window.banner)
+        report_faults(desk, window.banner)
+
+        def follow_settings() -> None:
+            values, fault = desk.preferences.reading()
+            if fault:
+                window.banner.say("warning", fault.message)
+            else:
+                theme.choose(app, values.theme)
+
+        watch(desk.preferences.changed, window, follow_settings)
+        follow_settings()
         window.show()
-        if server:
-            window.open_server(server.name)
+        app.deliver_to(window, request)
         spawn(login_shell.adopted(), "Asking the login shell for its PATH")
         with suppress(FileError):  # the window shows what is wrong with the library
             desk.connections.start_all(each for each in desk.library.servers().values() if each.options.autostart)

@@ -1,35 +1,38 @@
 """A fault of our own goes to a log file and a banner, never to a console that nobody sees."""
 
-import logging
-import sys
-from contextlib import suppress
-from pathlib import Path
+import asyncio
+from functools import partial
 
-from mcp_desk.base.errors import FileError
-from mcp_desk.base.events import Event
-from mcp_desk.base.files import private_folder
-from mcp_desk.ui.kit.bridge import watch
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
+
+from mcp_desk.desk import Desk
+from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.notices import Banner
 
 
-class _Reporter(logging.Handler):
-    def __init__(self, path: Path) -> None:
-        super().__init__(logging.ERROR)
-        self.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
-        self.happened: Event[()] = Event()
-        self._path = path
+def report_faults(desk: Desk, banner: Banner) -> None:
+    def show(kind: str) -> None:
+        log = desk.faults
+        where = "It could not be logged." if log.unwritten else f"It is logged in {desk.dirs.short(log.path)}."
+        message = f"MCP Desk met an unexpected error ({kind}), so the last step may not have finished. {where}"
+        if banner.text() != message:  # or one that repeats would keep replacing the button
+            banner.say("error", message, ("Copy diagnostics", partial(copy_diagnostics, desk, banner)))
 
-    def emit(self, record: logging.LogRecord) -> None:
-        with suppress(OSError, FileError):
-            private_folder(self._path.parent)
-            with self._path.open("a", encoding="utf-8", errors="backslashreplace") as file:
-                print(self.format(record), file=file)
-        self.happened.emit()
+    # Later, since the fault may be in the middle of painting or of changing this very banner.
+    watch(desk.faults.happened, banner, lambda kind: QTimer.singleShot(0, banner, partial(show, kind)))
+    desk.faults.catch()
 
 
-def report_faults(folder: Path, banner: Banner) -> None:
-    path = folder / "faults.log"
-    reporter = _Reporter(path)
-    watch(reporter.happened, banner, lambda: banner.say("error", f"MCP Desk met a fault of its own. See {path}."))
-    logging.getLogger().addHandler(reporter)
-    sys.excepthook = lambda *fault: logging.getLogger(__name__).error("Uncaught", exc_info=fault)
+def copy_diagnostics(desk: Desk, banner: Banner) -> None:
+    def gather() -> str:
+        from mcp_desk.diagnostics import diagnostics
+
+        return diagnostics(desk)
+
+    async def copy() -> None:
+        text = await asyncio.to_thread(gather)
+        QGuiApplication.clipboard().setText(text)
+        banner.say("ok", "Copied the diagnostics. They hold no secret, server name, command or address.", detail=text)
+
+    attempt(copy(), banner.fail)

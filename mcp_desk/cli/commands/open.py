@@ -1,8 +1,12 @@
+import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
+from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.base.one_window import Request, only_window
+from mcp_desk.cli.main import BUNDLES
 from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
@@ -10,8 +14,10 @@ from mcp_desk.servers.server import Server
 
 def arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(command=[])
-    parser.add_argument("name", metavar="NAME", nargs="?", help="a server that `mcp-desk list` shows")
-    parser.add_argument("--server", metavar="NAME", help="the same")
+    parser.add_argument(
+        "name", metavar="NAME", nargs="?", help="a server that `mcp-desk list` shows, or a file to import"
+    )
+    parser.add_argument("--server", metavar="NAME", help="the same, for a server")
     address_arguments(parser)
     parser.epilog = "In place of NAME, give --url or end with -- COMMAND ARG... to add that server and open it."
 
@@ -19,10 +25,24 @@ def arguments(parser: ArgumentParser) -> None:
 def run(desk: Desk, options: Namespace) -> int:
     if sum(map(bool, (options.name, options.server, options.url, options.command))) > 1:
         raise UsageError("Name one server: give its NAME or --url URL, or end with -- COMMAND ARG...")
-    name, typed = options.name or options.server, typed_server(options)
-    server = desk.server(name) if name else _added(desk, typed) if typed else None
-    code: int = options.open_window(desk, server)
-    return code
+    request = _request(desk, options)
+    with only_window(desk.dirs.data, request) as ours:
+        return int(options.open_window(desk, request)) if ours else 0
+
+
+def _request(desk: Desk, options: Namespace) -> Request:
+    if typed := typed_server(options):
+        return Request(server=_added(desk, typed).name)
+    if not (name := options.name or options.server):
+        return Request()
+    try:
+        return Request(server=desk.server(name).name)
+    except DeskError:
+        if options.name and os.path.isfile(name):
+            return Request(file=str(Path(name).absolute()))
+        if options.name and name.lower().endswith(BUNDLES):
+            raise UsageError(f"There is no file {name}. Check the path.") from None
+        raise
 
 
 def _added(desk: Desk, wanted: Server) -> Server:

@@ -89,18 +89,31 @@ def set_role(widget: QWidget, role: str) -> None:
             widget.style().polish(widget)
 
 
-def install(app: QApplication) -> None:
-    """Dress the application, and follow the system between light and dark."""
+def install(app: QApplication, wanted: str = "system") -> None:
+    """Dress the application."""
     app.setStyle("Fusion")
     body = app.font()
     body.setPointSizeF(max(body.pointSizeF(), 9.75))
     app.setFont(body)
+    choose(app, wanted)
+    app.styleHints().colorSchemeChanged.connect(lambda: _follow(app))
 
-    def follow(scheme: Qt.ColorScheme) -> None:
-        apply(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
 
-    app.styleHints().colorSchemeChanged.connect(follow)
-    follow(app.styleHints().colorScheme())
+def choose(app: QApplication, wanted: str) -> None:
+    """Light, dark, or "system" to follow the system between them."""
+    before = app.property("theme") or "system"
+    app.setProperty("theme", wanted)
+    if wanted != before:  # for the title bar and native dialogs; not every system takes the hint
+        schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
+        app.styleHints().setColorScheme(schemes.get(wanted, Qt.ColorScheme.Unknown))
+    _follow(app)
+
+
+def _follow(app: QApplication) -> None:
+    wanted, system_is_dark = app.property("theme"), app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    scheme = DARK if wanted == "dark" or (wanted == "system" and system_is_dark) else LIGHT
+    if scheme.accent not in app.styleSheet():  # restyling every widget is slow
+        apply(app, scheme)
 
 
 def apply(app: QApplication, scheme: Colors) -> None:

@@ -1,0 +1,39 @@
+"""`mcp-desk detach`."""
+
+from argparse import ArgumentParser, Namespace
+
+from mcp_desk.base.errors import FileError
+from mcp_desk.cli.commands.register import carry_out, plain_argument, plan_arguments
+from mcp_desk.cli.output import say
+from mcp_desk.desk import Desk
+from mcp_desk.hosts.detaching import THE_REST, WRITE_SECRETS
+
+
+def arguments(parser: ArgumentParser) -> None:
+    plan_arguments(parser)
+    plain_argument(parser)
+    parser.epilog = "It covers each host's file for the user, and the projects that MCP Desk has opened or changed."
+
+
+def run(desk: Desk, options: Namespace) -> int:
+    detaching, code, changes = desk.hosts.plan.detaching, 0, 0
+    while True:
+        plan = detaching.detach(plain=options.plain_secrets)
+        for ask in plan.asks:
+            if ask.kind == "plain-secrets":
+                say(f"Warning: {ask.message}")
+        code = carry_out(desk, plan, options) or code
+        changes += bool(plan.edits)
+        if options.dry_run and THE_REST in plan.offers:
+            say(plan.notes[-1])
+        if options.dry_run or THE_REST not in plan.offers:
+            break
+    if changes and not options.dry_run:
+        say(f"`mcp-desk undo`{f', run {changes} times,' if changes > 1 else ''} takes this back.")
+    if left := WRITE_SECRETS in plan.offers:
+        say(
+            "`mcp-desk detach --plain-secrets` also detaches those with secrets, by writing them into the hosts’ files."
+        )
+    for line in detaching.remains():
+        say(line)
+    return FileError.exit_code if left and not options.dry_run else code
