@@ -1,5 +1,6 @@
 """A server that is MCP Desk's own program, as a toolbox and the bridge are."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -16,6 +17,14 @@ def own_command(*words: str) -> tuple[str, tuple[str, ...]]:
         python = python.with_name("python.exe")
     # -P keeps the files of the project in which the host starts it from being imported.
     return str(python), ("-P", "-m", "mcp_desk", *words)
+
+
+def moved_toolbox(command: str, args: Sequence[str]) -> tuple[str, tuple[str, ...]] | None:
+    """This installation's command for a toolbox whose own MCP Desk has moved or gone. None for any other command."""
+    folders = own_words(command, args, "serve")
+    if folders and Path(command).is_absolute() and not os.path.isfile(command):
+        return own_command("serve", *folders)
+    return None
 
 
 def own_words(command: str, args: Sequence[str], verb: str) -> list[str] | None:

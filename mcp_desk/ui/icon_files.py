@@ -30,9 +30,8 @@ def ico() -> bytes:
     head, body = struct.pack("<HHH", 0, 1, len(_ICO_SIZES)), b""
     for size in _ICO_SIZES:
         image = png(size)
-        head += struct.pack(
-            "<BBxxHHII", size % 256, size % 256, 1, 32, len(image), 6 + 16 * len(_ICO_SIZES) + len(body)
-        )
+        start = 6 + 16 * len(_ICO_SIZES) + len(body)
+        head += struct.pack("<BBxxHHII", size % 256, size % 256, 1, 32, len(image), start)
         body += image
     return head + body
 

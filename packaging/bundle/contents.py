@@ -5,6 +5,7 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from importlib import metadata
 from importlib.machinery import all_suffixes
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 from packaging.requirements import Requirement
@@ -12,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 LEFT_OUT = [
     *("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib"),  # Tk is a second toolkit
+    *("readline", "_gdbm"),  # their libraries are under the GPL
     *("test", "ensurepip", "lib2to3", "distutils", "antigravity"),
     *("pip", "setuptools", "pkg_resources", "_distutils_hack", "PyInstaller"),  # pip goes in as plain files
 ]
@@ -49,6 +51,7 @@ def files_of(distribution: str, *, code: bool = False) -> Iterator[tuple[str, st
 
 def standard_library() -> list[str]:
     root, names = Path(sysconfig.get_path("stdlib")), sys.stdlib_module_names - set(LEFT_OUT)
+    names = frozenset(filter(find_spec, names))  # the list has those of every system
     inside = _modules(file.relative_to(root) for name in names for file in (root / name).rglob("*.py"))
     return sorted({*names, *inside})
 

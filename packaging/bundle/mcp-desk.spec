@@ -12,8 +12,9 @@ from mcp_desk import __version__
 MACOS, WINDOWS = sys.platform == "darwin", sys.platform == "win32"
 # These would import Qt and more at every start. PySide finds its plugins by itself, and frozen.py does the rest.
 SLOW_HOOKS = {"pyi_rth_pyside6", "pyi_rth_multiprocessing", "pyi_rth_inspect"}
-# The system's C++ library is at least as new, and its graphics drivers and a toolbox's packages may need that.
-UNUSED = re.compile(r"translations[/\\]|plugins[/\\](tls|networkinformation)|opengl32sw|^libstdc\+\+|^libgcc_s")
+UNUSED = re.compile(r"translations[/\\]|plugins[/\\](tls|networkinformation)|opengl32sw")
+# Linux's other libraries come from the user's system: an older copy would not suit its fonts, keymaps and drivers.
+NOT_ON_EVERY_DESKTOP = [f"lib{name}*" for name in ("ssl", "crypto", "sqlite3", "ffi", "bz2", "lzma", "mpdec", "xcb-")]
 
 icon = os.path.join(workpath, "mcp-desk" + (".icns" if MACOS else ".ico" if WINDOWS else ".png"))
 subprocess.run([sys.executable, "-Pm", "mcp_desk.ui.icon_files", icon], check=True)
@@ -37,6 +38,9 @@ launcher = Analysis(
     hiddenimports=["mcp_desk.launcher.kin", "mcp_desk.launcher.revealing"],
     excludes=[*contents.LEFT_OUT, "PySide6", "mcp"],
 )
+if sys.platform == "linux":
+    for analysis in (desk, launcher):
+        analysis.exclude_system_libraries(NOT_ON_EVERY_DESKTOP)
 
 
 def programs(analysis, consoles, slow_hooks):

@@ -1,6 +1,5 @@
 """Entries that depend on MCP Desk: its launcher, its bridge, a toolbox, a secret in its keychain."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,18 +9,17 @@ from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
-from mcp_desk.servers.own_command import own_command, own_words
+from mcp_desk.servers.own_command import moved_toolbox
 
 
 def moved(case: Case) -> Iterator[Finding]:
     server, remedy = case.entry.server, "Point the entry at this installation of MCP Desk."
-    folders = own_words(server.command, server.args, "serve") if server else None
     if case.entry.repairable:
         fix = Fix("Repair it", lambda _: case.hosts.plan.watching.repair([case.name], [case.place]))
         problem = f"{case.host.name} cannot start it: {case.entry.problem}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
-    elif server and folders and Path(server.command).is_absolute() and not os.path.isfile(server.command):
-        command, args = own_command("serve", *folders)
+    elif server and (here := moved_toolbox(server.command, server.args)):
+        command, args = here
         fix = case.command_fix("Repair it", "Wrote MCP Desk’s new path", lambda _: [command, *args])
         problem = f"MCP Desk, which serves this toolbox, is no longer at {server.command}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
