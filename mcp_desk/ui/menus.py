@@ -1,22 +1,27 @@
 """Every command of the window, with its shortcut: in the menu bar, and behind Ctrl+K."""
 
+import sys
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import qVersion
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from mcp_desk import __version__
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
+from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.looks import LOOKS
 from mcp_desk.ui.kit.controls import Do, action, keys
+from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.server.header import REMOTE_VERBS
 from mcp_desk.ui.server.page import TABS, ServerPage
-from mcp_desk.ui.sidebar import PAGES
 from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
     from mcp_desk.ui.jump import Place
+    from mcp_desk.ui.sharing.menu import ShareMenu
     from mcp_desk.ui.toolbox.bar import ToolboxBar
     from mcp_desk.ui.window import Window
 
@@ -29,15 +34,19 @@ class Menus:
         bar = window.menuBar()
         file, self.server, view = bar.addMenu("&File"), bar.addMenu("&Server"), bar.addMenu("&View")
         self._add(file, "Add server", window.add_server, "Ctrl+N")
+        self._add(file, "Add from a file…", lambda: window.add_server().choose_file())
+        self._add(file, "Add from the clipboard", window.import_clipboard)
         self._add(file, "New toolbox", window.new_toolbox, "Ctrl+Shift+N")
         self._add(file, "Add folder as a toolbox…", window.add_folder, "Ctrl+O")
         self._add(file, "Start the example", window.start_example)
-        self._add(file, "Restore a removed server", window.restore_removed)
+        self._add(file, "Restore a removed server", window.listed.restore_removed)
         file.addSeparator()
         self._add(file, "Start all", window.start_all)
         self._add(file, "Stop all", window.stop_all)
         self._add(file, "Test all as their hosts…", lambda: window.show_doctor().review_tests())
         file.addSeparator()
+        settings = self._add(file, "Settings", partial(window.show_page, "Settings"), PAGES["Settings"].shortcut)
+        settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self._add(file, "Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
         on_page = self._add_for_server
@@ -64,16 +73,28 @@ class Menus:
         self.server.addSeparator()
         on_page(self.server, "Edit or rename", lambda page: page.show_tab("Settings"), "Ctrl+E")
         on_page(self.server, "Copy command line", ServerPage.copy_command)
-        on_page(self.server, "Remove", ServerPage.remove)
+        self._remove = on_page(self.server, "Remove", ServerPage.remove)
+        self.server.aboutToShow.connect(lambda: self._sharing)
 
         self._add(view, "Go to…", self.jump, "Ctrl+K")
         self._add(view, "Filter the list", window.focus_filter, "Ctrl+L")
         view.addSeparator()
         for number, tab in enumerate(TABS, 1):
-            on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
+            on_page(
+                view,
+                "Server settings" if tab == "Settings" else tab,
+                partial(ServerPage.show_tab, title=tab),
+                f"Ctrl+{number}",
+            )
         view.addSeparator()
-        for title in PAGES:
-            self._add(view, title, partial(window.show_page, title), f"Ctrl+Shift+{title[0]}")
+        for title, page in PAGES.items():
+            if title != "Settings":
+                show = window.discover if title == "Discover" else partial(window.show_page, title)
+                self._add(view, title, show, page.shortcut)
+
+        help_menu = bar.addMenu("&Help")
+        self._add(help_menu, "Copy diagnostics", self._copy_diagnostics)
+        self._add(help_menu, "About MCP Desk", self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
     def update(self) -> None:
         page = self._window.server_page
@@ -90,6 +111,30 @@ class Menus:
         from mcp_desk.ui.jump import Jump
 
         Jump(self._window, list(self._places()))
+
+    @cached_property
+    def _sharing(self) -> "ShareMenu":
+        """It joins the Server menu when first wanted, which keeps it off the path to the first paint."""
+        from mcp_desk.ui.sharing.menu import ShareMenu
+
+        window = self._window
+        menu = ShareMenu(self.server, window.desk, self._current_server, window.banner)
+        self.server.insertMenu(self._remove, menu)
+        self._conditions[menu.menuAction()] = lambda _: True
+        menu.menuAction().setEnabled(window.server_page is not None)
+        return menu
+
+    def _current_server(self) -> Server | None:
+        return page.server if (page := self._window.server_page) else None
+
+    def _copy_diagnostics(self) -> None:
+        from mcp_desk.ui.faults import copy_diagnostics
+
+        copy_diagnostics(self._window.desk, self._window.banner)
+
+    def _about(self) -> None:
+        about = f"MCP Desk {__version__}, on Python {sys.version.split()[0]} and Qt {qVersion()}."
+        self._window.banner.say("accent", about, ("Copy diagnostics", self._copy_diagnostics))
 
     def _list_tests(self) -> None:
         self._tests.clear()
@@ -117,6 +162,8 @@ class Menus:
             if command.isEnabled() and command.shortcut() != QKeySequence("Ctrl+K"):
                 yield Place(command.text(), "", "chevron-right", command.trigger, keys(command.shortcut().toString()))
         yield from self._host_places()
+        if server := self._current_server():
+            yield from (Place(title, server.name, "copy", do) for title, do in self._sharing.commands())
         for name, server in window.servers.items():
             catalog = window.desk.connections.of(server).catalog
             for shelf in SHELVES:
@@ -152,6 +199,7 @@ class Menus:
 
     def _add(self, menu: QMenu, text: str, do: Do, shortcut: str = "") -> QAction:
         command = action(menu, text, do, shortcut)
+        command.setMenuRole(QAction.MenuRole.NoRole)  # or macOS would move commands by their words
         self._commands.append(command)
         return command
 
@@ -162,6 +210,7 @@ class Menus:
         do: Callable[[ServerPage], object],
         shortcut: str = "",
         applies: Callable[[ServerPage], bool] = lambda _: True,
-    ) -> None:
+    ) -> QAction:
         command = self._add(menu, text, lambda: (page := self._window.server_page) and do(page), shortcut)
         self._conditions[command] = applies
+        return command

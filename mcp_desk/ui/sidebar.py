@@ -13,11 +13,9 @@ from mcp_desk.ui.kit.controls import Do, button, icon_button, keys, label, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
+from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.server.header import state_word
 from mcp_desk.ui.server.states import LOOKS
-
-PAGES = {"Hosts": "hosts", "Doctor": "doctor", "Processes": "pulse", "Traffic": "traffic"}
-"""Each page's title and icon."""
 
 
 class Sidebar(QFrame):
@@ -69,9 +67,10 @@ class Sidebar(QFrame):
         self._pages.repaint_rows()
 
     def _describe_page(self, title: str) -> Row:
+        glyph = PAGES[title].glyph
         if title == "Doctor" and self._errors:
-            return Row(title, "", count(self._errors, "error"), "error", PAGES[title], "error")
-        return Row(title, note=f"{self._advice:,}" if title == "Doctor" and self._advice else "", glyph=PAGES[title])
+            return Row(title, "", count(self._errors, "error"), "error", glyph, "error")
+        return Row(title, note=f"{self._advice:,}" if title == "Doctor" and self._advice else "", glyph=glyph)
 
     def _describe(self, server: Server) -> Row:
         connection = self._desk.connections.known(server.name)

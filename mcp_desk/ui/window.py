@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QEvent, QPoint, QSize, QTimer, Signal
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.client.connection import State
@@ -15,24 +16,27 @@ from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.alerts import HostAlerts
-from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
-from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
+from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.menus import Menus
+from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
+from mcp_desk.ui.server_list import ServerList
 from mcp_desk.ui.sidebar import Sidebar
 
 if TYPE_CHECKING:
     from mcp_desk.traffic.reader import Entry
+    from mcp_desk.ui.adding.page import AddPage
+    from mcp_desk.ui.discover.page import DiscoverPage
     from mcp_desk.ui.doctor.checkup import Checkup
     from mcp_desk.ui.doctor.page import DoctorPage
     from mcp_desk.ui.hosts.page import HostsPage
     from mcp_desk.ui.replay.opener import Opener
-    from mcp_desk.ui.server.removal import Removal
 
 _FIRST_LOOK_MS = 3000
 """Doctor's first look keeps out of the way of the first paint and the first connection."""
@@ -48,15 +52,13 @@ class Window(QMainWindow):
         self.desk = desk
         self.setWindowTitle("MCP Desk")
         self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(0, 32)))  # less a title bar
-        self._memory = LayoutMemory(desk.dirs.data)
-        self.servers: dict[str, Server] = {}
-        self._current = self._memory.recall("server")
-        self._faults: list[str] = []
-        self._removals: list[Removal] = []
+        self.memory = LayoutMemory(desk.dirs.data)
         self._opener: Opener | None = None
-        self.banner = Banner("Window notice")
+        self.banner = Banner(WINDOW_NOTICE)
+        self.listed = ServerList(desk, self.banner, self.memory.recall("server"), self)
+        self.listed.changed.connect(self._relisted)
         self._pages = Pages()
-        self._meter = Meter(desk.connections, self)
+        self.meter = Meter(desk.connections, self)
         self.menus = Menus(self)
         self._sidebar = Sidebar(desk, jump=self.menus.jump, add=self.add_server)
         self._sidebar.server_chosen.connect(self.show_server)
@@ -66,19 +68,20 @@ class Window(QMainWindow):
         self._alerts = HostAlerts(desk, self.show_file)
         right = frame(column((self._pages, 1), self._alerts, self.banner, spacing=0))
         self.setCentralWidget(splitter("sidebar", (self._sidebar, 210), (right, 1030), fixed_first=True))
-        self._memory.arrange(self)
-        for event in (desk.library.changed, desk.hosts.changed):
-            watch(event, self, self._relist_soon)
-        self._relisting = QTimer(self, singleShot=True, interval=0)
-        self._relisting.timeout.connect(self._relist)
+        self.memory.arrange(self)
+        self.setAcceptDrops(True)
         self._polling = QTimer(self, interval=500)
         self._polling.timeout.connect(desk.refresh)
         self._polling.start()
         self._first_look = QTimer(self, interval=_FIRST_LOOK_MS)
         self._first_look.timeout.connect(self._look_when_idle)
         self._first_look.start()
-        self._relist()
+        self.listed.refresh()
         self._sidebar.servers.setFocus()
+
+    @property
+    def servers(self) -> dict[str, Server]:
+        return self.listed.servers
 
     @property
     def server_page(self) -> ServerPage | None:
@@ -88,8 +91,8 @@ class Window(QMainWindow):
 
     def show_server(self, name: str) -> ServerPage:
         if name not in self.servers:
-            self._relist()
-        self._current = name
+            self.listed.refresh()
+        self.listed.current = name
         page = self._pages.turn_to("server", self._build_server_page)
         page.show_server(self.servers[name])
         self._arrived(server=name)
@@ -100,30 +103,36 @@ class Window(QMainWindow):
         page.start()
         page.focus_filter()
 
-    def show_page(self, title: str) -> None:
-        if show := {"Hosts": self.show_hosts, "Doctor": self.show_doctor}.get(title):
-            show()
-            return
-        if title == "Processes":
-            page = self._pages.turn_to(title, self._build_overview)
-            if page.isAncestorOf(self.focusWidget() or self):
-                page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
+    def show_listed(self, name: str) -> None:
+        if name in self.servers:
+            self.show_server(name)
         else:
-            self._pages.turn_to(title, self._build_traffic_page)
+            self.banner.say("muted", f"“{name}” has no page: only servers in your library or your own files do.")
+
+    def show_added(self, servers: Sequence[Server], start: bool) -> None:
+        self.listed.refresh()
+        self._sidebar.servers.setFocus()
+        (self.open_server if start else self.show_server)(servers[0].name)
+        if start:
+            self.desk.connections.start_all(servers[1:])
+
+    def show_page(self, title: str) -> QWidget:
+        page = self._pages.turn_to(title, partial(PAGES[title].build, self))
+        if title == "Doctor":
+            self.look()
+        elif title == "Processes" and page.isAncestorOf(self.focusWidget() or self):
+            page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
         self._arrived(page=title)
+        return page
 
     def show_hosts(self) -> "HostsPage":
-        from mcp_desk.ui.hosts.page import HostsPage
-
-        page = self._pages.turn_to("Hosts", lambda: HostsPage(self.desk, self._memory, self._show_listed))
-        self._arrived(page="Hosts")
-        return page
+        return cast("HostsPage", self.show_page("Hosts"))
 
     def show_doctor(self) -> "DoctorPage":
-        page = self._pages.turn_to("Doctor", self._build_doctor_page)
-        self._look()
-        self._arrived(page="Doctor")
-        return page
+        return cast("DoctorPage", self.show_page("Doctor"))
+
+    def discover(self) -> None:
+        cast("DiscoverPage", self.show_page("Discover")).focus_filter()
 
     def test_as(self, place: Place, name: str) -> None:
         """It starts at once only if its command is the one in the header that the user is looking at."""
@@ -139,15 +148,30 @@ class Window(QMainWindow):
             self.show_hosts().show_tab("Grid")
         elif self._pages.showing == "Doctor":
             self.show_doctor().focus_filter()
+        elif self._pages.showing == "Discover":
+            self.discover()
         elif self.server_page:
             self.server_page.focus_filter()
 
-    def add_server(self) -> None:
-        from mcp_desk.ui.settings.add_page import AddPage
+    def add_server(self) -> "AddPage":
+        from mcp_desk.ui.adding.page import AddPage
 
-        build = partial(AddPage, self.desk, added=self._added, new_toolbox=self.new_toolbox, add_folder=self.add_folder)
-        self._pages.turn_to("add", partial(build, cancelled=self._go_back)).begin()
+        build = partial(AddPage, self.desk, added=self.show_added, discover=self.discover, cancelled=self._go_back)
+        page = self._pages.turn_to("add", partial(build, new_toolbox=self.new_toolbox, add_folder=self.add_folder))
+        page.begin()
         self._arrived()
+        return page
+
+    def import_text(self, text: str) -> None:
+        """Show what it describes. Nothing is added or started until the user says so."""
+        self.add_server().take_text(text)
+
+    def import_file(self, path: Path) -> None:
+        self.add_server().take_files([path])
+
+    def import_clipboard(self) -> None:
+        if not self._import(QApplication.clipboard().mimeData()):
+            self.banner.say("muted", "The clipboard holds no text and no file.")
 
     def new_toolbox(self) -> None:
         from mcp_desk.ui.toolbox.new_page import NewToolboxPage
@@ -186,19 +210,37 @@ class Window(QMainWindow):
     def stop_all(self) -> None:
         attempt(self.desk.connections.stop_all(), self.banner.fail)
 
-    def restore_removed(self) -> None:
-        """The last one, then the one before that, back to when the window opened."""
-        if not self._removals:
-            self.banner.say("muted", "No server has been removed since the window opened.")
-            return
-        try:
-            self._current = self._removals[-1].undo()
-        except DeskError as error:
-            self.banner.fail(error)
-            return
-        self._removals.pop()
-        self.banner.say("ok", f"Restored {self._current}.")
-        self._relist()
+    def look(self) -> "Checkup":
+        from mcp_desk.ui.doctor.checkup import Checkup
+
+        if not self._checkup:
+            self._first_look.stop()
+            self._checkup = Checkup(self.desk, self)
+            self._checkup.counted.connect(self._sidebar.count_findings)
+        self._checkup.look_soon()  # a look that is under way would slow the page's first paint
+        return self._checkup
+
+    def call_actions(self, entry: "Entry") -> Sequence[Choice]:
+        from mcp_desk.ui.replay.opener import Opener
+
+        self._opener = self._opener or Opener(self)
+        return self._opener.choices(entry)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Not a shortcut, so that it only gets a paste that no field wanted."""
+        if event.matches(QKeySequence.StandardKey.Paste):
+            self.import_clipboard()
+        else:
+            super().keyPressEvent(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # a move would take it out of where it came from
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.setAccepted(self._import(event.mimeData()))
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward)
@@ -213,136 +255,68 @@ class Window(QMainWindow):
         self._first_look.stop()
         if self._checkup:
             self._checkup.stop()
-        self._memory.keep("server", self._current)
-        self._memory.save(self)
+        self.memory.keep("server", self.listed.current)
+        self.memory.save(self)
         event.accept()
         self.closed.emit()
 
     def _build_server_page(self) -> ServerPage:
-        page = ServerPage(self.desk, self._memory, self._meter)
-        page.saved.connect(self._saved)
-        page.removed.connect(self._removed)
+        page = ServerPage(self.desk, self.memory, self.meter)
+        page.saved.connect(self.listed.follow)
+        page.removed.connect(self.listed.note_removal)
         page.changed.connect(self.menus.update)
         page.hosts.test_wanted.connect(lambda place: self.test_as(place, page.server.name))
-        page.traffic.set_call_actions(self._call_actions)
-        return self._memory.arrange(page)
+        page.traffic.set_call_actions(self.call_actions)
+        return self.memory.arrange(page)
 
-    def _build_doctor_page(self) -> "DoctorPage":
-        from mcp_desk.ui.doctor.page import DoctorPage
+    def _import(self, data: QMimeData | None) -> bool:
+        from mcp_desk.ui.adding.paste_box import files_in, text_in
 
-        return DoctorPage(self.desk, self._memory, self._look(), self.show_file, self._show_listed, self.show_hosts)
+        files, text = (files_in(data), text_in(data)) if data else ([], "")
+        if files:
+            self.add_server().take_files(files)
+        elif text.strip():
+            self.import_text(text)
+        return bool(files or text.strip())
 
     def _look_when_idle(self) -> None:
         if not any(each.state is State.STARTING for each in self.desk.connections):
-            self._look()
-
-    def _look(self) -> "Checkup":
-        from mcp_desk.ui.doctor.checkup import Checkup
-
-        if not self._checkup:
-            self._first_look.stop()
-            self._checkup = Checkup(self.desk, self)
-            self._checkup.counted.connect(self._sidebar.count_findings)
-        self._checkup.look_soon()  # a look that is under way would slow the page's first paint
-        return self._checkup
-
-    def _build_traffic_page(self) -> QWidget:
-        from mcp_desk.ui.statistics.page import TrafficPage
-
-        page = TrafficPage(self.desk.traffic, self._memory)
-        page.panel.set_call_actions(self._call_actions)
-        return page
-
-    def _call_actions(self, entry: "Entry") -> Sequence[Choice]:
-        from mcp_desk.ui.replay.opener import Opener
-
-        self._opener = self._opener or Opener(self)
-        return self._opener.choices(entry)
-
-    def _build_overview(self) -> QWidget:
-        from mcp_desk.ui.process.overview import Overview
-
-        return self._memory.arrange(Overview(self.desk, self._meter, self._show_process, self.start_all, self.stop_all))
-
-    def _show_process(self, name: str) -> None:
-        self._show_listed(name)
-        if page := self.server_page:
-            page.show_tab("Process")
-
-    def _show_listed(self, name: str) -> None:
-        if name in self.servers:
-            self.show_server(name)
-        else:
-            self.banner.say("muted", f"“{name}” has no page: only servers in your library or your own files do.")
+            self.look()
 
     def _arrived(self, *, server: str = "", page: str = "") -> None:
         self._sidebar.mark(server=server, page=page)
         self._alerts.leave_to_doctor(page == "Doctor")
         self.menus.update()
 
-    def _added(self, server: Server, start: bool) -> None:
-        self._sidebar.servers.setFocus()
-        (self.open_server if start else self.show_server)(server.name)
-
     def _toolbox_added(self, server: Server) -> None:
-        self._added(server, start=True)
+        self.show_added([server], start=True)
         self.show_server(server.name).show_tab("Tools")
-
-    def _removed(self, removal: "Removal") -> None:
-        self._removals.append(removal)
-        self.banner.say("ok", removal.summary, ("Undo", self.restore_removed))
-
-    def _saved(self, name: str) -> None:
-        self._current = name
-        self._relist()
 
     def _go_back(self) -> None:
         if self._pages.showing in ("add", "new toolbox"):
             self._sidebar.servers.setFocus()
         if self.servers:
-            self.show_server(self._current if self._current in self.servers else next(iter(self.servers)))
+            self.show_server(current if (current := self.listed.current) in self.servers else next(iter(self.servers)))
             return
         welcome = partial(
             EmptyState,
             "server",
             "No servers yet",
-            "Add the command that starts an MCP server, or try the example, which needs nothing installed.\n"
+            "Paste or drop what a server’s README gives you, or try the example, which needs nothing installed.\n"
             "For tools of your own, make a toolbox: a folder of Python files.",
             ("Start the example", self.start_example),
             ("Add a server", self.add_server),
+            ("Discover", self.discover),
             ("New toolbox", self.new_toolbox),
             ("Add folder", self.add_folder),
         )
         self._pages.turn_to("welcome", welcome)
         self._arrived()
 
-    def _relist_soon(self) -> None:
-        """After the operation that is under way, which may be half done."""
-        self._relisting.start()
-
-    def _relist(self) -> None:
-        self._relisting.stop()
-        faults, before = [self.desk.hosts.files.settings.fault], list(self.servers)
-        try:
-            self.servers = self.desk.servers()
-        except FileError as error:
-            self.servers, faults = self.desk.hosts.found(), [error, *faults]
-        # One that was removed elsewhere stays in sight while it runs, so that it can be stopped.
-        running = {each.server.name: each.server for each in self.desk.connections if each.active}
-        self.servers = self.servers | {name: server for name, server in running.items() if name not in self.servers}
-        if self.servers and self._current in before and self._current not in self.servers:  # go to its neighbour
-            self._current = list(self.servers)[min(before.index(self._current), len(self.servers) - 1)]
+    def _relisted(self) -> None:
         self._sidebar.show_servers(list(self.servers.values()))
-        self._report([fault.message for fault in faults if fault])
         if self._pages.showing in ("", "welcome", "server"):
             self._go_back()
-
-    def _report(self, faults: list[str]) -> None:
-        if faults and faults != self._faults:
-            self.banner.say("warning", "\n".join(faults))
-        elif not faults and self._faults and self.banner.text() == "\n".join(self._faults):
-            self.banner.hide()
-        self._faults = faults
 
     def _show_server_menu(self, point: QPoint) -> None:
         if self._sidebar.servers.indexAt(point).isValid():

@@ -40,7 +40,7 @@ def test_the_whole_story(person, dirs):
     assert not any(connection.active for connection in person.desk.connections)
 
     person.clicks("Add server")
-    person.pastes("Command", "GREETING=hello " + join([QUIRKY.command, *QUIRKY.args], dirs.system))
+    person.pastes("What to add", "GREETING=hello " + join([QUIRKY.command, *QUIRKY.args], dirs.system))
     person.types("Name", "notes")
     assert person.unnamed_controls() == []
     person.clicks("Add and start")
@@ -148,6 +148,7 @@ def test_bad_input_is_explained_in_place(person, dirs):
     person.reads("Server problem", "“no-such-program” was not found")
 
     person.presses("Ctrl+N")
+    person.clicks("Edit by hand")
     person.types("Command", "cat notes | grep x")
     person.presses("Return")
     person.reads("Settings problem", "shell")

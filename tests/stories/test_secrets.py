@@ -29,6 +29,7 @@ def reference(person, keychain):
 def test_a_pasted_secret_goes_to_the_keychain_by_default(person, keychain):
     person.opens()
     person.presses("Ctrl+N")
+    person.clicks("Edit by hand")
     person.pastes("Command", "API_KEY=fake-123456 MODE=fast notes --token fake-654321")
     person.presses("Tab")
     assert person.finds(LOCK).isChecked()

@@ -31,6 +31,7 @@ def test_options_are_saved_and_shown_again(person):
 def test_a_pasted_address_makes_a_remote_server(person):
     person.opens()
     person.presses("Ctrl+N")
+    person.clicks("Edit by hand")
     person.pastes("Command", "https://mcp.notes.example/mcp")
     person.presses("Tab")
     person.pastes("Header name", "Authorization: Bearer ${TOKEN}")

@@ -100,10 +100,12 @@ class Card(QWidget):
         if problems.keys() - {field.asked.key for field in self._fields}:
             self._unfold()
         self._show_answers()
-        wrong = [field for field in self._fields if field.asked.key in problems]
-        first = wrong[0] if wrong and not self.draft.name_problem() else self._name
-        first.setFocus()
+        (first := self.first_open()).setFocus()
         return first
+
+    def first_open(self) -> QWidget:
+        problems = {} if self.draft.name_problem() else self.draft.problems()
+        return next((field for field in self._fields if field.asked.key in problems), self._name)
 
     def _rename(self, text: str) -> None:
         self.draft.typed_name = text.strip()

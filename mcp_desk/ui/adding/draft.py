@@ -38,6 +38,11 @@ class Draft:
     def problems(self) -> dict[str, str]:
         return problems(self.proposal, self.answers)
 
+    def so_far(self) -> Server:
+        """With its secrets as plain text, and `<KEY>` where an answer is missing."""
+        given = {each.key: self.answers.get(each.key, each.default) for each in self.proposal.inputs}
+        return self.proposal.build(given | {key: given[key] or (f"<{key}>",) for key in self.problems()})
+
     def name_problem(self) -> str:
         if self.clashes and not self.twin:
             return f"Another server is named “{self.name}”. Choose another name."

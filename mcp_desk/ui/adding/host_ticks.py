@@ -2,19 +2,19 @@
 
 from contextlib import suppress
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
-from mcp_desk.ui.kit.controls import caption, tip
-from mcp_desk.ui.kit.layout import empty, row
-from mcp_desk.ui.kit.theme import XS, L
-from mcp_desk.ui.settings.lines import line, tick
+from mcp_desk.ui.kit.controls import caption, label, tip
+from mcp_desk.ui.kit.layout import column, empty, row
+from mcp_desk.ui.kit.theme import XS, L, M
+from mcp_desk.ui.settings.lines import tick
 
-_COLUMNS = 3
+_COLUMNS = 4
 
 
 class HostTicks(QWidget):
@@ -24,8 +24,9 @@ class HostTicks(QWidget):
         self._document = Document(desk.dirs.data / "adding.json", version=1)
         self._ticks: dict[str, tuple[Place, QCheckBox]] = {}
         self._grid = QGridLayout(horizontalSpacing=L, verticalSpacing=XS)
-        self._grid.setContentsMargins(0, 6, 0, 0)
-        self.setLayout(line("Register in", row(self._grid, None)))
+        title = label("Register in", "muted")
+        row(column(title, None), self._grid, None, on=self, spacing=M, margins=(L, M, L, XS))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
 
     def refresh(self) -> None:
         """A host may have been installed, or another form may have been used."""
@@ -40,6 +41,7 @@ class HostTicks(QWidget):
             box.setText(caption(box.text()))
             box.setToolTip(tip(place.shown))
             box.setChecked(place.host.id in ticked)
+            box.clicked.connect(self._remember)
             self._grid.addWidget(box, *divmod(len(self._ticks), _COLUMNS))
             self._ticks[place.host.id] = place, box
         self.setVisible(bool(self._ticks))
@@ -47,6 +49,6 @@ class HostTicks(QWidget):
     def places(self) -> list[Place]:
         return [place for place, box in self._ticks.values() if box.isChecked()]
 
-    def remember(self) -> None:
+    def _remember(self) -> None:
         with suppress(FileError), self._document.edit() as content:
             content["hosts"] = [place.host.id for place in self.places()]

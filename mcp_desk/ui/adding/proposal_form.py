@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
@@ -27,7 +27,7 @@ from mcp_desk.ui.kit.controls import ElidedLabel, action, button, submit_action
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.rows import Row, RowList
-from mcp_desk.ui.kit.theme import XS, L, S
+from mcp_desk.ui.kit.theme import L, S
 from mcp_desk.ui.kit.worker import Worker
 
 
@@ -58,7 +58,6 @@ class ProposalForm(QWidget):
             button("Add and start", partial(self.submit, start=True), "accent"),
             button("Add", partial(self.submit, start=False)),
         )
-        self._hosts.setContentsMargins(S, XS, L, 0)
         column(
             (row(self._several, (self._area, 1), spacing=0), 1),
             self._problem,
@@ -78,11 +77,25 @@ class ProposalForm(QWidget):
         """The one that shows."""
         return self._card.draft if self._card else None
 
+    @property
+    def several(self) -> bool:
+        return len(self._drafts) > 1
+
     def show_proposals(self, proposals: Sequence[Proposal]) -> None:
         self._problem.hide()
-        if not self._drafts or not self.isVisible():  # or ticks that were just set would go
-            self._hosts.refresh()
-        self._show_drafts([Draft(proposal) for proposal in proposals])
+        self._drafts = [Draft(proposal) for proposal in proposals]
+        self._list.set_items(self._drafts)
+        self._several.setVisible(self.several)
+        self._show_draft(self._drafts[0] if proposals else None)
+
+    def take_focus(self) -> None:
+        """The first value that is still needed, or the name."""
+        if self._card:
+            self._card.first_open().setFocus()
+
+    def leave_out_shown(self) -> None:
+        if self.draft and self.draft.wanted:
+            self._toggle(self.draft)
 
     def submit(self, *, start: bool, plain: bool = False) -> None:
         """Add those that are wanted, or go to the first thing that stands in the way."""
@@ -99,6 +112,10 @@ class ProposalForm(QWidget):
         self._busy = True
         self._show_status()
         attempt(self._add(wanted, start, plain), partial(self._fail, start))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            self._hosts.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER and isinstance(self.focusWidget(), QLineEdit):
@@ -125,11 +142,10 @@ class ProposalForm(QWidget):
                     await asyncio.to_thread(forget, made, desk.dirs)
                     raise
                 servers[server.name] = server
-                draft.typed_name = server.name
+                draft.typed_name = draft.twin = server.name
         finally:
             self._busy = False
             self._review()
-        self._hosts.remember()
         if places:
             self._changes.make(partial(desk.hosts.plan.register, list(servers.values()), places))
         self.added.emit((list(servers.values()), start))
@@ -146,23 +162,16 @@ class ProposalForm(QWidget):
         )
         self._problem.fail(error, *(ways_on if isinstance(error, KeychainError) else ()))
 
-    def _show_drafts(self, drafts: list[Draft]) -> None:
-        self._drafts, self._card = drafts, None
-        self._list.set_items(drafts)
-        self._several.setVisible(len(drafts) > 1)
-        if drafts:
-            self._show_draft(drafts[0])
-        else:
-            self._area.setWidget(QWidget())
-            self._review()
-
-    def _show_draft(self, draft: Draft) -> None:
+    def _show_draft(self, draft: Draft | None) -> None:
         if draft is not self.draft:
-            self._card = card = Card(draft, self._desk.dirs, among_others=len(self._drafts) > 1)
-            card.edited.connect(self._edited)
-            self._area.setWidget(card)
+            if old := self._area.takeWidget():
+                old.deleteLater()  # a key that was pressed in it may still be on its way
+            self._card = Card(draft, self._desk.dirs, among_others=self.several) if draft else None
+            if self._card:
+                self._card.edited.connect(self._review)
+                self._area.setWidget(self._card)
             self._list.select(lambda each: each is draft)
-            self._review()
+        self._review()
 
     def _toggle(self, draft: Draft | None) -> None:
         if draft:
@@ -173,11 +182,6 @@ class ProposalForm(QWidget):
         wanted = not all(draft.wanted for draft in self._drafts)
         for draft in self._drafts:
             draft.wanted = wanted
-        self._review()
-
-    def _edited(self) -> None:
-        if self.draft:
-            self.draft.twin = ""
         self._review()
 
     def _review(self) -> None:

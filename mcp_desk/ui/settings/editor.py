@@ -86,6 +86,12 @@ class Editor(QWidget):
         self._more.hide()
         self._options.show()
 
+    def prefill(self, server: Server) -> None:
+        """Start a new server from this one. As if typed, so that its secrets are locked."""
+        self._server = replace(_BLANK, options=server.options)
+        self._fill(replace(server, env={}, headers={}))
+        self._fields.pairs.merge(server.headers if server.remote else server.env)
+
     def revert(self) -> None:
         self._fill(self._server)
 

@@ -1,0 +1,53 @@
+"""The box that takes any text or file, and what counts as either in a paste or a drop."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl, Signal
+from PySide6.QtGui import QKeyEvent
+
+from mcp_desk.ui.forms.text_box import ENTER, TextBox
+
+
+def files_in(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def text_in(data: QMimeData) -> str:
+    """Of a link that was dragged from a browser, the address and not its caption."""
+    return data.urls()[0].toString(QUrl.ComponentFormattingOption.FullyEncoded) if data.hasUrls() else data.text()
+
+
+class PasteBox(TextBox):
+    entered = Signal()
+    files_given = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("What to add", json=True, most_lines=0)
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * 5 + 14)
+        self.set_hint("npx -y @modelcontextprotocol/server-everything")
+
+    def event(self, event: QEvent) -> bool:
+        # The form's own Ctrl+Enter would add what the box held before the last keys were read.
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.key() in ENTER:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter within a snippet breaks the line, as it does for someone who is mending the snippet."""
+        modifiers, kind = event.modifiers(), Qt.KeyboardModifier
+        within = self.blockCount() > 1 and not self.textCursor().atEnd() and not self.isReadOnly()
+        breaks = modifiers & kind.ShiftModifier or (within and not modifiers & kind.ControlModifier)
+        if event.key() in ENTER and not breaks:
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def canInsertFromMimeData(self, source: QMimeData) -> bool:
+        return source.hasUrls() or source.hasText()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        if files := files_in(source):
+            self.files_given.emit(files)
+        else:
+            super().insertFromMimeData(source)

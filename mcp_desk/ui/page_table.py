@@ -1,0 +1,70 @@
+"""The pages that the sidebar lists. Each is imported and built when it is first shown."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtWidgets import QWidget
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.window import Window
+
+
+class Page(NamedTuple):
+    glyph: str
+    shortcut: str
+    build: "Callable[[Window], QWidget]"
+
+
+def _discover(window: "Window") -> QWidget:
+    from mcp_desk.ui.discover.page import DiscoverPage
+
+    return DiscoverPage(window.desk, window.memory, window.show_added)
+
+
+def _hosts(window: "Window") -> QWidget:
+    from mcp_desk.ui.hosts.page import HostsPage
+
+    return HostsPage(window.desk, window.memory, window.show_listed)
+
+
+def _doctor(window: "Window") -> QWidget:
+    from mcp_desk.ui.doctor.page import DoctorPage
+
+    return DoctorPage(
+        window.desk, window.memory, window.look(), window.show_file, window.show_listed, window.show_hosts
+    )
+
+
+def _processes(window: "Window") -> QWidget:
+    from mcp_desk.ui.process.overview import Overview
+
+    def show_process(name: str) -> None:
+        window.show_listed(name)
+        if page := window.server_page:
+            page.show_tab("Process")
+
+    return window.memory.arrange(Overview(window.desk, window.meter, show_process, window.start_all, window.stop_all))
+
+
+def _traffic(window: "Window") -> QWidget:
+    from mcp_desk.ui.statistics.page import TrafficPage
+
+    page = TrafficPage(window.desk.traffic, window.memory)
+    page.panel.set_call_actions(window.call_actions)
+    return page
+
+
+def _settings(window: "Window") -> QWidget:
+    from mcp_desk.ui.preferences.page import PreferencesPage
+
+    return PreferencesPage(window.desk, window.show_file)
+
+
+PAGES = {
+    "Discover": Page("compass", "Ctrl+Shift+F", _discover),
+    "Hosts": Page("hosts", "Ctrl+Shift+H", _hosts),
+    "Doctor": Page("doctor", "Ctrl+Shift+D", _doctor),
+    "Processes": Page("pulse", "Ctrl+Shift+P", _processes),
+    "Traffic": Page("traffic", "Ctrl+Shift+T", _traffic),
+    "Settings": Page("sliders", "Ctrl+,", _settings),
+}

@@ -1,0 +1,190 @@
+"""Someone adds servers from what they copied or dropped."""
+
+import json
+from dataclasses import replace
+
+import psutil
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from mcp_desk.servers.commandline import join
+from mcp_desk.servers.concealing import revealed
+from mcp_desk.servers.keychain import Keychain
+from mcp_desk.servers.server import Server
+from tests.support import fixture_server
+
+QUIRKY = fixture_server("quirky")
+BOX = "What to add"
+KEY = "fake-key-1234567890"
+
+
+def snippet(**servers):
+    entries = {name: {"command": QUIRKY.command, "args": QUIRKY.args, "env": env} for name, env in servers.items()}
+    return json.dumps({"mcpServers": entries}, indent=2)
+
+
+def pastes(person, text):
+    QApplication.clipboard().setText(text)
+    person.presses("Ctrl+V")
+
+
+def drops(person, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    for event in (QDragEnterEvent(QPoint(600, 400), *how), QDropEvent(QPoint(600, 400), *how)):
+        QApplication.sendEvent(person.window, event)
+        assert event.isAccepted()
+
+
+@pytest.fixture
+def host_files(desk):
+    files = {place.host.name: place.path for place in desk.hosts.files.places()}
+    files = {name: files[name] for name in ("Claude Desktop", "Cursor")}
+    for path in files.values():
+        path.parent.mkdir(parents=True)
+        path.write_text('{"mcpServers": {}}')
+    return files
+
+
+def test_a_command_line_and_enter_start_a_server(person, dirs):
+    person.opens()
+    person.presses("Ctrl+N")
+    pastes(person, join([QUIRKY.command, *QUIRKY.args], dirs.system))
+    person.presses("Return")
+    person.reads("State", "Running")
+    assert person.desk.server("quirky") == QUIRKY
+
+
+@pytest.mark.parametrize("keys", ["Return", "Ctrl+Return"])
+def test_enter_adds_what_the_box_holds_now(person, keys):
+    person.opens()
+    pastes(person, "no-such-one")
+    person.reads("What will run", "no-such-one")
+    person.types(BOX, "no-such-other")
+    person.presses(keys)
+    person.waits(person.desk.library.servers)
+    assert list(person.desk.library.servers()) == ["no-such-other"]
+
+
+def test_three_servers_one_with_a_key_go_into_two_hosts(person, dirs, host_files):
+    person.opens()
+    pastes(person, snippet(files={}, search={"SEARCH_API_KEY": "YOUR_API_KEY"}, notes={}))
+    assert person.rows("Servers found") == ["files", "search", "notes"]
+    for name in host_files:
+        assert not person.finds(name).isChecked()
+        person.finds(name).click()
+    person.clicks("Add and start")
+    field = QApplication.focusWidget()
+    assert field.echoMode() == QLineEdit.EchoMode.Password
+    person.reads(f"Problem with {field.accessibleName()}", "needs a value")
+    assert person.unnamed_controls() == []
+    assert not person.desk.library.servers()
+
+    pastes(person, KEY)
+    assert KEY not in person.reads("What will run", "SEARCH_API_KEY=•")
+    person.presses("Return")
+    person.reads("Window notice", "Registered")
+    person.waits(lambda: (search := person.desk.connections.known("search")) and search.version)
+    assert psutil.Process(person.desk.connections.known("search").pid).environ()["SEARCH_API_KEY"] == KEY
+    for path in (*host_files.values(), dirs.data / "servers.json"):
+        assert KEY not in path.read_text()
+    for path in host_files.values():
+        assert list(json.loads(path.read_text())["mcpServers"]) == ["files", "search", "notes"]
+
+    person.clicks("Undo")
+    person.waits(lambda: all(path.read_text() == '{"mcpServers": {}}' for path in host_files.values()))
+    person.quits()
+    person.opens()
+    pastes(person, "another")
+    assert all(person.finds(name).isChecked() for name in host_files)
+
+
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Qt 6.8 has no other way to make one
+def test_dropped_files_wait_to_be_added_and_some_are_left_out(person, tmp_path):
+    (one := tmp_path / "one.json").write_text(snippet(first={}, second={}))
+    (other := tmp_path / "other.json").write_text(snippet(first={"MODE": "other"}))
+    person.opens()
+    drops(person, one, other)
+    assert person.rows("Servers found") == ["first", "second", "first-2"]
+    assert not person.desk.library.servers()
+    person.finds("Servers found").setFocus()
+    person.presses("Down")
+    person.presses("Space")
+    person.reads("To be added", "2 of 3")
+    person.clicks("Add")
+    person.waits(lambda: person.window.server_page)
+    assert person.rows("Servers") == ["first", "first-2"]
+    assert not any(connection.active for connection in person.desk.connections)
+
+
+def test_a_name_that_is_taken_and_a_server_that_is_there(person):
+    person.opens(QUIRKY, Server("notes", "other"))
+    pastes(person, snippet(notes={}))
+    person.reads("About the name", "so this one is “notes-2”")
+    person.types("Name", "notes")
+    person.reads("About the name", "Choose another name")
+    person.presses("Return")
+    assert person.desk.server("notes").command == "other"
+
+    person.window.import_text(snippet(quirky={}))
+    person.reads("About the name", "already there")
+    person.clicks("Add")
+    person.waits(lambda: person.window.server_page)
+    assert person.rows("Servers") == ["quirky", "notes"]
+
+
+def test_what_is_not_understood_says_why_and_adds_nothing(person, tmp_path):
+    person.opens()
+    pastes(person, "first")
+    person.reads("What will run", "first")
+    person.types(BOX, "cat notes | grep x")
+    person.presses("Return")
+    person.reads("What was understood", "shell")
+    person.presses("Ctrl+Return")
+    person.window.import_file(tmp_path / "gone.json")
+    person.reads("What was understood", "gone.json")
+    assert not person.desk.library.servers()
+
+
+def test_the_editor_starts_from_what_was_understood(person, dirs):
+    person.opens()
+    pastes(person, snippet(notes={"API_KEY": KEY}))
+    person.finds("What will run")
+    person.clicks("Edit by hand")
+    assert person.finds("Command").text() == QUIRKY.command
+    person.types("Folder", str(dirs.home))
+    person.clicks("Add")
+    person.waits(person.desk.library.servers)
+    assert KEY not in (dirs.data / "servers.json").read_text()
+    expected = replace(QUIRKY, name="notes", env={"API_KEY": KEY}, cwd=str(dirs.home))
+    assert revealed(person.desk.server("notes"), Keychain(dirs))[0] == expected
+    person.presses("Ctrl+N")
+    assert person.finds(BOX).text() == ""
+
+
+def test_a_keychain_that_refuses_leaves_a_way_on(person, monkeypatch):
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.servers.keyrings.Locked")
+    person.opens()
+    pastes(person, snippet(plain={}, notes={"API_KEY": KEY}))
+    person.clicks("Add")
+    person.reads("Adding problem", "locked")
+    assert list(person.desk.library.servers()) == ["plain"]
+    person.clicks("Save secrets as plain text")
+    person.waits(lambda: person.window.server_page)
+    assert person.rows("Servers") == ["plain", "notes"]
+    assert person.desk.server("notes").env == {"API_KEY": KEY}
+
+
+def test_every_shortcut_is_its_own_and_the_two_settings_are_told_apart(person):
+    person.opens(QUIRKY)
+    commands = [command for menu in person.window.menuBar().actions() for command in menu.menu().actions()]
+    used = [command.shortcut().toString() for command in commands if command.isEnabled() and command.shortcuts()]
+    assert len(used) == len(set(used))
+    person.presses("Ctrl+K")
+    person.types("Go to", "settings")
+    assert person.rows("Matches") == ["Settings", "Server settings"]
+    person.presses("Return")
+    assert person.finds("Pages").current() == "Settings"
