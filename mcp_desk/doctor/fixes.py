@@ -14,7 +14,7 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.plan import Ask, Draft, Plan, where
 from mcp_desk.launcher.command import unwrap
-from mcp_desk.servers.secrets import looks_secret
+from mcp_desk.servers.blanks import is_secret_name
 from mcp_desk.servers.server import Server
 
 Change = Callable[[JsonObject], JsonObject]
@@ -81,10 +81,6 @@ def variable_fix(hosts: Hosts, place: Place, name: str, variable: str) -> Fix:
         return with_variable(raw, place, variable, value)
 
     return answer_fix(hosts, place, name, f"The value of {variable}", change, is_secret_name(variable))
-
-
-def is_secret_name(name: str) -> bool:
-    return looks_secret(name, "any0value")
 
 
 def full_path_fix(

@@ -3,6 +3,10 @@
 import os
 import re
 
+from mcp_desk.servers.secrets import looks_secret
+
+Span = tuple[int, int]
+
 _NOUN = r"(?:key|token|secret|password|pat|id|url|uri|path|dir(?:ectory)?|folder|name|email|string|value|here)"
 _BLANK = re.compile(
     rf"<(?:[\w -]*[ _-])?(?:api|access|user)?{_NOUN}>|<(?:your|insert|path)[\w /.-]*>"
@@ -19,6 +23,69 @@ _BLANK_PATH = re.compile(
 )
 _PATH = re.compile(r"(?:-[\w-]+=|type=bind,(?:src|source)=)?((?:[A-Za-z]:)?[^:,]*)")
 """The whole of a text, an option's value, or this machine's side of a container's mount."""
+
+
+# An example is full of blanks, so there it takes less to be one than in a file that someone has been using.
+_BRACKETED = re.compile(
+    r"<<?(?![hH][tT][mM][lL]>)[^\W\d][\w ./\\:'’,|()-]{0,100}>>?|\{\{ ?[\w .-]{1,60}\}\}|\$?\{(?i:your)[\w -]{0,60}\}"
+    r"|\$YOUR\w+|(?<!\$)\{(?:[A-Z][A-Z_ -]{2,60}|[\w -]{0,40}(?i:key|token|secret|id))\}"
+    r"|\[(?:(?i:your|insert|enter)[\w -]{0,60}|[A-Z]+[_ -][A-Z_ -]{1,60})\]"
+)
+_WORD = re.compile(r"[\w.@*…•-]+")
+_TELLING_WORD = re.compile(
+    r"(?:^|[_.@-])(?:your|YOUR|Your)(?:[_.@-]|[A-Z]|$|(?:api|token|key|pass|user|name|domain|company|org|email|site))"
+    r"|(?i:[_-]here$|^(?:replace|change)[_-]?(?:me|this|with)|^(?:insert|paste)[_-].*(?:key|token)|^placeholder$)"
+    r"|(?i:(?:^|[_-])x{4,}(?:$|[_-])|^(?:[a-z]+[_-])*x{3}$)|[_-](?:\.\.\.|…|\*{3,})|^[*•]{3,}$"
+)
+_TELLING_VALUE = re.compile(r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here")
+_NO_SECRET = re.compile(
+    r"(?i)(?:(?:my|the|an?|some|example|test|dummy)[_ -]?)?(?:[a-z]+[_ -]){0,4}(?:(?:api)?key|token|pat)|todo|tbd|\w*\.\.\."
+)
+_EXAMPLE_PATH = re.compile(
+    r"(?i)(?:^|[/\\])(?:(?:absolute|full)[_-]?)?path[_-]?to|^[/\\](?:(?:absolute|full|some|your)[/\\_-])+\w"
+    r"|[/\\](?:Users|home)[/\\](?:you|me|name)(?:[/\\]|$)|[/\\]\.\.\.[/\\]"
+)
+_ADDRESS = re.compile(r"[a-z][\w+.-]{1,30}://(?P<authority>[^/?#\s]*)\S*")
+_EXAMPLE_LOGIN = re.compile(r"(?i)[\w-]*:(?:my_?)?(?:pass|password|pwd)@")
+
+
+def is_secret_name(name: str) -> bool:
+    return looks_secret(name, "any0value")
+
+
+def path_blank(text: str) -> Span | None:
+    """Where an example's value is a path that stands for one of the user's."""
+    found = _PATH.match(text)
+    if not found or not (path := found[1]) or text.startswith("://", found.end()) or os.path.lexists(path):
+        return None
+    rooted = re.match(r"~?[/\\]|[A-Za-z]:[/\\]|(?i:<?(?:absolute|full)?[_-]?path)", path)
+    telling = rooted and re.search(r"[/\\_]", path) and (_EXAMPLE_PATH.search(path) or _word_blanks(path))
+    return found.span(1) if telling or (_suspects(text)[1] and blank_in(text)) else None
+
+
+def blanks_in(name: str, text: str) -> list[Span]:
+    """Where an example's value has any other blank. `name` is that of its variable, header or option."""
+    start = scheme.end() if (scheme := re.match(r"(?i)(?:Bearer|Basic|Token) +", text)) else 0
+    value = text[start:]
+    unreal = not value or _NO_SECRET.fullmatch(value)
+    if _TELLING_VALUE.fullmatch(value) or (unreal and is_secret_name(name)):
+        return [(start, len(text))]
+    spans = _word_blanks(text)
+    if address := _ADDRESS.fullmatch(text):
+        # Nobody wants to be asked for the pieces of your-site.example or user:password@host.
+        inside = any(at < address.end("authority") and not _BRACKETED.search(text, at, end) for at, end in spans)
+        if inside or _EXAMPLE_LOGIN.match(address["authority"]) or (_EXAMPLE_PATH.search(text) and not spans):
+            return [(0, len(text))]
+    return spans
+
+
+def _word_blanks(text: str) -> list[Span]:
+    spans = [found.span() for found in _BRACKETED.finditer(text)]
+    rest = re.sub(r"\$\{[^{}]*\}", lambda it: " " * len(it[0]), _BRACKETED.sub(lambda it: " " * len(it[0]), text))
+    words = (word for word in _WORD.finditer(rest) if len(word[0]) < 200)
+    spans += (word.span() for word in words if _TELLING_WORD.search(word[0]) or _BLANK.search(word[0]))
+    # The whole key is what people copy, so sk-<key> asks for all of it.
+    return sorted((0 if re.fullmatch(r"[a-z]{2,6}[_-]", text[:at]) else at, end) for at, end in spans)
 
 
 def _suspects(text: str) -> tuple[str, str, str]:

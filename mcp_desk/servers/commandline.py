@@ -40,28 +40,43 @@ def split(text: str, system: System) -> Pasted:
     text = _FENCE.sub(r"\1\2", text.strip())
     if re.match(r'[{[]|"[^"]*"\s*:', text):
         raise UsageError("That is a piece of a config file. Enter its command, arguments and environment one by one.")
-    env: dict[str, str] = {}
+    first, *others = commands(text, system) or [Pasted()]
+    if others:
+        raise _needs_shell("A second command (after &&, ; or a line break)", "Keep only the server's own")
+    if not first.command and first != Pasted():
+        raise UsageError("There is no program to start in that command line. Add it, as in “npx -y some-server”.")
+    return first
+
+
+def commands(text: str, system: System, *, blanks: bool = False) -> list[Pasted]:
+    """Each command of a few lines of shell. Settings that no command follows come last, with no program.
+
+    With `blanks`, a README's <placeholder> is part of a word.
+    """
+    exported: dict[str, str] = {}
     cwd = ""
-    found: list[str] = []
-    statements = _Reader(text, system == "windows").statements()
-    for words in statements:
-        if found:
-            raise _needs_shell("A second command (after &&, ; or a line break)", "Keep only the server's own")
+    found: list[Pasted] = []
+    statements = _Reader(text, system == "windows", blanks).statements()
+    for statement in statements:
         # A shell would fill these from the lines above, while a launch sees only the machine's variables.
-        words = [_Word(PLACEHOLDER.sub(lambda it: env.get(it["name"], it[0]), w.text), w.typed) for w in words]
+        words = [_Word(PLACEHOLDER.sub(lambda it: exported.get(it["name"], it[0]), w.text), w.typed) for w in statement]
         first, *rest = words
+        env: dict[str, str] = {}
+        line: list[str] = []
         if first.typed == "cd" and rest and not cwd:
-            cwd = " ".join(word.text for word in rest if word.typed.lower() != "/d")
-            continue
+            cwd, words = " ".join(word.text for word in rest if word.typed.lower() != "/d"), []
         quoted_too = first.typed.lower() in _SETTERS and bool(rest and _ASSIGNMENT.match(rest[0].text))
         for word in rest if quoted_too else words:
-            if not found and (assigned := _ASSIGNMENT.match(word.text if quoted_too else word.typed)):
+            if not line and (assigned := _ASSIGNMENT.match(word.text if quoted_too else word.typed)):
                 env[assigned[1]] = word.text.partition("=")[2]
             else:
-                found.append(word.text)
-    if statements and not found:
-        raise UsageError("There is no program to start in that command line. Add it, as in “npx -y some-server”.")
-    return Pasted(found[0], tuple(found[1:]), env, cwd) if found else Pasted()
+                line.append(word.text)
+        if line:
+            found.append(Pasted(line[0], tuple(line[1:]), exported | env, cwd))
+        else:
+            exported |= env
+            found += [Pasted("", (), exported, cwd)] if statement is statements[-1] else []
+    return found
 
 
 def _needs_shell(what: str, fix: str) -> UsageError:
@@ -71,8 +86,8 @@ def _needs_shell(what: str, fix: str) -> UsageError:
 class _Reader:
     """Reads what sh, cmd and PowerShell have in common, and where they differ, what the writer plainly meant."""
 
-    def __init__(self, text: str, windows: bool) -> None:
-        self._text, self._windows, self._at = text, windows, 0
+    def __init__(self, text: str, windows: bool, blanks: bool) -> None:
+        self._text, self._windows, self._blanks, self._at = text, windows, blanks, 0
         self._in_path = False
 
     def statements(self) -> list[list[_Word]]:
@@ -122,7 +137,9 @@ class _Reader:
         # Nobody escapes a letter, so a backslash before one is part of a path.
         if not (self._windows or self._in_path) and (escaped := self._take(r"\\(\W)")):
             return escaped[1]
-        if blank := self._sees(r"<[A-Za-z][^<>\n]*>"):
+        if blank := self._take(r"<[A-Za-z][^<>\n]*>"):
+            if self._blanks:
+                return blank[0]
             raise UsageError(f"{blank[0]} is a blank to fill in. Put your own value in its place.")
         if sign := self._sees(r"\|\||[|&<>]"):
             what = {"|": "A pipe", "||": "A second command", "&": "A background job"}.get(sign[0], "A redirect")

@@ -9,7 +9,8 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.misplaced import is_nest
-from mcp_desk.doctor.translating import translated, understood
+from mcp_desk.doctor.translating import translated
+from mcp_desk.hosts.guessing import understood
 from mcp_desk.hosts.plan import Draft, Plan, where
 from mcp_desk.servers.server import Server
 
@@ -23,7 +24,7 @@ def invalid(case: Case) -> Iterator[Finding]:
     evidence = exact_json.dumps(entry.raw)[:2000]
     worse = f" Until then {host.name} may reject the whole file." if host.fragile else ""
     said = f"{host.name} cannot use this entry: {entry.problem}."
-    meant = understood(case.name, entry.raw, place)
+    meant = understood(case.name, entry.raw, place.dirs.system)
     if entry.server and not case.dialect.read(case.name, _quoted(case.raw, case), {}).problem:
         fix = case.fix("Put it in quotes", "Put the values in quotes", lambda raw: _quoted(raw, case))
         yield case.finding("not-text", "error", said, evidence, f"Put numbers, true and false in quotes.{worse}", fix)

@@ -10,7 +10,7 @@ from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.plan import Plan
-from mcp_desk.servers.blanks import blank_in
+from mcp_desk.servers.blanks import blank_in, is_secret_name
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import looks_secret
 
@@ -137,7 +137,7 @@ def _asking(case: Case, name: str, text: str, part: str, label: str) -> Fix:
 
         return {key: walked(item, key) for key, item in value.items()}
 
-    secret = fixes.is_secret_name(label) or fixes.is_secret_name(part)
+    secret = is_secret_name(label) or is_secret_name(part)
     return fixes.answer_fix(case.hosts, case.place, case.name, f"The value of {label}", change, secret)
 
 
@@ -148,7 +148,7 @@ def _adding(case: Case, name: str) -> Fix:
             raise config.fault
         editor = case.host.editor
         inputs = editor.parse(config.text, ()).entries.get("inputs")
-        item = {"type": "promptString", "id": name, "description": name, "password": fixes.is_secret_name(name)}
+        item = {"type": "promptString", "id": name, "description": name, "password": is_secret_name(name)}
         text = editor.put(config.text, ("inputs",), [*(inputs if isinstance(inputs, list) else ()), item])
         return fixes.amended(
             lambda: case.hosts.mend.rewrite(config, text),

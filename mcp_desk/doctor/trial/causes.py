@@ -13,6 +13,7 @@ from mcp_desk.doctor.trial.attempt import Attempt
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.dialect import texts
 from mcp_desk.hosts.recognising import program_name
+from mcp_desk.servers.blanks import is_secret_name
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import FIRST_STATELESS
 
@@ -160,7 +161,7 @@ def _denied(attempt: Attempt) -> Finding | None:
 
 
 def _is_credential(header: str) -> bool:
-    return header.lower() == "authorization" or fixes.is_secret_name(header)
+    return header.lower() == "authorization" or is_secret_name(header)
 
 
 def _unknown(attempt: Attempt) -> Finding:

@@ -1,0 +1,45 @@
+"""An entry of no known host, read as the dialect that fits it best."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from mcp_desk.base.dirs import System
+from mcp_desk.base.errors import UsageError
+from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.hosts import dialects
+from mcp_desk.hosts.dialect import Dialect, Entry
+from mcp_desk.hosts.table import HOSTS
+from mcp_desk.servers.commandline import split
+
+_DIALECTS = (dialects.LM_STUDIO, *(host.dialect for host in HOSTS))
+"""The first takes any type, and asks for none."""
+SWITCHES = (("disabled", True), ("enabled", False))
+_SPELLING = ("type", "transport", "transportType", "disabled", "enabled", "name")
+
+
+def understood(name: str, raw: Json, system: System) -> Entry | None:
+    """As the dialect that knows most of its keys reads it. Its `raw` is the rest, which is kept."""
+    if not isinstance(raw, dict):
+        return None
+    raw = _loosened(raw, system)
+    readings: list[tuple[list[str], Dialect, Entry]] = []
+    for dialect in _DIALECTS:
+        literal = replace(dialect, bare_variable="", builtins={})
+        if (entry := literal.read(name, raw, {})).server:
+            readings.append(([key for key in dialect.unknown_keys(raw) if key not in _SPELLING], dialect, entry))
+    if not readings:
+        return None
+    unknown, _, entry = min(readings, key=lambda reading: len(reading[0]))
+    off = any(raw.get(key) is value for key, value in SWITCHES)
+    return Entry({key: raw[key] for key in unknown if key in raw}, entry.server, off=off)
+
+
+def _loosened(raw: JsonObject, system: System) -> JsonObject:
+    """Arguments in one text become a list, and NAME=value texts an object."""
+    raw = {key: value for key, value in raw.items() if value is not None}
+    if isinstance(args := raw.get("args"), str):
+        with suppress(UsageError):
+            raw["args"] = list(split(f"program {args}", system).args)
+    if isinstance(env := raw.get("env"), list) and all(isinstance(each, str) and "=" in each for each in env):
+        raw["env"] = dict(each.split("=", 1) for each in env)
+    return raw

@@ -1,0 +1,89 @@
+"""An example's command, changed where it could not work on this machine as it was written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mcp_desk.base.dirs import Dirs
+from mcp_desk.hosts.dialect import with_texts
+from mcp_desk.servers.commandline import split
+from mcp_desk.servers.runtimes import runtime_of, stem
+from mcp_desk.servers.server import Server
+
+_SWITCH = re.compile(
+    r"-[itdPq]+|--(?:rm|init|interactive|tty|detach|privileged|read-only|quiet|publish-all|no-healthcheck|sig-proxy)"
+)
+"""The options of `docker run` that take no value."""
+_BARE_VARIABLE = re.compile(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
+
+
+def adapted(server: Server, dirs: Dirs, notes: list[str]) -> Server:
+    server = with_texts(server, lambda text: _respelled(text, dirs))
+    if dirs.system != "windows":
+        server = _without_cmd(server, notes)
+    return _on_stdio(server, notes)
+
+
+def passed_on(server: Server) -> list[str]:
+    """The variables that `docker run -e NAME` takes from its own environment."""
+    options = (" ".join(server.args[at:end]) for at, end in _container_options(server))
+    return [found[1] for option in options if (found := re.fullmatch(r"(?:-e ?|--env[ =])([A-Za-z_]\w*)", option))]
+
+
+def _respelled(text: str, dirs: Dirs) -> str:
+    """Each host has its own way to write a variable."""
+    text = _BARE_VARIABLE.sub(lambda found: f"${{{found[1] or found[2]}}}", text)
+    text = text.replace("${userHome}", str(dirs.home))
+    return re.sub(r"\$\{(?:pathSeparator|/)\}", lambda _: "\\" if dirs.system == "windows" else "/", text)
+
+
+def _without_cmd(server: Server, notes: list[str]) -> Server:
+    words = [server.command, *server.args]
+    if stem(words[0]) == "cmd" and len(words) > 2 and words[1].lower() in ("/c", "/k"):
+        words = words[2:]
+        if len(words) == 1:
+            line = split(words[0], "windows")
+            words, server = [line.command, *line.args], replace(server, env={**server.env, **line.env})
+        notes.append("“cmd /c” is for Windows, and was left out.")
+    if re.fullmatch(r"(?i)\w+\.(?:cmd|exe)", words[0]) and runtime_of(words[0]):
+        notes.append(f"“{words[0]}” is “{stem(words[0])}” on this system.")
+        words[0] = stem(words[0])
+    return replace(server, command=words[0], args=tuple(words[1:]))
+
+
+def _container_options(server: Server) -> Iterator[tuple[int, int]]:
+    """Where each option of `docker run` starts and ends. What follows the image is the server's own."""
+    args = server.args
+    at = _after_run(server)
+    while 0 < at < len(args) and args[at].startswith("-"):
+        alone = _SWITCH.fullmatch(args[at]) or "=" in args[at] or re.match(r"-[a-z].", args[at])
+        yield at, (at := at + (1 if alone else 2))
+
+
+def _after_run(server: Server) -> int:
+    runs = stem(server.command) in ("docker", "podman") and re.match(r"(container )?run ", " ".join(server.args[:3]))
+    return server.args.index("run") + 1 if runs else 0
+
+
+def _on_stdio(server: Server, notes: list[str]) -> Server:
+    if not (first := _after_run(server)):
+        return server
+    args: list[str | None] = list(server.args)
+    letters = ""
+    for at, _ in _container_options(server):
+        option = server.args[at].removesuffix("=true")
+        short = {"--interactive": "-i", "--tty": "-t", "--detach": "-d", "--publish": "-p"}.get(option, option)
+        if re.fullmatch(r"-[itdPqp]+", short):
+            letters += short
+            if (rest := re.sub("[td]", "", short)) != short:
+                args[at] = None if rest == "-" else rest
+    if "t" in letters:
+        notes.append("-t was left out: a terminal would garble the server's messages.")
+    if "d" in letters:
+        notes.append("-d was left out: a detached container cannot be spoken to.")
+    if "i" not in letters:
+        args.insert(first, "-i")
+        notes.append("-i was added: without it the container gets no messages.")
+        if "p" in letters:
+            notes.append("It publishes a port. If it serves HTTP there, start it yourself and add its address instead.")
+    return replace(server, args=tuple(arg for arg in args if arg is not None))
