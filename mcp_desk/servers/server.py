@@ -15,6 +15,26 @@ LONGEST_LIMIT = 30 * 86400
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The registry entry that a server was added from."""
+
+    registry: str
+    name: str
+    version: str
+    way: str
+    """The way to run it that was chosen, such as “npm package”."""
+    document: JsonObject = field(compare=False, repr=False)
+    """Its server.json. An update tells the user's answers and edits by how the server differs from it."""
+
+    @classmethod
+    def from_json(cls, stored: JsonObject) -> "Origin":
+        origin = cls(**stored)
+        if list(map(type, vars(origin).values())) != [str, str, str, str, dict]:
+            raise TypeError('the option "origin" has a value of the wrong kind')
+        return origin
+
+
+@dataclass(frozen=True)
 class Options:
     """How MCP Desk and its launcher treat a server."""
 
@@ -42,6 +62,7 @@ class Options:
     """Sign in as the client itself, with no browser."""
     hidden_tools: tuple[str, ...] = ()
     """Those that the launcher neither lists to a host nor lets it call."""
+    origin: Origin | None = None
 
     def check(self) -> None:
         if not all(0 < limit <= LONGEST_LIMIT for limit in (self.start_limit, self.call_limit)):
@@ -56,12 +77,15 @@ class Options:
     def to_json(self) -> JsonObject:
         """What differs from the defaults."""
         changed = {key: value for key, value in vars(self).items() if value != getattr(Options, key)}
+        if self.origin:
+            changed["origin"] = dict(vars(self.origin))
         return {key: list(value) if isinstance(value, tuple) else value for key, value in changed.items()}
 
     @classmethod
     def from_json(cls, stored: JsonObject) -> "Options":
         fields: JsonObject = {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
-        options = cls(**fields)
+        origin = fields.pop("origin", None)
+        options = cls(**fields, origin=None if origin is None else Origin.from_json(origin))
         for key, value in fields.items():
             items = value if isinstance(value, tuple) else ()
             kinds = (int, float) if isinstance(default := getattr(cls, key), float) else (type(default),)

@@ -36,6 +36,7 @@ from mcp_desk.ui.workbench.workbench import Workbench
 if TYPE_CHECKING:
     from mcp_desk.ui.check.mark import CheckMark
     from mcp_desk.ui.check.tab import CheckTab
+    from mcp_desk.ui.discover.update_link import UpdateLink
     from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.settings.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
@@ -65,6 +66,9 @@ class ServerPage(QWidget):
         self._desk, self._memory, self._meter = desk, memory, meter
         self._sign_in: SignInBar | None = None
         self._toolbox: ToolboxBar | None = None
+        self._updates: UpdateLink | None = None
+        self._updating = False
+        """The review of an update shows in place of the tab."""
         self._name = ""
         self._trouble_shown: object = None
         self._edited: dict[str, Server] = {}
@@ -76,7 +80,8 @@ class ServerPage(QWidget):
         self._header = Header(self.hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter)
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.setElideMode(Qt.TextElideMode.ElideRight)  # or a toolbox's buttons could widen the window
-        self._tabs.currentChanged.connect(self._turn)
+        self._tabs.currentChanged.connect(self._end_review)
+        self._tabs.tabBarClicked.connect(lambda _: self._end_review() if self._updating else None)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
         self.traffic = TrafficPanel(desk.traffic)
@@ -104,6 +109,7 @@ class ServerPage(QWidget):
 
     def show_server(self, server: Server) -> None:
         if server.name != self._name:
+            self._updating = False
             self.banner.hide()
             self.traffic.show_server(server.name)
             if before := self._edited.get(server.name):
@@ -111,11 +117,23 @@ class ServerPage(QWidget):
         self._name, self.server = server.name, server
         self.hosts.show_server(server)
         self.watching.show_server(server)
+        self._show_updates()
         self._update()
 
     def show_tab(self, title: str) -> None:
         self._tabs.setCurrentIndex(TABS.index(title))
+        if self._updating:
+            self._end_review()
         self._panes.focus_page()
+
+    def review_update(self) -> None:
+        from mcp_desk.ui.discover.update_pane import UpdatePane
+
+        self.banner.hide()
+        self._updating = True
+        self.traffic.hide()
+        pane = self._panes.turn_to("Update", lambda: UpdatePane(self._desk, self._save_update, self.focus_filter))
+        pane.review(self.server)
 
     def show_offer(self, shelf: Shelf, offer: Offer) -> None:
         self.show_tab(shelf.capitalize())
@@ -144,6 +162,8 @@ class ServerPage(QWidget):
         self.traffic.setFocus()
 
     def focus_filter(self) -> None:
+        if self._updating:
+            self._end_review()
         if self._title() not in _SHELF_OF and not self._questions.showing:
             self.show_tab("Tools")
         self._panes.focus_page()
@@ -255,6 +275,25 @@ class ServerPage(QWidget):
             self._bars.addWidget(self._sign_in)
         self._sign_in.follow(self.connection)
 
+    def _show_updates(self) -> None:
+        if self.server.options.origin and not self._updates:
+            from mcp_desk.ui.discover.update_link import UpdateLink
+
+            self._updates = UpdateLink(self._desk, self.banner, self.review_update)
+            self._tab_row.addWidget(self._updates)
+        if self._updates:
+            self._updates.show_server(self.server)
+
+    def _save_update(self, before: Server, after: Server) -> None:
+        if before != self.server:
+            raise UsageError(f"{before.name} has been changed or left meanwhile, so it was not updated. Try again.")
+        assert after.options.origin
+        self._save(after, f"Updated {after.name} to {after.options.origin.version}.")
+
+    def _end_review(self) -> None:
+        self._updating = False
+        self._turn()
+
     def _show_toolbox(self) -> None:
         self.toolbox = (self._toolbox or self._build_toolbox()) if folders_of(self.server, self._desk.dirs) else None
         if self._toolbox:
@@ -284,6 +323,9 @@ class ServerPage(QWidget):
         self._trouble.show()
 
     def _turn(self) -> None:
+        if self._updating and not self._questions.showing:
+            return
+        self._updating = False
         title = self._title()
         self.traffic.setVisible(title not in ("Check", "Settings") and (title != "Process" or self.server.remote))
         if shelf := _SHELF_OF.get(title):
@@ -321,7 +363,7 @@ class ServerPage(QWidget):
         editor.add_button("Remove server", self.remove, "danger", apart=True)
         return editor
 
-    def _save(self, server: Server) -> None:
+    def _save(self, server: Server, done: str = "") -> None:
         before = self.server
         self._desk.save(server, before)
         self._panes.rename(f"Settings of {before.name}", f"Settings of {server.name}")
@@ -333,4 +375,4 @@ class ServerPage(QWidget):
         if old := next((each for each in held if not same_for_hosts and self.hosts.offer_update(each, server)), None):
             self._edited[server.name] = old
         else:
-            self.banner.say("ok", f"Saved {server.name}.")
+            self.banner.say("ok", done or f"Saved {server.name}.")

@@ -1,0 +1,115 @@
+"""The review of an update: the old settings against the new, and whatever the new version needs to know."""
+
+import asyncio
+from collections.abc import Callable
+
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QWidget
+
+from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.base.wording import one_line
+from mcp_desk.desk import Desk
+from mcp_desk.importing import adding
+from mcp_desk.importing.proposal import Answers
+from mcp_desk.registry.update import Update
+from mcp_desk.servers.concealing import references
+from mcp_desk.servers.server import Server
+from mcp_desk.ui.adding.inputs import InputField
+from mcp_desk.ui.kit import theme
+from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, submit_action
+from mcp_desk.ui.kit.layout import column, empty, frame, hairline, row, scrolled
+from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.viewer.text_view import TextView
+
+
+class UpdatePane(QWidget):
+    def __init__(self, desk: Desk, save: Callable[[Server, Server], object], close: Do) -> None:
+        """`save` is given the server as it was and as it is to be."""
+        super().__init__()
+        self._desk, self._save, self._close = desk, save, close
+        self._update: Update | None = None
+        self._fields: list[InputField] = []
+        self._title = ElidedLabel(font="strong")
+        self._about = label(tone="muted", wrap=True)
+        self._diff = TextView("Old and new settings")
+        self._card = frame(column(self._diff, margins=(2, 4)), "card")
+        self._notes = label(tone="warning", wrap=True)
+        self._asked = column(spacing=M)
+        self._problem = Banner("Update problem")
+        self._agree, self._cancel = button("Update", self._submit, "accent"), button("Cancel", close)
+        words = column(self._title, self._about, spacing=2)
+        content = frame(column(words, self._card, self._notes, self._asked, None, margins=(L, M), spacing=M))
+        buttons = row(self._agree, self._cancel, None, margins=(L, S))
+        column((scrolled(content), 1), self._problem, hairline(), buttons, on=self, spacing=0)
+        submit_action(self, "Update", self._submit)
+        action(self, "Cancel", close, "Esc", local=True)
+
+    def review(self, server: Server) -> None:
+        self._update, self._fields = None, []
+        empty(self._asked)
+        self._title.setText(f"Update {one_line(server.name, 60)}")
+        for part in (self._problem, self._card, self._notes, self._about):
+            part.hide()
+        self._cancel.setFocus()
+        self._agree.setEnabled(False)
+        attempt(self._prepare(server), self._problem.fail)
+
+    async def _prepare(self, server: Server) -> None:
+        registry, dirs = self._desk.registry, self._desk.dirs
+        if not (entry := await asyncio.to_thread(registry.newer, server)):
+            raise UsageError("No newer version is known any more.")
+        self._update = update = await asyncio.to_thread(Update, server, entry, dirs)
+        self._title.setText(f"Update {one_line(server.name, 60)} from {update.origin.version} to {entry.version}")
+        self._about.setText("Your answers and edits are kept. No host changes until you say so.")
+        self._notes.setText("\n".join((*update.proposal.notes, registry.warning_about(update.origin))).strip())
+        self._notes.setVisible(bool(self._notes.text()))
+        empty(self._asked)
+        self._fields = [InputField(each, each.default, dirs.home) for each in update.proposal.inputs]
+        for field in self._fields:
+            field.edited.connect(self._show_diff)
+            self._asked.addWidget(field)
+            field.show()
+        self._about.show()
+        self._card.show()
+        self._show_diff()
+        self._agree.setEnabled(True)
+        (self._fields[0] if self._fields else self._agree).setFocus()
+
+    def _answers(self) -> Answers:
+        return {field.asked.key: field.answer() for field in self._fields}
+
+    def _show_diff(self) -> None:
+        assert self._update
+        self._diff.set_text(diff := self._update.diff(self._answers()), "diff")
+        rows = min(sum(1 + len(line) // 90 for line in diff.split("\n")), 14)
+        self._diff.setFixedHeight(rows * (QFontMetrics(theme.font("mono")).height() + 3) + 14)
+
+    def _submit(self) -> None:
+        if not (self._update and self._agree.isEnabled()):
+            return
+        problems = adding.problems(self._update.proposal, answers := self._answers())
+        for field in self._fields:
+            field.show_problem(problems.get(field.asked.key, ""))
+        if problems:
+            next(field for field in self._fields if field.asked.key in problems).setFocus()
+            return
+        self._cancel.setFocus()
+        self._agree.setEnabled(False)
+        attempt(self._finish(self._update, answers), self._problem.fail)
+
+    async def _finish(self, update: Update, answers: Answers) -> None:
+        try:
+            after = await asyncio.to_thread(update.finished, answers)
+            try:
+                if update is not self._update or self.isHidden():
+                    raise UsageError("The update was cancelled.")
+                self._save(update.server, after)
+            except DeskError:
+                await asyncio.to_thread(adding.forget, references(after) - references(update.server), self._desk.dirs)
+                raise
+        finally:
+            self._agree.setEnabled(True)
+        empty(self._asked)
+        self._close()
