@@ -90,7 +90,8 @@ def _dnx(package: Package, words: Words, env: Env) -> tuple[Words, Env]:
 
 def _docker(package: Package, words: Words, env: Env) -> tuple[Words, Env]:
     """Values go in the environment, where other users of the machine cannot list them."""
-    image, kept, env = image_of(package), [], dict(env)
+    image, env = image_of(package), dict(env)
+    kept: Words = []
     rest = iter(words[1:] if words[:1] == ["run"] else words)
     for word in rest:
         if word in ("-e", "--env"):

@@ -62,7 +62,7 @@ def _name(entry: JsonObject) -> str:
     """Of io.github.acme/weather-mcp, weather. Of com.acme/mcp, acme."""
     owner, _, name = text_of(entry.get("name"))[:200].rpartition("/")
     path = "/".join(re.sub(r"[\W_]+", "-", part) for part in (*owner.split(".")[1:], name))
-    return suggest_name(f"./{path}", ())[:60]
+    return suggest_name(f"./{path}/", ())[:60]
 
 
 def _called(item: Json, key: str) -> str:
@@ -92,8 +92,9 @@ def _package(name: str, item: JsonObject, dirs: Dirs) -> tuple[_Rank, Proposal]:
 
     notes = environment_notes(settings.fixed)
     target = image_of(package) if runner.command == "docker" else package.pinned
-    if not re.search(r".[@:](?!latest$)[^/]+$", target):
-        notes.append("It names no version, so the newest one runs.")
+    pin = re.search(r"(?<=.)[@:](?!latest$)([^/]+)$", target)
+    if not (pin and any(word.endswith(pin[1]) for word in build({}).args)):
+        notes.append("It is not pinned to a version, so the newest one runs.")
     if package.registry:
         notes.append(f"It comes from {package.registry}, not from the usual registry.")
     if (hint := said(item, "runtimeHint", 40)) not in ("", runner.command):

@@ -19,8 +19,9 @@ _KINDS: dict[str, Literal["number", "boolean", "file"]] = {
     "file_path": "file",
 }
 _FOLDER = re.compile(r"(?i)(\b|_)(dirs?|director(y|ies)|folders?)(\b|_)")
-_SWITCHES = ("-y", "--yes", "-i", "--interactive", "-t", "-it", "--rm", "--init", "--read-only", "-q", "--quiet")
-_OF_A_VALUE = ("valueHint", "default", "choices", "format", "placeholder", "isSecret", "description")
+_SWITCHES = ("-y", "--yes", "-i", "--interactive", "-t", "-it", "--rm", "--init")
+_OF_A_VALUE = ("valueHint", "default", "choices", "format", "placeholder", "isSecret")
+_IF_A_SWITCH = "If it takes no value, give true."
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Setting:
     """Empty for a positional argument."""
     parts: tuple[str | Input, ...]
     required: bool = True
+    switch: bool = False
+    """It may take no value: true gives its name alone, and false leaves it out."""
 
     def values(self, answers: Answers) -> list[str]:
         """None if it is left out, and more than one if it is repeated."""
@@ -45,7 +48,7 @@ class Setting:
                 return values
             case ():
                 return [self.name]
-            case (Input(kind="boolean", default=default),) if values in (["true"], ["false"]):
+            case (Input(default=default),) if self.switch and values in (["true"], ["false"]):
                 return [self.name] if values == ["true"] else [f"{self.name}=false"] * (default == ("true",))
         if self.name.endswith("="):
             return [self.name + value for value in values]
@@ -65,14 +68,23 @@ class Settings:
         for item in _items(holder, key):
             name = text_of(item.get("name")).strip()
             named = bool(name) and item.get("type") != "positional"
-            plain = not text_of(item.get("value"))
-            if named and plain and (name in _SWITCHES or not any(item.get(each) for each in _OF_A_VALUE)):
-                settings.append(Setting(name, ()))
+            if named:
+                settings.append(self._option(name, item, key == "runtimeArguments"))
             else:
-                label = name if named else text_of(item.get("valueHint")) or name or "argument"
-                settings.append(self.setting(name if named else "", label, item, repeats=True))
-            self.fixed.append(name)
+                label = text_of(item.get("valueHint")) or name or "argument"
+                settings.append(self.setting("", label, item, repeats=True))
         return settings
+
+    def _option(self, name: str, item: JsonObject, of_runner: bool) -> Setting:
+        self.fixed.append(name)
+        if item.get("value") not in (None, ""):
+            return self.setting(name, name, item, repeats=True)
+        if item.keys() <= {"type", "name"} or (of_runner and name in _SWITCHES):
+            return Setting(name, ())
+        # The format does not say whether an option takes a value.
+        if unclear := not any(item.get(each) for each in _OF_A_VALUE):
+            item = item | {"description": f"{said(item, 'description')} {_IF_A_SWITCH}"}
+        return replace(self.setting(name, name, item, repeats=True), switch=unclear or item.get("format") == "boolean")
 
     def pairs(self, holder: JsonObject, key: str) -> list[Setting]:
         settings = []

@@ -53,9 +53,11 @@ def link(server: Server, host: Host, dirs: Dirs) -> str:
     return LINKS[host.id](server.name, shared.entry | shared.inputs)
 
 
-def notes(server: Server, host: Host, dirs: Dirs) -> list[str]:
-    """What its snippet and its link leave out, and what will not work on another machine."""
-    return _Shared(server, host, dirs).notes
+def notes(server: Server, host: Host, dirs: Dirs, *, link: bool = False) -> list[str]:
+    """What its snippet or its link leaves out, and what will not work on another machine."""
+    shared = _Shared(server, host, dirs)
+    asks_all = link and host.id == "goose" and "envs" in shared.entry
+    return shared.notes + ["Goose asks for each variable of a link, and shows its value only as a hint."] * asks_all
 
 
 class _Shared:

@@ -24,6 +24,6 @@ def run(desk: Desk, options: Namespace) -> int:
     text = (sharing.link if options.link else sharing.snippet)(server, host, desk.dirs)
     # JSON, TOML and YAML all read this escape, and none reads the one that `show` would write.
     show(re.sub(r"[^ -~]", lambda at: at[0] if printable(at[0]) == at[0] else f"\\u{ord(at[0]):04x}", text))
-    for note in sharing.notes(server, host, desk.dirs):
+    for note in sharing.notes(server, host, desk.dirs, link=options.link):
         say(note)
     return 0

@@ -52,4 +52,5 @@ class ShareMenu(QMenu):
             self._banner.fail(error)
             return
         QApplication.clipboard().setText(text)
-        self._banner.say("ok", " ".join([f"Copied the {what}.", *sharing.notes(server, host, self._desk.dirs)]))
+        notes = sharing.notes(server, host, self._desk.dirs, link=link)
+        self._banner.say("ok", " ".join([f"Copied the {what}.", *notes]))
