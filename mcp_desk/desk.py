@@ -86,9 +86,11 @@ class Desk:
         """The one that the settings name now. Getting it contacts nothing."""
         from mcp_desk.registry.registry import Registry, address_of
 
-        address = address_of(self.preferences.now().registry)
+        values, fault = self.preferences.reading()
+        address = address_of(values.registry)
         if not (self._registry and self._registry.address == address):
             self._registry = Registry(self.dirs.data, address)
+        self._registry.in_doubt = fault
         return self._registry
 
     @cached_property

@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from mcp_desk.base.errors import FileError
+from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.wording import count, listing
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.plan import Ask, Draft, Plan, where
+from mcp_desk.hosts.plan import Ask, Draft, Plan, named, where
 from mcp_desk.hosts.watching import Watching
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.own_command import own_words
@@ -22,7 +22,7 @@ THE_REST = "Detach the rest"
 
 _OUR_NAME = re.compile(rb"mcp[-_]desk", re.IGNORECASE)
 _MEANINGS = {
-    "secret": "Left as they are, since only MCP Desk can give them their secrets from the keychain: {}. "
+    "secret": "These still start through MCP Desk, which gives them their secrets from the keychain: {}. "
     "They stop working once it is uninstalled.",
     "written": "These get their secrets as plain text in the host’s file: {}.",
     "direct": "The host will reach these remote servers by itself, so sign in there if they need it: {}.",
@@ -44,15 +44,20 @@ class Detaching(Watching):
             raise fault.with_traceback(None)
         plan, affected = Plan(partial(self.detach, plain=plain)), Affected()
         places = [config.place for config in self._configs() if self._concerned(config)]
-        self._each(plan, (), places, partial(self._detach, plain, affected), "Detached {} in {}.", "")
+        step = partial(self._detach, plain, affected)
+        self._each(plan, (), places, step, "Detached {} in {}.", "")
         plan.anyway = "Detach"
         if not plan.edits:
             plan.summary = "Nothing was detached." if affected else "No host’s file needs MCP Desk."
         # A plan writes a file once, and Claude Code keeps a part for each project in the user's file.
-        waiting = [at for at in places if (edit := plan.edit_of(at)) and edit.place.servers_at != at.servers_at]
-        if waiting:
-            plan.notes.append(f"More entries in {where(waiting[:1])} take a change of their own.")
-            plan.offers[THE_REST] = plan.again
+        for index, place in enumerate(places):
+            edit = plan.edit_of(place)
+            if edit and edit.place in places[:index] and edit.place.servers_at != place.servers_at:
+                with suppress(DeskError):  # it is told when its turn comes
+                    if later := self._each(Plan(plan.again), (), [place], step, "", "").edits:
+                        names = named(later[0].names)
+                        plan.asks.append(Ask("caveat", f"A further change detaches {names} ({_shown(place)})."))
+                        plan.offers[THE_REST] = plan.again
         if "secret" in affected:
             plan.offers[WRITE_SECRETS] = partial(self.asked, plain=True)
         plan.asks = [ask for ask in plan.asks if ask.kind != "plain-secrets"]

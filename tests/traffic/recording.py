@@ -1,6 +1,7 @@
 """Writing and reading a store in tests."""
 
 import json
+import sqlite3
 import time
 from contextlib import closing
 
@@ -39,6 +40,12 @@ def stored(store, query=""):
         while step := timeline.step():
             ids += step.newer
         return Reader(database).entries(ids) if ids else []
+
+
+def age(store, days):
+    store.close()
+    with closing(sqlite3.connect(store.path)) as connection, connection:
+        connection.execute("UPDATE entries SET time = time - ?", (days * 86_400,))
 
 
 def body(store, body_id):

@@ -24,8 +24,6 @@ def run(desk: Desk, options: Namespace) -> int:
                 say(f"Warning: {ask.message}")
         code = carry_out(desk, plan, options) or code
         changes += bool(plan.edits)
-        if options.dry_run and THE_REST in plan.offers:
-            say(plan.notes[-1])
         if options.dry_run or THE_REST not in plan.offers:
             break
     if changes and not options.dry_run:

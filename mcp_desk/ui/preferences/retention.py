@@ -41,6 +41,7 @@ class RetentionChoice(QWidget):
 
     def show_saved(self) -> None:
         values = self._desk.preferences.now()
+        self._banner.hide()
         _offer(self._days, _DAYS, values.traffic_days, partial(count, noun="day"))
         _offer(self._size, _SIZES, values.traffic_size, amount)
         self._show_usage()
@@ -60,13 +61,17 @@ class RetentionChoice(QWidget):
             if wanted != self._shown():
                 return
             if loss.entries:
-                choices = ("Cancel", self._cancel), ("Delete them", partial(self._save, wanted))
+                choices = ("Cancel", self._cancel), ("Delete them", partial(self._delete, wanted))
                 self._banner.say("warning", loss.describe(), *choices)
                 return
         self._save(wanted)
 
     def _cancel(self) -> None:
         self.show_saved()
+        self._days.setFocus()
+
+    def _delete(self, wanted: Retention) -> None:
+        self._save(wanted)
         self._days.setFocus()
 
     def _save(self, wanted: Retention) -> None:
@@ -78,8 +83,8 @@ class RetentionChoice(QWidget):
             self._desk.traffic.tidy()
 
     def _fail(self, error: DeskError) -> None:
-        self._banner.fail(error)
         self.show_saved()
+        self._banner.fail(error)
 
 
 class _Choice(QComboBox):
