@@ -15,6 +15,7 @@ LEFT_OUT = [
     *("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib"),  # Tk is a second toolkit
     *("readline", "_gdbm"),  # their libraries are under the GPL
     *("test", "ensurepip", "lib2to3", "distutils", "antigravity"),
+    "mcp.cli",  # it exits when it is imported without its extra, which would end the build
     *("pip", "setuptools", "pkg_resources", "_distutils_hack", "PyInstaller"),  # pip goes in as plain files
 ]
 _IN_PART = {"pyside6-essentials", "shiboken6", "pywin32"}
@@ -36,7 +37,7 @@ def distributions() -> list[str]:
 
 
 def modules_of(distribution: str) -> list[str]:
-    return sorted(_modules(metadata.files(distribution) or ()))
+    return sorted(each for each in _modules(metadata.files(distribution) or ()) if not each.startswith("mcp.cli"))
 
 
 def files_of(distribution: str, *, code: bool = False) -> Iterator[tuple[str, str]]:

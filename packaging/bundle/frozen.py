@@ -54,7 +54,7 @@ def _be_python(words: list[str]) -> None:
     options, rest = dict(found), [*rest, *(words[last:] if last else ())]
     if options.get("-X") == "utf8":
         for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.reconfigure(encoding="utf-8")  # type: ignore[attr-defined]
+            stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     if not options.keys() & {"-E", "-I"}:  # pip gives a package's build its tools in this way
         sys.path[:0] = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
         if find_spec("sitecustomize"):

@@ -32,6 +32,7 @@ desk = Analysis(
     ],
     hookspath=[os.path.join(SPECPATH, "hooks")],
     excludes=contents.LEFT_OUT,
+    module_collection_mode={"mcp_desk.toolbox": "py"},  # it tells its own lines in a traceback by their files
 )
 launcher = Analysis(
     ["start_launcher.py"],
