@@ -1,5 +1,6 @@
 """Builds the bundle for this system, and its archive, in dist/. It needs only Python 3.11 or newer."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -38,6 +39,7 @@ def archive() -> Path:
 
 if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
+    os.environ["PYINSTALLER_ZLIB_COMPRESSION_LEVEL"] = "0"  # or every start would inflate its modules
     spec = ROOT / "packaging" / "bundle" / "mcp-desk.spec"
     run(install(), "-m", "PyInstaller", "--noconfirm", "--clean", "--workpath", WORK, "--distpath", DIST, spec)
     print(archive())

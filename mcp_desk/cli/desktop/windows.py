@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
@@ -26,7 +27,9 @@ def add(dirs: Dirs) -> None:
     icon = program if is_bundle() else str(_icon(dirs))
     if not is_bundle():  # Python's own icon would be shown
         subprocess.run(module_command("mcp_desk.ui.icon_files", icon), capture_output=True)
-    link = pythoncom.CoCreateInstance(shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink)
+    link: Any = pythoncom.CoCreateInstance(
+        shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink
+    )
     link.SetPath(program)
     link.SetArguments(subprocess.list2cmdline(args))
     link.SetWorkingDirectory(str(dirs.home))  # a program that is in its own folder keeps that from being replaced
@@ -36,7 +39,7 @@ def add(dirs: Dirs) -> None:
     try:
         link.QueryInterface(pythoncom.IID_IPersistFile).Save(str(shortcut), 0)
     except pythoncom.com_error as error:
-        raise FileError(f"Could not write {shortcut}: {error.strerror}. Check its permissions.") from error
+        raise FileError(f"Could not write {shortcut}: {error.args[1]}. Check its permissions.") from error
     for path, name, value in (
         (_TYPE, "", "MCP bundle"),
         (rf"{_TYPE}\Application", "ApplicationName", "MCP Desk"),
