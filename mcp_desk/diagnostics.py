@@ -19,7 +19,7 @@ _UNREADABLE = "the file is damaged, newer or unreadable"
 
 
 def diagnostics(desk: Desk) -> str:
-    lines = []
+    lines: list[str] = []
     for part in (_versions, _settings, _library, _keychain, _hosts, _faults):
         try:
             lines += part(desk)

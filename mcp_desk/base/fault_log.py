@@ -98,7 +98,7 @@ def _described(first: BaseException | None) -> Iterator[str]:
 
 def _safe_detail(error: BaseException) -> str:
     """What comes from code or from the system, and not from data."""
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
+    if isinstance(error, OSError) and error.errno and error.errno in errno.errorcode:
         return f": {errno.errorcode[error.errno]}"
     if isinstance(error, NameError | ImportError) and error.name:
         return f": {error.name}"

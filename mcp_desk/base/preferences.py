@@ -29,6 +29,11 @@ class Values(NamedTuple):
     """An address with no slash at its end, or nothing for the official registry."""
 
 
+_MEANWHILE = (
+    f"Until then no old traffic is deleted. Without the file, traffic is kept for {Values().traffic_days} days."
+)
+
+
 class _State(NamedTuple):
     stamp: Stamp = None
     values: Values = Values()
@@ -58,7 +63,7 @@ class Preferences:
             try:
                 state = _State(now, self._parse(self._document().read()))
             except FileError as error:
-                state = _State(now, fault=FileError(f"{error.message} Until then no old traffic is deleted."))
+                state = _State(now, fault=FileError(f"{error.message} {_MEANWHILE}"))
             self._state = state
         return state.values, state.fault
 

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class TrafficStore:
         """
         self.path = folder / "traffic.db"
         preferences = Preferences(folder)
-        self._limits = lambda: limits or Retention.chosen(preferences)
+        self._limits: Callable[[], Retention] = lambda: limits or Retention.chosen(preferences)
         self.recorder = Recorder(self.path, self._limits, batch_weight)
         self._clearings: set[int] = set()
 

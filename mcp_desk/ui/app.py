@@ -60,8 +60,10 @@ def run(desk: Desk, request: Request) -> int:
             values, fault = desk.preferences.reading()
             if fault:
                 window.banner.say("warning", fault.message)
-            else:
-                theme.choose(app, values.theme)
+                return
+            theme.choose(app, values.theme)
+            if str(desk.preferences.path) in window.banner.text():  # it has been mended
+                window.banner.hide()
 
         watch(desk.preferences.changed, window, follow_settings)
         follow_settings()

@@ -30,7 +30,7 @@ class Application(QApplication):
         for request in (first, *(each for each in self._early if each.file not in sys.argv)):
             _serve(window, request)
         looking = QTimer(window, interval=_LOOK_MS)
-        looking.timeout.connect(lambda: [_arrive(window, each) for each in take_requests(window.desk.dirs.data)])
+        looking.timeout.connect(lambda: _look(window))
         looking.start()
         window.closed.connect(looking.stop)  # a start from now on waits, and becomes the next window
 
@@ -42,6 +42,11 @@ class Application(QApplication):
                 self._early.append(Request(file=event.file()))
             return True
         return super().event(event)
+
+
+def _look(window: Window) -> None:
+    for request in take_requests(window.desk.dirs.data):
+        _arrive(window, request)
 
 
 def _arrive(window: Window, request: Request) -> None:

@@ -1,6 +1,6 @@
 """The Settings page. Each change holds at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QUrl
@@ -55,7 +55,7 @@ class PreferencesPage(QWidget):
             self._show_saved()
             self._show_hosts()
 
-    def _sections(self) -> list[Item]:
+    def _sections(self) -> Sequence[Item]:
         dirs = self._desk.dirs
         change_file = button("Change…", lambda: self._show_file(self._place()))
         open_data = button("Open folder", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(dirs.data)))
@@ -89,7 +89,7 @@ class PreferencesPage(QWidget):
                 row((_hint("Before you uninstall, take MCP Desk’s launcher out of every host."), 1), detach),
             ),
         ]
-        return [item for section in sections for item in (hairline(), section)][1:]
+        return [item for section in sections for item in (section, hairline())][:-1]
 
     def _show_saved(self) -> None:
         values, fault = self._desk.preferences.reading()

@@ -36,7 +36,7 @@ class RetentionChoice(QWidget):
         for box in (self._days, self._size):
             box.activated.connect(lambda: attempt(self._propose(), self._fail))
         measuring = QTimer(self, interval=1000)
-        measuring.timeout.connect(lambda: self.isVisible() and self._show_usage())
+        measuring.timeout.connect(lambda: self._show_usage() if self.isVisible() else None)
         measuring.start()
 
     def show_saved(self) -> None:
