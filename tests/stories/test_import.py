@@ -1,6 +1,7 @@
 """Someone adds servers from what they copied or dropped."""
 
 import json
+import zipfile
 from dataclasses import replace
 
 import psutil
@@ -61,9 +62,9 @@ def test_a_command_line_and_enter_start_a_server(person, dirs):
 @pytest.mark.parametrize("keys", ["Return", "Ctrl+Return"])
 def test_enter_adds_what_the_box_holds_now(person, keys):
     person.opens()
-    pastes(person, "no-such-one")
+    pastes(person, "no-such-one --stdio")
     person.reads("What will run", "no-such-one")
-    person.types(BOX, "no-such-other")
+    person.types(BOX, "no-such-other --stdio")
     person.presses(keys)
     person.waits(person.desk.library.servers)
     assert list(person.desk.library.servers()) == ["no-such-other"]
@@ -98,7 +99,7 @@ def test_three_servers_one_with_a_key_go_into_two_hosts(person, dirs, host_files
     person.waits(lambda: all(path.read_text() == '{"mcpServers": {}}' for path in host_files.values()))
     person.quits()
     person.opens()
-    pastes(person, "another")
+    pastes(person, "another --stdio")
     assert all(person.finds(name).isChecked() for name in host_files)
 
 
@@ -138,9 +139,9 @@ def test_a_name_that_is_taken_and_a_server_that_is_there(person):
 
 def test_what_is_not_understood_says_why_and_adds_nothing(person, tmp_path):
     person.opens()
-    pastes(person, "first")
+    pastes(person, "first --stdio")
     person.reads("What will run", "first")
-    person.types(BOX, "cat notes | grep x")
+    person.types(BOX, "uvx notes | tee x")
     person.presses("Return")
     person.reads("What was understood", "shell")
     person.presses("Ctrl+Return")
@@ -163,6 +164,61 @@ def test_the_editor_starts_from_what_was_understood(person, dirs):
     assert revealed(person.desk.server("notes"), Keychain(dirs))[0] == expected
     person.presses("Ctrl+N")
     assert person.finds(BOX).text() == ""
+
+
+def test_a_bundle_asks_for_its_inputs_and_runs_by_keyboard(person, dirs, tmp_path):
+    asked = {f"extra{n}": {"type": "string", "title": f"Extra {n}"} for n in range(6)}
+    asked["most"] = {"type": "number", "title": "Most", "required": True, "max": 9}
+    start = {
+        "command": QUIRKY.command,
+        "args": ["${__dirname}/s.py"],
+        "env": {key: f"${{user_config.{key}}}" for key in asked},
+    }
+    server = {"type": "python", "entry_point": "s.py", "mcp_config": start}
+    manifest = {"manifest_version": "0.3", "name": "packed", "version": "1.0.0", "server": server, "user_config": asked}
+    with zipfile.ZipFile(bundle := tmp_path / "packed.mcpb", "w") as archive:
+        archive.writestr("manifest.json", json.dumps(manifest))
+        archive.write(QUIRKY.args[0], "s.py")
+    person.opens()
+    person.window.import_file(bundle)
+    person.finds("Most")
+    person.presses("Return")
+    pastes(person, "12")
+    person.reads("Problem with Most", "at most 9")
+    person.presses("Backspace")
+    person.reads("What will run", "most=1")
+    assert not list(dirs.data.rglob("s.py"))
+    person.presses("Tab")
+    person.presses("Space")  # unfolds the optional ones
+    pastes(person, "hello")
+    person.presses("Return")
+    person.reads("State", "Running")
+    assert person.desk.server("packed").env == {"extra0": "hello", "most": "1"}
+
+
+def test_another_way_to_run_it_and_a_missing_runtime(person, monkeypatch):
+    monkeypatch.setattr("mcp_desk.doctor.programs.Programs.find", lambda *_: None)
+    monkeypatch.setattr("mcp_desk.doctor.programs.Programs.anywhere", lambda *_: None)
+    package = {"registryType": "pypi", "identifier": "notes-mcp", "version": "1.0.0", "transport": {"type": "stdio"}}
+    remote = {"type": "streamable-http", "url": "https://notes.example/mcp"}
+    entry = {"name": "com.example/notes", "version": "1.0.0", "packages": [package], "remotes": [remote]}
+    person.opens()
+    pastes(person, json.dumps(entry))
+    person.reads("Missing runtime", "uv")
+    person.finds("Way to run it").setFocus()
+    person.presses("Down")
+    person.reads("What will run", remote["url"])
+    person.clicks("Add")
+    person.waits(person.desk.library.servers)
+    assert person.desk.server("notes").url == remote["url"]
+
+
+def test_a_long_snippet_takes_enter_too(person):
+    person.opens()
+    pastes(person, snippet(first={}, second={}))
+    person.presses("Return")
+    person.reads("State", "Running")
+    person.waits(lambda: (second := person.desk.connections.known("second")) and second.version)
 
 
 def test_a_keychain_that_refuses_leaves_a_way_on(person, monkeypatch):

@@ -25,8 +25,8 @@ from mcp_desk.ui.kit.theme import XS, L, M, S, Tone
 from mcp_desk.ui.kit.worker import Worker
 from mcp_desk.ui.settings.lines import Choice, line, tick
 
-_AT_FIRST = 12
-"""More inputs than this would push the command out of sight, so the optional ones are then folded away."""
+_AT_FIRST = 6
+"""With more inputs than this, the optional ones are folded away."""
 
 
 class Card(QWidget):
@@ -59,8 +59,8 @@ class Card(QWidget):
                 "Name", column(row((self._name, 1), self._wanted, spacing=M), self._standing, self._about, spacing=XS)
             ),
             ways,
-            self._asking,
             line("Will run", column(self._runs, self._runtime, self._notes, spacing=XS)),
+            self._asking,
             None,
             on=self,
             spacing=M,
@@ -118,7 +118,7 @@ class Card(QWidget):
     def _show_way(self) -> None:
         self.draft.way, self._insisting = self._way.value(), False
         proposal = self.draft.proposal
-        source = proposal.source if len(self.draft.ways) == 1 else ""
+        source = f"Source: {proposal.source}" if len(self.draft.ways) == 1 else ""
         about = (one_line(source), one_line(proposal.description or self.draft.ways[0].description, 300))
         _say(self._about, "  ·  ".join(filter(None, about)))
         _say(self._notes, "\n".join(one_line(note, 400) for note in proposal.notes[:20]))

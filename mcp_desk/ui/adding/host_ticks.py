@@ -23,7 +23,9 @@ class HostTicks(QWidget):
         self._desk = desk
         self._document = Document(desk.dirs.data / "adding.json", version=1)
         self._ticks: dict[str, tuple[Place, QCheckBox]] = {}
-        self._grid = QGridLayout(horizontalSpacing=L, verticalSpacing=XS)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(L)
+        self._grid.setVerticalSpacing(XS)
         title = label("Register in", "muted")
         row(column(title, None), self._grid, None, on=self, spacing=M, margins=(L, M, L, XS))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)

@@ -69,7 +69,7 @@ class ProposalForm(QWidget):
         )
         submit_action(self, "Add and start", partial(self.submit, start=True))
         for event in (desk.library.changed, desk.hosts.changed):
-            watch(event, self, lambda: self._busy or self._review())
+            watch(event, self, self._review)
         self.show_proposals([])
 
     @property
@@ -185,6 +185,9 @@ class ProposalForm(QWidget):
         self._review()
 
     def _review(self) -> None:
+        """Settle the names, and look for those that are there already."""
+        if self._busy:  # each would clash with itself as it is saved
+            return
         drafts, dirs = self._drafts, self._desk.dirs
         servers: dict[str, Server] = {}
         with suppress(FileError):  # the window says what is wrong with the library

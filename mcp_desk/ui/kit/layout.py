@@ -46,7 +46,7 @@ def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> 
     return box
 
 
-def empty(layout: QBoxLayout) -> None:
+def empty(layout: QLayout) -> None:
     while (item := layout.takeAt(0)) and (widget := item.widget()):
         widget.hide()
         widget.deleteLater()
