@@ -39,6 +39,12 @@ class Entry(NamedTuple):
         return self.name.partition("/")[0]
 
     @property
+    def byline(self) -> str:
+        """What its publisher had to prove: the account @acme on GitHub, or the domain acme.example."""
+        on_github = self.publisher.startswith("io.github.")
+        return f"@{owner(self.name)}" if on_github else ".".join(reversed(self.publisher.split(".")))
+
+    @property
     def document(self) -> JsonObject:
         document: JsonObject = exact_json.loads(self.text)
         return document

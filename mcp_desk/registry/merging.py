@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 
 from mcp_desk.servers.server import Server
 
@@ -62,11 +62,12 @@ def _hunks(old: Sequence[str], new: Sequence[str]) -> list[_Hunk]:
         if kind == "equal":
             continue
         for at in range(start, end):
-            alike = {place: SequenceMatcher(None, old[at][:200], new[place][:200]) for place in range(first, last)}
-            twin = max(alike, key=lambda place: alike[place].ratio(), default=None)
-            if twin is None or alike[twin].ratio() < 0.6:
+            near = [word[:200] for word in new[first : min(last, first + 20)]]
+            alike = get_close_matches(old[at][:200], near, 1)
+            if not alike and last - first < end - at:
                 hunks.append((at, at + 1, ()))
                 continue
+            twin = first + (near.index(alike[0]) if alike else 0)
             hunks += [(at, at, tuple(new[first:twin])), (at, at + 1, (new[twin],))]
             first = twin + 1
         hunks.append((end, end, tuple(new[first:last])))

@@ -61,7 +61,7 @@ class Registry:
         for unit, length in (("day", _DAY), ("hour", _HOUR), ("minute", 60)):
             if seconds >= length:
                 return f"{count(int(seconds // length), unit)} ago"
-        return "just now"
+        return "a moment ago"
 
     def load(self) -> None:
         """From the disk alone."""
@@ -89,7 +89,7 @@ class Registry:
                 if page.cursor and enough is not None and len(self.entries) >= enough:
                     return
             with self._lock, self._saved():
-                gone = set(self._cache.drop_unseen(began) if whole else ())
+                gone = set(self._cache.drop_unseen(began) if whole and not self.fault else ())
                 self.entries = {name: entry for name, entry in self.entries.items() if name not in gone}
             self._keep(None, current=began, whole=began if whole else before.whole)
 

@@ -4,13 +4,14 @@ Answers are not stored, as some are secrets and any may have been edited since. 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher, ndiff
+from difflib import SequenceMatcher
 from urllib.parse import urlsplit
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.wording import printable
 from mcp_desk.importing import adding
 from mcp_desk.importing.download import Downloaded
 from mcp_desk.importing.proposal import Answers, Proposal
@@ -56,7 +57,7 @@ class Update:
         after, notes = merge({each.key: (_mark(each.key),) for each in needed if not kept[each.key]})
         if urlsplit(after.url).netloc != urlsplit(server.url).netloc and not _MARK.search(after.url):
             notes.append("The new version is at another host, which will be sent the same headers.")
-        text = "\n".join(self._lines(after))
+        text = str(after.to_json())
         self.proposal = Proposal(
             server.name,
             new.source,
@@ -69,25 +70,30 @@ class Update:
 
     def diff(self, answers: Answers) -> str:
         """The old settings against the new, with secrets masked."""
-        sides = with_secrets(self.server, lambda _: adding.MASK), adding.preview(self.proposal, answers)
-        old, new = ([self._masked(line) for line in self._lines(side)] for side in sides)
-        return "\n".join(line for line in ndiff(old, new) if not line.startswith("?"))
+        old = self._lines(with_secrets(self.server, lambda _: adding.MASK))
+        new = self._lines(adding.preview(self.proposal, answers))
+        lines = []
+        for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
+            lines += [f"{' ' if kind == 'equal' else '-'} {line}" for line in old[start:end]]
+            lines += [f"+ {line}" for line in new[first:last] if kind != "equal"]
+        return "\n".join(lines)
 
     def finished(self, answers: Answers, *, plain: bool = False) -> Server:
         """The server to save. This may take long, and wait for the keychain."""
         plain = plain or not any(each.secret for each in self.proposal.inputs)  # old ones stay where they are
         return adding.finished(self.proposal, answers, self._dirs, plain=plain)
 
-    def _masked(self, line: str) -> str:
+    def _masked(self, text: str) -> str:
         for secret in self._secrets:
-            line = line.replace(secret, adding.MASK)
-        return line
+            text = text.replace(secret, adding.MASK)
+        return printable(text).replace("\n", "\\n")  # or a value could pass for a line
 
-    def _lines(self, server: Server) -> Iterator[str]:
-        yield server.url if server.remote else join([server.command, *server.args], self._dirs.system)
-        yield from [f"in {server.cwd}"] if server.cwd else ()
-        yield from (f"{key}={value}" for key, value in server.env.items())
-        yield from (f"{key}: {value}" for key, value in server.headers.items())
+    def _lines(self, server: Server) -> list[str]:
+        command = join([self._masked(word) for word in (server.command, *server.args)], self._dirs.system)
+        rest = [server.url, server.cwd and f"Folder: {server.cwd}"]
+        rest += (f"{key}={value}" for key, value in server.env.items())
+        rest += (f"{key}: {value}" for key, value in server.headers.items())
+        return ([] if server.remote else [command]) + [self._masked(line) for line in rest if line]
 
 
 def _opened(way: Proposal) -> Proposal:

@@ -327,6 +327,39 @@ async def traffic(user, _):
     return figures | {"mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6}
 
 
+async def discover(user, stage):
+    from functools import partial
+
+    def rows():
+        return table.model().rowCount() if (table := user.find("Registry servers")) else 0
+
+    def title():
+        return shown.text() if (shown := user.find("Title")) else ""
+
+    async def step(name, act, holds):
+        user.forget_freezes()
+        figures[name] = await user.timed(act, holds)
+        figures[f"{name} freeze"] = await user.longest_freeze()
+
+    figures = {}
+    await asyncio.sleep(1.5)
+    if stage == "fetch":
+        began = now()
+        await step("first", user._window.discover, rows)
+        figures["fetch"] = await user.paint_with(lambda: rows() == 20_000) - began
+        return figures | {"fetch freeze": await user.longest_freeze()}
+    await step("open", user._window.discover, lambda: rows() == 20_000)
+    table, field = user.find("Registry servers"), user.find("Search the registry")
+    bar = table.verticalScrollBar()
+    user.forget_freezes()
+    jumps = [await user.timed(partial(bar.setValue, bar.maximum() * at // 100), lambda: True) for at in range(1, 101)]
+    figures |= {"scroll": max(jumps), "scroll freeze": await user.longest_freeze()}
+    await step("letter", partial(field.setText, "e"), lambda: table.current() is not None)
+    await step("word", partial(field.setText, "postgres"), lambda: rows() == 4000)
+    await step("choose", partial(table.selectRow, 3), lambda: title() == table.items[3].title)
+    return figures
+
+
 async def _listed(connections, count):
     async with asyncio.timeout(120):
         while sum(each.catalog.listing("tools").live for each in connections) < count:
@@ -371,6 +404,7 @@ async def cycles(user, count):
 
 SCENARIOS = {each.__name__: each for each in (start, memory, call, tools, flood, big, forms, register, crowd, cycles)}
 SCENARIOS["traffic"] = traffic
+SCENARIOS["discover"] = discover
 SCENARIOS["suites"] = suites
 SCENARIOS["check-tab"] = check_tab
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from check import check_command, check_core
+from discover import large_registry
 from host_files import doctor_command, edit_large_file, examine_hosts, read_hosts
 from relay import launcher
 from samples import (
@@ -178,6 +179,18 @@ WORKLOADS = {
     "doctor": [
         Row("Examining all hosts, with 200 entries among them", examine_hosts(200), under=300),
         Row("`mcp-desk doctor`, with 10 entries", doctor_command(10), under=100, freeze=""),
+    ],
+    "discover": [
+        Row(title, large_registry, figure=figure, freeze=f"{figure} freeze")
+        for title, figure in (
+            ("Opening Discover for the first time, to the first page of 20,000 servers on loopback", "first"),
+            ("The same, until all are fetched", "fetch"),
+            ("Opening it on those 20,000, from the disk", "open"),
+            ("Scrolling through them, slowest of 100 jumps", "scroll"),
+            ("A letter that all of them have", "letter"),
+            ("A word that 4,000 have", "word"),
+            ("Choosing another, to its form", "choose"),
+        )
     ],
     "launcher": [
         Row("Added to a round trip, median of 2,000", launcher, under=150, figure="trip_us", unit="µs", freeze=""),

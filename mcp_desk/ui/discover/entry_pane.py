@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -29,8 +30,7 @@ class EntryPane(QWidget):
     ) -> None:
         super().__init__()
         self._dirs, self._added = desk.dirs, added
-        self._shown: tuple[Entry, Registry] | None = None
-        self._servers: list[Server] | None = None
+        self._shown: tuple[Entry, list[Server], Registry] | None = None
         self._details = Details(open_server, update)
         self._form = ProposalForm(desk)
         self._form.added.connect(self._tell)
@@ -39,25 +39,30 @@ class EntryPane(QWidget):
 
     def show_entry(self, entry: Entry, servers: Sequence[Server], registry: Registry) -> None:
         """Showing the same again keeps what has been typed."""
-        if (entry, registry) != self._shown:
-            same_form = self._shown and (self._shown[0].text, self._shown[1]) == (entry.text, registry)
-            self._shown, self._servers = (entry, registry), None
-            self._details.show_entry(entry)
-            if not same_form:
-                self._propose(entry, registry)
-        if list(servers) != self._servers:
-            self._servers = list(servers)
-            self._details.show_added(servers, registry)
+        before, self._shown = self._shown, (entry, list(servers), registry)
+        if before == self._shown:
+            return
+        self._details.show_entry(entry)
+        self._details.show_added(servers, registry)
+        if servers:
+            text = "You can add it once more, with other answers or another way to run it."
+            again = ("Add another", partial(self._add_another, entry, registry))
+            self._below.turn_to("notice", EmptyState).set("check-circle", "It is in your library", text, again)
+        elif not before or (before[0].text, *before[1:]) != (entry.text, [], registry):
+            self._propose(entry, registry)
 
     def take_focus(self) -> None:
-        if self._below.showing == "form":
-            move_focus(self._form, forward=True)
+        move_focus(self._form if self._below.showing == "form" else self, forward=True)
+
+    def _add_another(self, entry: Entry, registry: Registry) -> None:
+        self._propose(entry, registry)
+        self.take_focus()
 
     def _propose(self, entry: Entry, registry: Registry) -> None:
         try:
             proposal = proposal_for(entry, registry.address, self._dirs)
         except DeskError as error:
-            self._below.turn_to("refusal", EmptyState).set("warning", "No way to run it", error.message)
+            self._below.turn_to("notice", EmptyState).set("warning", "No way to run it", error.message)
         else:
             first, *others = (replace(way, description="") for way in (proposal, *proposal.ways))  # it is above
             self._below.turn_to("form", lambda: self._form).show_proposals([replace(first, ways=tuple(others))])

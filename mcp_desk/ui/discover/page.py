@@ -14,7 +14,7 @@ from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.threads import in_thread
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.desk import Desk
-from mcp_desk.registry.entry import Entry, owner
+from mcp_desk.registry.entry import Entry
 from mcp_desk.registry.ranking import ranked
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.discover.feed import Feed
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from mcp_desk.ui.window import Window
 
 _INTRODUCTION = (
-    "Search by name or by what a server does, then choose one to see the exact command before you add it.\n\n"
-    "Anyone can publish to the registry, and nobody reviews the code. Look at who the publisher is."
+    "Search by name, or by what a server does.\nYou see the exact command before anything runs.\n"
+    "Anyone can publish here, so look at who the publisher is."
 )
 
 
@@ -75,6 +75,7 @@ class DiscoverPage(QWidget):
         self._soon, self._pause, self._resting = (QTimer(self, singleShot=True, interval=ms) for ms in (150, 350, 40))
         self._soon.timeout.connect(self._update)
         self._pause.timeout.connect(lambda: self._feed.search(self._filter.text()))
+        self._pause.timeout.connect(self._update)
         self._resting.timeout.connect(self._show_chosen)
         self._filter.textChanged.connect(self._typed)
         self._filter.returnPressed.connect(self._go_to_list)
@@ -128,9 +129,7 @@ class DiscoverPage(QWidget):
         plain = partial(Row, entry.title, entry.description or entry.name)
         if servers := self._added.get(entry.name):
             return plain("Update", "accent") if any(map(self._feed.registry.newer, servers)) else plain("Added", "ok")
-        return (
-            plain("Deprecated", "warning") if entry.status == "deprecated" else plain(one_line(owner(entry.name), 18))
-        )
+        return plain("Deprecated", "warning") if entry.status == "deprecated" else plain(one_line(entry.byline, 20))
 
     def _typed(self) -> None:
         self._pause.start()

@@ -1,0 +1,170 @@
+"""Finding a server in the registry, adding it, and moving it to a newer version."""
+
+import json
+import time
+
+import pytest
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from mcp_desk.base.threads import in_thread
+from mcp_desk.desk import Desk
+from mcp_desk.importing.adding import finished
+from mcp_desk.registry.ways import proposal_for
+from tests.fixture_servers.registry import FakeRegistry, listed, many
+
+LIST, SEARCH = "Registry servers", "Search the registry"
+CITY, KEY = {"name": "CITY", "isRequired": True}, {"name": "KEY", "isRequired": True, "isSecret": True}
+
+
+def sky(version="1.0.0", *more, **fields):
+    package = {"environmentVariables": [CITY, *more]}
+    return listed("com.example/sky", version, title="Sky", description="Rain radar", package=package, **fields)
+
+
+@pytest.fixture
+def remote(desk):
+    with FakeRegistry(sky(), *many(120)) as remote:
+        desk.preferences.change(registry=remote.address)
+        yield remote
+
+
+def with_sky_added(desk):
+    in_thread(desk.registry.read_list).result()
+    proposal = proposal_for(desk.registry.entries["com.example/sky"], desk.registry.address, desk.dirs)
+    desk.save(server := finished(proposal, {"CITY": ("Oslo",)}, desk.dirs))
+    return server
+
+
+def note_of(person, row):
+    return person.finds(LIST).model().describe(person.finds(LIST).items[row]).note
+
+
+def test_a_server_is_found_by_what_it_does_and_added_with_the_keyboard(person, remote):
+    person.opens()
+    assert not remote.asked
+    person.presses("Ctrl+Shift+F")
+    person.reads("Summary", "121 servers")
+    assert QApplication.focusWidget() is person.finds(SEARCH)
+    person.types(SEARCH, "rain")
+    person.waits(lambda: person.rows(LIST) == ["Sky"])
+    person.reads("Title", "Sky")
+    person.presses("Return")
+    assert QApplication.focusWidget() is person.finds(LIST)
+    person.presses("Return")
+    assert QApplication.focusWidget() is person.finds("Name") and not person.unnamed_controls()
+    person.presses("Tab")
+    assert QApplication.focusWidget() is person.finds("CITY")
+    person.types("CITY", "Oslo")
+    person.reads("What will run", "npx -y @example/sky@1.0.0\nCITY=Oslo")
+    while QApplication.focusWidget().accessibleName() != "Add":
+        person.presses("Tab")
+    person.presses("Space")
+    person.finds("Server tabs")
+    assert person.desk.server("sky").options.origin.version == "1.0.0"
+    person.presses("Ctrl+Shift+F")
+    person.sees("Added as sky, version 1.0.0")
+    assert note_of(person, 0) == "Added"
+
+
+def test_what_was_typed_survives_pages_that_arrive(person, remote, desk):
+    in_thread(lambda: desk.registry.search("sky")).result()
+    remote.open.clear()
+    person.opens()
+    person.window.discover()
+    person.picks(LIST, "Sky")
+    person.types("CITY", "Oslo")
+    person.reads("Summary", "fetching the list")
+    remote.open.set()
+    person.waits(lambda: len(person.rows(LIST)) == 121)
+    person.reads("Summary", "fetched a moment ago")
+    assert person.finds("CITY").text() == "Oslo" and person.finds("CITY").hasFocus()
+
+
+def test_offline_the_saved_list_serves_and_says_its_age(person, remote, desk, monkeypatch):
+    then = time.time() - 3.5 * 86400
+    with monkeypatch.context() as past:
+        past.setattr(time, "time", lambda: then)
+        in_thread(desk.registry.read_list).result()
+    remote.script = [(200, b"<p>Sign in to the hotel's network", {"Content-Type": "text/html"})]
+    person.opens()
+    person.window.discover()
+    assert "web page" in person.reads("Registry notice", "as it was 3 days ago")
+    person.picks(LIST, "Sky")
+    person.finds("CITY")
+    person.clicks("Try again")
+    person.reads("Summary", "fetched a moment ago")
+
+
+def test_a_first_failure_no_match_and_another_registry(person, remote):
+    remote.script = [(403, {})]
+    person.opens()
+    person.window.discover()
+    person.reads("Nothing listed", "HTTP 403")
+    person.clicks("Try again")
+    person.reads("Summary", "121 servers")
+    person.types(SEARCH, "zebra")
+    person.reads("Nothing listed", "Nothing matches")
+    person.clicks("Clear the search")
+    with FakeRegistry(listed("com.example/ours")) as other:
+        person.desk.preferences.change(registry=other.address)
+        person.waits(lambda: person.rows(LIST) == ["ours"])
+
+
+def test_an_entry_is_only_text_and_only_web_addresses_open(person, remote, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toString()))
+    links = {"websiteUrl": "file:///notes.txt", "repository": {"url": "https://code.example/x", "source": "x"}}
+    remote.entries = [listed("com.example/x", title="<b>x</b>", status="deprecated", packages=[], **links)]
+    person.opens()
+    person.window.discover()
+    person.picks(LIST, "<b>x</b>")
+    person.reads("Status", "Deprecated")
+    person.sees("No way to run it")
+    person.sees("file:///notes.txt")
+    person.clicks("Visit the repository")
+    names = [each.accessibleName() for each in person.window.findChildren(QAbstractButton)]
+    assert opened == ["https://code.example/x"] and "Visit the website" not in names
+
+
+def test_an_update_is_reviewed_on_the_servers_page_and_carried_to_its_host(person, remote, desk, home):
+    desk.hosts.apply(desk.hosts.plan.register([with_sky_added(desk)], [desk.hosts.files.place("cursor")]))
+    remote.asked.clear()
+    person.opens()
+    person.finds("Check for updates")
+    assert not remote.asked
+    person.clicks("Check for updates")
+    person.reads("Notice", "1.0.0 is the latest version")
+    remote.publish(sky("1.1.0", {"name": "TEAM", "isRequired": True}))
+    person.clicks("Check for updates")
+    person.reads("Old and new settings", "- npx -y @example/sky@1.0.0")
+    assert not person.unnamed_controls()
+    person.clicks("Update")
+    person.reads("Problem with TEAM", "needs a value")
+    person.types("TEAM", "red")
+    person.presses("Ctrl+Return")
+    person.clicks("Update there")
+    person.reads("Notice", "Cursor")
+    file = home / ".cursor" / "mcp.json"
+    person.waits(lambda: "1.1.0" in file.read_text())
+    assert json.loads(file.read_text())["mcpServers"]["sky"]["env"] == {"CITY": "Oslo", "TEAM": "red"}
+    assert "origin" not in file.read_text()
+    person.finds("Check for updates")
+
+
+def test_discover_finds_updates_and_a_review_can_be_left(person, remote, desk, dirs):
+    before = with_sky_added(desk)
+    remote.publish(sky("2.0.0", KEY))
+    person.opens()
+    person.window.discover()
+    person.clicks("Check for updates")
+    person.reads("Notice", "a newer version of sky")
+    person.picks(LIST, "Sky")
+    assert note_of(person, 0) == "Update"
+    person.clicks("Update to 2.0.0…")
+    person.types("KEY", "s3cret-value")
+    assert "s3cret" not in person.reads("Old and new settings", "+ KEY=•")
+    person.presses("Esc")
+    person.finds("Traffic count")
+    assert Desk(dirs).server("sky") == before
+    person.finds("Update to 2.0.0…")
