@@ -23,6 +23,7 @@ from mcp_desk.importing.declared import (
     list_at,
     object_of,
     said,
+    setting_of,
     text_of,
     texts_of,
 )
@@ -105,11 +106,12 @@ class _Bundle:
         config = object_of(server.get("mcp_config"))
         override = object_of(object_of(config.get("platform_overrides")).get(_PLATFORMS[self._dirs.system]))
         config = config | {key: value for key, value in override.items() if value not in (None, "")}
-        command, entry = text_of(config.get("command")).strip(), self._member(text_of(server.get("entry_point")))
+        command = setting_of(config.get("command")).strip()
+        entry = self._member(text_of(server.get("entry_point")))
         args, env = list_at(config, "args"), config.get("env") or {}
         if not isinstance(env, dict) or any(isinstance(each, dict | list) for each in (*args, *env.values())):
             raise UsageError('In its manifest, "args" must be a list of texts and "env" an object of texts.')
-        args = [text_of(arg) for arg in args]
+        args = [setting_of(arg) for arg in args]
         if server.get("type") == "uv" and entry and command in ("", "uv", "python", "python3"):
             args = args if command == "uv" else ["run", *(args or [entry])]
             if not any(arg.startswith(("--directory", "--project")) for arg in args):
@@ -121,7 +123,8 @@ class _Bundle:
             args = [f"${{__dirname}}/{entry}" if entry and self._member(arg) == entry else arg for arg in args]
         if server.get("type") == "binary":
             self._programs.add(entry)
-        return self._program(command), args, {name: text_of(value) for name, value in env.items() if value is not None}
+        env = {name: setting_of(value) for name, value in env.items() if value is not None}
+        return self._program(command), args, env
 
     def _program(self, command: str) -> str:
         windows = self._dirs.system == "windows"

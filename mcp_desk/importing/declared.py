@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from unicodedata import normalize
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
@@ -12,6 +13,7 @@ from mcp_desk.importing.proposal import Answers, Input
 from mcp_desk.servers.placeholders import PLACEHOLDER
 
 MOST_ITEMS = 500
+_LONGEST = 8000
 
 
 def text_of(value: Json) -> str:
@@ -21,9 +23,16 @@ def text_of(value: Json) -> str:
     return encodable(value) if isinstance(value, str) else ""
 
 
+def setting_of(value: Json) -> str:
+    """A text that goes into a server's settings."""
+    if len(text := text_of(value)) > _LONGEST:
+        raise UsageError(f"One of its values is over the limit of {_LONGEST:,} characters.")
+    return text
+
+
 def said(item: JsonObject, key: str, most: int = 1000) -> str:
     """A text to show."""
-    return one_line(text_of(item.get(key)), most)
+    return normalize("NFC", one_line(text_of(item.get(key)), most))
 
 
 def object_of(value: Json) -> JsonObject:
@@ -35,20 +44,20 @@ def flag(item: JsonObject, key: str) -> bool | None:
     return {"true": True, "false": False}.get(text_of(item.get(key)).lower())
 
 
-def list_at(item: JsonObject, key: str) -> list[Json]:
+def list_at(item: JsonObject, key: str, most: int = MOST_ITEMS) -> list[Json]:
     """Passing over a misshapen one would give another command than its author meant."""
     if (items := item.get(key)) is None:
         return []
     if not isinstance(items, list):
         raise UsageError(f'Its "{key}" must be a list, in [ ].')
-    if len(items) > MOST_ITEMS:
-        raise UsageError(f'Its "{key}" is over the limit of {MOST_ITEMS} items.')
+    if len(items) > most:
+        raise UsageError(f'Its "{key}" is over the limit of {most} items.')
     return items
 
 
 def texts_of(value: Json) -> tuple[str, ...]:
     """Of one value, or of a list of them."""
-    return tuple(filter(None, map(text_of, value[:MOST_ITEMS] if isinstance(value, list) else [value])))
+    return tuple(filter(None, map(setting_of, value[:MOST_ITEMS] if isinstance(value, list) else [value])))
 
 
 def given(asked: Input, answers: Answers) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ class Runner:
 
     def package(self, identifier: str, version: str, base: str) -> Package:
         if len(identifier) > 500 or not re.fullmatch(self.identifiers, identifier, re.ASCII):
-            raise UsageError(f"“{one_line(identifier, 80)}” is not the name of such a package.")
+            raise UsageError(f"“{one_line(identifier, 80)}” is not a valid name for its type, {self.title}.")
         if version and not _VERSION.fullmatch(version):
             raise UsageError(f"“{one_line(version, 40)}” is not one version.")
         if base and not _BASE.fullmatch(base):

@@ -18,6 +18,7 @@ from mcp_desk.servers.commandline import join, suggest_name
 from mcp_desk.servers.launch import find_program
 from mcp_desk.servers.server import Server, Transport
 
+_MOST_WAYS = 50
 _TRANSPORTS: dict[str, Transport] = dict.fromkeys(("streamablehttp", "streamable", "http"), "http")
 _TRANSPORTS |= {"sse": "sse", "stdio": "stdio"}
 
@@ -38,7 +39,7 @@ def proposal(document: JsonObject, dirs: Dirs) -> Proposal:
     name, shown = _name(entry), said(entry, "name", 100) or "This server.json"
     ranked, notes = [], []
     for key, read in (("packages", _package), ("remotes", _remote)):
-        for item in list_at(entry, key):
+        for item in list_at(entry, key, _MOST_WAYS):
             try:
                 rank, way = read(name, object_of(item), dirs)
                 way.build({}).check()
@@ -60,7 +61,7 @@ def proposal(document: JsonObject, dirs: Dirs) -> Proposal:
 
 def _name(entry: JsonObject) -> str:
     """Of io.github.acme/weather-mcp, weather. Of com.acme/mcp, acme."""
-    owner, _, name = text_of(entry.get("name"))[:200].rpartition("/")
+    owner, _, name = said(entry, "name", 200).rpartition("/")
     path = "/".join(re.sub(r"[\W_]+", "-", part) for part in (*owner.split(".")[1:], name))
     return suggest_name(f"./{path}/", ())[:60]
 

@@ -8,8 +8,20 @@ from typing import Literal
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import one_line
-from mcp_desk.importing.declared import MOST_ITEMS, flag, given, key_of, list_at, object_of, said, text_of, texts_of
+from mcp_desk.importing.declared import (
+    MOST_ITEMS,
+    flag,
+    given,
+    key_of,
+    list_at,
+    object_of,
+    said,
+    setting_of,
+    text_of,
+    texts_of,
+)
 from mcp_desk.importing.proposal import Answers, Input
+from mcp_desk.suites.saved import unused_name
 
 _VARIABLE = re.compile(r"(\$?)\{([\w.-]{1,80})\}")
 _KINDS: dict[str, Literal["number", "boolean", "file"]] = {
@@ -66,7 +78,7 @@ class Settings:
     def arguments(self, holder: JsonObject, key: str) -> list[Setting]:
         settings = []
         for item in _items(holder, key):
-            name = text_of(item.get("name")).strip()
+            name = setting_of(item.get("name")).strip()
             named = bool(name) and item.get("type") != "positional"
             if named:
                 settings.append(self._option(name, item, key == "runtimeArguments"))
@@ -101,7 +113,7 @@ class Settings:
         required, multiple = flag(item, "isRequired"), repeats and bool(flag(item, "isRepeated"))
         if isinstance(item.get("value"), dict | list):
             raise UsageError(f"The value of “{one_line(label, 60)}” must be text in quotes.")
-        if not (value := text_of(item.get("value"))):
+        if not (value := setting_of(item.get("value"))):
             return Setting(name, (self._ask(label, item, bool(required), multiple),), bool(required))
         variables, secret = object_of(item.get("variables")), flag(item, "isSecret")
         parts: list[str | Input] = []
@@ -116,7 +128,7 @@ class Settings:
             own = flag(declared, "isRequired")
             needed = bool(required or own) and False not in (required, own)
             declared = {"description": item.get("description"), "isSecret": secret} | declared
-            part = text_of(declared.get("value")) or self._ask(found[2], declared, needed, multiple)
+            part = setting_of(declared.get("value")) or self._ask(found[2], declared, needed, multiple)
             parts += (value[start : found.start()], part)
             start = found.end()
         parts = [part for part in (*parts, value[start:]) if part]
@@ -142,10 +154,10 @@ class Settings:
         if len(self.inputs) >= MOST_ITEMS:
             raise UsageError(f"It asks for more than {MOST_ITEMS} values, which is the limit.")
         # A variable that two settings declare alike is asked for once. Two plain arguments are two values.
-        number = 1
-        while asked.key in self.inputs and ("type" in item or self.inputs[asked.key] != asked):
-            asked = replace(asked, key=f"{key}_{(number := number + 1)}")
-        return self.inputs.setdefault(asked.key, asked)
+        if "type" not in item and self.inputs.get(key) == asked:
+            return asked
+        key = unused_name(key, self.inputs, "_")
+        return self.inputs.setdefault(key, replace(asked, key=key))
 
 
 def words_of(settings: list[Setting], answers: Answers) -> list[str]:

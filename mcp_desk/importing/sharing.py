@@ -24,13 +24,14 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import SHORTEST, looks_secret
 from mcp_desk.servers.server import Server
-from mcp_desk.servers.vault import REFERENCE
+from mcp_desk.servers.vault import REFERENCE, new_reference
 from mcp_desk.suites.portable import _without_secrets
 from mcp_desk.suites.variables import variable_name
 
 _INPUT = re.compile(r"\$\{input:([^}]*)\}")
 _SCHEME = re.compile(r"(?i)(Bearer|Basic|Token) +")
 _PATH = re.compile(r"(?:^|=)((?:~|\.\.?|[A-Za-z]:)[/\\].*|/[^/].*)")
+_KEY_IN_PATH = re.compile(r"(?<=/)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[\w=-]{24,})(?=[/?#]|$)", re.ASCII)
 _THIS_MACHINE = re.compile(r"(?i)https?://([^/]*@)?(localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])([:/]|$)")
 
 
@@ -101,7 +102,7 @@ class _Shared:
     def _blanked(self, server: Server, dirs: Dirs) -> Server:
         if REFERENCE.search(server.command + server.cwd + server.options.env_file):
             raise UsageError(f"“{server.name}” has a keychain secret in its command or a path. Move it to a variable.")
-        hidden, names = _without_secrets(_without_secret_defaults(server), dirs)
+        hidden, names = _without_secrets(with_texts(_without_secret_defaults(server), _with_key_marked), dirs)
         used: dict[str, None] = {}
 
         def blank(name: str) -> str:
@@ -128,6 +129,17 @@ class _Shared:
 
 def _blank(name: str) -> str:
     return f"<YOUR_{variable_name(name)}>"
+
+
+def _with_key_marked(text: str) -> str:
+    """Hosted servers often take their key as a part of the address, where no name gives it away."""
+
+    def mark(found: re.Match[str]) -> str:
+        is_random = len(re.findall(r"[A-Za-z]\d|[a-z][A-Z]", found[0])) > 3
+        return new_reference() if is_random else found[0]
+
+    start = re.match(r"(?i)https?://[^/]*", text)
+    return start[0] + _KEY_IN_PATH.sub(mark, text[start.end() :]) if start else text
 
 
 def _without_secret_defaults(server: Server) -> Server:

@@ -4,9 +4,8 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -55,40 +54,40 @@ def wanted(path: Path) -> None:
 
 
 def sweep(hosts: "Hosts") -> None:
-    """Mark the bundles that no file names, and delete those marked long ago. A backup counts: Undo may need it."""
-    dirs = hosts.files.dirs
+    """Mark the bundles that neither the library nor a host's file names, and delete those marked long ago."""
+    reader = hosts.files
     with suppress(OSError, FileError):  # what cannot be read may name any of them
-        if not (paths := [path for path in home(dirs).iterdir() if path.suffix != _UNUSED]):
-            return
-        unused = {path.name.encode() for path in paths}
-        for content in _contents(hosts):
-            if not (unused := {name for name in unused if name not in content}):
-                break
+        paths = [path for path in home(reader.dirs).iterdir() if path.suffix != _UNUSED]
+        places = [place for project in (None, *reader.settings.projects()) for place in reader.places(project)]
+        files = [reader.dirs.data / "servers.json", *(file for place in places for file in (place.path, *place.others))]
+        used = _named_in(files, paths)
         for path in paths:
             if path.name.startswith(_DRAFT):
-                if time.time() - path.stat().st_mtime > _ABANDONED:
+                if _age(path) > _ABANDONED:
                     shutil.rmtree(any_length(path), ignore_errors=True)
-            elif path.name.encode() not in unused:
+            elif path in used:
                 wanted(path)
             elif not _mark(path).exists():
                 _mark(path).touch()
-            elif time.time() - _mark(path).stat().st_mtime > GRACE:
-                with draft(path.parent) as folder:  # in one step, so that half a bundle is never taken for a whole
-                    path.rename(folder / "old")
+            elif _age(_mark(path)) > GRACE:
+                if not _named_in(hosts.history.backups.glob("*"), [path]):  # Undo can bring a backup back at any time
+                    with draft(path.parent) as folder:  # in one step, so that half a bundle is never left
+                        path.rename(folder / "old")
                 wanted(path)
 
 
-def _contents(hosts: "Hosts") -> Iterator[bytes]:
-    reader = hosts.files
-    places = [place for project in (None, *reader.settings.projects()) for place in reader.places(project)]
-    files = chain(
-        [reader.dirs.data / "servers.json"],
-        (file for place in places for file in (place.path, *place.others)),
-        hosts.history.backups.glob("*"),
-    )
+def _named_in(files: Iterable[Path], paths: list[Path]) -> set[Path]:
+    """By their bytes, so that a file which does not parse, and an entry in a comment, count too."""
+    named: set[Path] = set()
     for file in files:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            yield file.read_bytes()
+        if len(named) < len(paths) and file.is_file():
+            content = file.read_bytes()
+            named.update(path for path in paths if os.fsencode(path.name) in content)
+    return named
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
 
 
 def _mark(path: Path) -> Path:

@@ -85,7 +85,7 @@ def test_only_the_public_registry_goes_unnamed(dirs, kind):
 @pytest.mark.parametrize("kind", RUNNERS)
 @pytest.mark.parametrize("identifier", ["--privileged", "-c", "../x", "a b", "", "git+https://example.com/x"])
 def test_an_identifier_that_is_no_name_is_refused(dirs, kind, identifier):
-    with pytest.raises(UsageError, match="is not the name of such a package"):
+    with pytest.raises(UsageError, match="is not a valid name"):
         read(dirs, package(kind, identifier))
 
 
@@ -206,6 +206,13 @@ def test_a_wrapped_entry_in_the_older_spelling(dirs):
     proposal = server_json.proposal({"server": {"name": "com.acme/mcp", "packages": [old]}, "_meta": meta}, dirs)
     assert line(proposal, db_type="pg", DB_PASS="x") == "docker run -i --rm -e DB_PASS -e DB acme/db:3"
     assert (proposal.name, proposal.notes) == ("acme", ("The registry lists it as deprecated.",))
+
+
+def test_an_entry_past_a_limit_is_refused(dirs):
+    with pytest.raises(UsageError, match="limit of 8,000 characters"):
+        read(dirs, package(packageArguments=[positional("x" * 8001)]))
+    with pytest.raises(UsageError, match="limit of 50 items"):
+        read(dirs, *[package()] * 51)
 
 
 def places(value):

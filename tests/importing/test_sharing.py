@@ -52,6 +52,8 @@ def test_importing_what_was_shared_gives_the_same_server(dirs, share, host, serv
     [proposal] = reading.understand(text, dirs)
     asked = [each for each in proposal.inputs if not each.default]
     answers = {each.key: ("other-Token-0123456789" if "AUTH" in each.key.upper() else SECRET,) for each in asked}
+    if (share, host.id) == (sharing.link, "goose"):  # such a link asks for every variable and header
+        answers |= {key: (value,) for key, value in {**server.env, **server.headers}.items()}
     back = adding.answered(proposal, answers)
     if server.transport in host.dialect.types:
         assert back == server
@@ -72,6 +74,19 @@ def test_each_host_reads_its_snippet_and_no_secret_or_launcher_is_in_it(dirs, ho
         assert [each["id"] for each in json.loads(text)["inputs"]] == ["W_KEY", "W_PASSWORD", "theirs", "PLAIN"]
     else:
         assert entry.server.args[1:] == ("--key=<YOUR_W_KEY>", "--password", "<YOUR_W_PASSWORD>", "<YOUR_THEIRS>")
+
+
+@pytest.mark.parametrize(
+    ("part", "shared"),
+    [
+        ("ZjQ5YTk3MGEtOWI0Yi00ZDc5LWE2==", "<YOUR_W_SECRET>"),
+        ("3f2b8c1e-9d4a-4e7b-a1c6-5b0d2e8f7a94", "<YOUR_W_SECRET>"),
+        ("a-rather-long-name-of-a-server-v2", "a-rather-long-name-of-a-server-v2"),
+    ],
+)
+def test_a_key_in_the_path_of_an_address_is_left_out(dirs, part, shared):
+    text = sharing.snippet(Server("w", transport="http", url=f"https://example.com/s/{part}/mcp"), CURSOR, dirs)
+    assert json.loads(text)["mcpServers"]["w"]["url"] == f"https://example.com/s/{shared}/mcp"
 
 
 def test_notes_say_what_will_not_carry(dirs):
