@@ -7,9 +7,10 @@ from dataclasses import replace
 import psutil
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from mcp_desk.doctor.programs import Programs
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
@@ -197,16 +198,17 @@ def test_a_bundle_asks_for_its_inputs_and_runs_by_keyboard(person, dirs, tmp_pat
 
 
 def test_another_way_to_run_it_and_a_missing_runtime(person, monkeypatch):
-    monkeypatch.setattr("mcp_desk.doctor.programs.Programs.find", lambda *_: None)
-    monkeypatch.setattr("mcp_desk.doctor.programs.Programs.anywhere", lambda *_: None)
+    for looking in ("find", "anywhere"):
+        monkeypatch.setattr(Programs, looking, lambda *_: None)
     package = {"registryType": "pypi", "identifier": "notes-mcp", "version": "1.0.0", "transport": {"type": "stdio"}}
     remote = {"type": "streamable-http", "url": "https://notes.example/mcp"}
     entry = {"name": "com.example/notes", "version": "1.0.0", "packages": [package], "remotes": [remote]}
     person.opens()
     pastes(person, json.dumps(entry))
+    ways = person.finds("Way to run it")
+    ways.setCurrentIndex(ways.findText("PyPI", Qt.MatchFlag.MatchContains))
     person.reads("Missing runtime", "uv")
-    person.finds("Way to run it").setFocus()
-    person.presses("Down")
+    ways.setCurrentIndex(1 - ways.currentIndex())
     person.reads("What will run", remote["url"])
     person.clicks("Add")
     person.waits(person.desk.library.servers)
@@ -236,7 +238,7 @@ def test_a_keychain_that_refuses_leaves_a_way_on(person, monkeypatch):
 
 def test_every_shortcut_is_its_own_and_the_two_settings_are_told_apart(person):
     person.opens(QUIRKY)
-    commands = [command for menu in person.window.menuBar().actions() for command in menu.menu().actions()]
+    commands = person.window.menuBar().findChildren(QAction)
     used = [command.shortcut().toString() for command in commands if command.isEnabled() and command.shortcuts()]
     assert len(used) == len(set(used))
     person.presses("Ctrl+K")
