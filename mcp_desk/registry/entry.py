@@ -38,11 +38,12 @@ class Entry(NamedTuple):
     def publisher(self) -> str:
         return self.name.partition("/")[0]
 
-    @property
-    def byline(self) -> str:
+    def byline(self, most: int) -> str:
         """What its publisher had to prove: the account @acme on GitHub, or the domain acme.example."""
-        on_github = self.publisher.startswith("io.github.")
-        return f"@{owner(self.name)}" if on_github else ".".join(reversed(self.publisher.split(".")))
+        if self.publisher.startswith("io.github."):
+            return one_line(f"@{owner(self.name)}", most)
+        domain = ".".join(reversed(self.publisher.split(".")))
+        return domain if len(domain) <= most else f"…{domain[1 - most :]}"  # its end says whose it is
 
     @property
     def document(self) -> JsonObject:

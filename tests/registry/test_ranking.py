@@ -38,3 +38,8 @@ def test_versions_are_ordered_as_numbers_where_they_can_be():
     assert all(is_newer(late, early) and not is_newer(early, late) for early, late in combinations(rising, 2))
     assert not is_newer("1.0.0+b", "1.0.0+a") and not is_newer("spring", "spring")
     assert is_newer("autumn", "spring")
+
+
+def test_a_long_domain_is_cut_so_that_it_cannot_pass_for_another():
+    assert read_entry(listed("example.other.padding.com.acme/x"))[0].byline(15) == "….other.example"
+    assert read_entry(listed("io.github.acme/x"))[0].byline(15) == "@acme"

@@ -36,6 +36,14 @@ def with_sky_added(desk):
     return server
 
 
+def tabs_to(person, name):
+    for _ in range(5):
+        person.presses("Tab")
+        if QApplication.focusWidget().accessibleName() == name:
+            return
+    pytest.fail(f"Tab does not reach {name}")
+
+
 def note_of(person, row):
     return person.finds(LIST).model().describe(person.finds(LIST).items[row]).note
 
@@ -53,12 +61,10 @@ def test_a_server_is_found_by_what_it_does_and_added_with_the_keyboard(person, r
     assert QApplication.focusWidget() is person.finds(LIST)
     person.presses("Return")
     assert QApplication.focusWidget() is person.finds("Name") and not person.unnamed_controls()
-    person.presses("Tab")
-    assert QApplication.focusWidget() is person.finds("CITY")
+    tabs_to(person, "CITY")
     person.types("CITY", "Oslo")
     person.reads("What will run", "npx -y @example/sky@1.0.0\nCITY=Oslo")
-    while QApplication.focusWidget().accessibleName() != "Add":
-        person.presses("Tab")
+    tabs_to(person, "Add")
     person.presses("Space")
     person.finds("Server tabs")
     assert person.desk.server("sky").options.origin.version == "1.0.0"

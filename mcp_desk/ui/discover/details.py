@@ -52,7 +52,7 @@ class Details(QWidget):
         self._warning.setText(one_line(f"Its publisher advises against using it. {entry.status_message}", 240))
         self._warning.setVisible(deprecated)
         updated = entry.updated if entry.updated != entry.published else ""
-        facts = f"By {one_line(entry.byline, 60)}", entry.published and f"published {entry.published}"
+        facts = f"By {entry.byline(60)}", entry.published and f"published {entry.published}"
         self._facts.setText("  ·  ".join(filter(None, (*facts, updated and f"updated {updated}"))))
         empty(self._links)
         for what, address in entry.links.items():

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
@@ -129,7 +129,7 @@ class DiscoverPage(QWidget):
         plain = partial(Row, entry.title, entry.description or entry.name)
         if servers := self._added.get(entry.name):
             return plain("Update", "accent") if any(map(self._feed.registry.newer, servers)) else plain("Added", "ok")
-        return plain("Deprecated", "warning") if entry.status == "deprecated" else plain(one_line(entry.byline, 20))
+        return plain("Deprecated", "warning") if entry.status == "deprecated" else plain(entry.byline(20))
 
     def _typed(self) -> None:
         self._pause.start()
@@ -186,12 +186,15 @@ class DiscoverPage(QWidget):
         self._resting.stop()
         if not (entry := self._list.current()):
             self._right.turn_to("welcome", lambda: self._welcome)
+            if self._list.items and "_pane" not in vars(self):
+                self._right.addWidget(self._pane)  # built now, so that the first choice need not wait for it
             return None
-        pane = self._right.turn_to("entry", self._build_pane)
+        pane = self._right.turn_to("entry", lambda: self._pane)
         pane.show_entry(entry, self._added.get(entry.name, ()), self._feed.registry)
         return pane
 
-    def _build_pane(self) -> "EntryPane":
+    @cached_property
+    def _pane(self) -> "EntryPane":
         from mcp_desk.ui.discover.entry_pane import EntryPane
 
         window = cast("Window", self.window())
