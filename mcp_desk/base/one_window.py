@@ -93,5 +93,5 @@ def _acquire(lock: int) -> bool:
 
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:  # on a disk that has no locks, two windows are better than none
-        return error.errno not in (errno.EACCES, errno.EAGAIN)
+        return sys.platform != "win32" and error.errno != errno.EAGAIN
     return True

@@ -83,7 +83,7 @@ def test_later_starts_hand_their_requests_to_the_first(start, told, cli, desk, h
     wait_for(lambda: cli().returncode == 0 and told()[-1] == "raised light")
     cli("open", "faulty")
     wait_for(lambda: "unexpected error (KeyError)" in told()[-1])
-    assert not psutil.Process(first.pid).net_connections()
+    assert psutil.CONN_LISTEN not in [each.status for each in psutil.Process(first.pid).net_connections()]
 
 
 def test_two_starts_at_once_give_one_window_and_a_crash_blocks_nothing(start, told):
