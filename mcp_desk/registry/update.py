@@ -13,11 +13,10 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import printable
 from mcp_desk.importing import adding
-from mcp_desk.importing.download import Downloaded
 from mcp_desk.importing.proposal import Answers, Proposal
 from mcp_desk.registry.entry import Entry
 from mcp_desk.registry.merging import merged
-from mcp_desk.registry.ways import proposal_for, ways_of
+from mcp_desk.registry.ways import opened, proposal_for, ways_of
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import with_secrets
 from mcp_desk.servers.server import Server
@@ -40,7 +39,7 @@ class Update:
         if not (old and new):
             lack = f"Version {entry.version} no longer comes as “{origin.way}”"
             raise UsageError(f"{lack}, so {server.name} cannot be updated. Add it anew from Discover.")
-        old, new = _opened(old), _opened(new)
+        old, new = opened(old), opened(new)
         found = _answers_in(server, old)
         self._secrets = [found[each.key][0] for each in old.inputs if each.secret and each.key in found]
         # A required answer that cannot be found was edited away. A mark in both versions keeps that edit.
@@ -94,16 +93,6 @@ class Update:
         rest += (f"{key}={value}" for key, value in server.env.items())
         rest += (f"{key}: {value}" for key, value in server.headers.items())
         return ([] if server.remote else [command]) + [self._masked(line) for line in rest if line]
-
-
-def _opened(way: Proposal) -> Proposal:
-    """What a bundle runs and asks for is known only once it is here."""
-    try:
-        if way.prepare:
-            way.prepare()
-    except Downloaded as bundle:
-        return bundle.proposal
-    return way
 
 
 def _mark(key: str) -> str:

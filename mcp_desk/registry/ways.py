@@ -25,6 +25,16 @@ def proposal_for(entry: Entry, registry: str, dirs: Dirs) -> Proposal:
     return replace(first, ways=tuple(others))
 
 
+def opened(way: Proposal) -> Proposal:
+    """What a bundle runs and asks for is known only once it is here."""
+    try:
+        if way.prepare:
+            way.prepare()
+    except Downloaded as bundle:
+        return bundle.proposal
+    return way
+
+
 def _from(origin: Origin, way: Proposal) -> Proposal:
     def build(answers: Answers) -> Server:
         server = way.build(answers)

@@ -9,7 +9,6 @@ import pytest
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.importing import adding
-from mcp_desk.importing.download import Downloaded
 from mcp_desk.registry.entry import read_entry
 from mcp_desk.registry.update import Update
 from mcp_desk.registry.ways import proposal_for
@@ -115,7 +114,7 @@ def test_a_version_without_that_way_to_run_is_refused(dirs):
         Update(added(entry("1.0.0"), dirs), remote_entry("2.0.0", "https://one.example/{team}"), dirs)
 
 
-def test_a_bundle_remembers_its_origin_and_is_updated(dirs, remote):
+def test_a_bundle_remembers_its_origin_and_is_updated(cli, desk, dirs, remote):
     def bundled(version):
         run = {"command": "node", "args": ["${__dirname}/main.js"], "env": {"TEAM": "${user_config.team}"}}
         manifest = {"manifest_version": "0.3", "name": "notes", "version": version, "description": "Notes"}
@@ -128,9 +127,10 @@ def test_a_bundle_remembers_its_origin_and_is_updated(dirs, remote):
         package = {"registryType": "mcpb", "identifier": f"{remote.address}/{version}.mcpb"}
         return entry(version, package=package | {"fileSha256": hashlib.sha256(content.getvalue()).hexdigest()})
 
-    with pytest.raises(Downloaded) as downloaded:
-        added(bundled("1.0.0"), dirs)
-    server = adding.finished(downloaded.value.proposal, {"team": ("red",)}, dirs)
+    first = bundled("1.0.0")
+    remote.script.insert(0, (200, {"server": first.document}))
+    assert cli("discover", "--add", first.name, "--set", "team=red").returncode == 0
+    server = desk.server("notes")
     after = Update(server, bundled("2.0.0"), dirs).finished({})
     assert (Path(*after.args).read_text(), after.env) == ("2.0.0", {"TEAM": "red"})
     assert after.options.origin.version == "2.0.0"

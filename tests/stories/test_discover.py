@@ -1,6 +1,7 @@
 """Finding a server in the registry, adding it, and moving it to a newer version."""
 
 import json
+import os
 import time
 
 import pytest
@@ -23,7 +24,10 @@ def sky(version="1.0.0", *more, **fields):
 
 
 @pytest.fixture
-def remote(desk):
+def remote(desk, tmp_path, monkeypatch):
+    for name in ("npx", "npx.cmd"):  # never run; without one, registering asks first
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     with FakeRegistry(sky(), *many(120)) as remote:
         desk.preferences.change(registry=remote.address)
         yield remote
@@ -150,9 +154,9 @@ def test_an_update_is_reviewed_on_the_servers_page_and_carried_to_its_host(perso
     person.types("TEAM", "red")
     person.presses("Ctrl+Return")
     person.clicks("Update there")
-    person.reads("Notice", "Cursor")
+    person.finds("Undo")
     file = home / ".cursor" / "mcp.json"
-    person.waits(lambda: "1.1.0" in file.read_text())
+    assert "@example/sky@1.1.0" in file.read_text()
     assert json.loads(file.read_text())["mcpServers"]["sky"]["env"] == {"CITY": "Oslo", "TEAM": "red"}
     assert "origin" not in file.read_text()
     person.finds("Check for updates")

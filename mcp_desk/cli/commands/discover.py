@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from mcp_desk.base.errors import ServerError, UsageError
@@ -38,10 +39,7 @@ def run(desk: Desk, options: Namespace) -> int:
     registry = desk.registry
     registry.load()
     if options.add is not None:
-        from mcp_desk.registry.ways import proposal_for
-
-        entry = _entry(registry, options.add.strip())
-        return proposals.add(desk, [proposal_for(entry, registry.address, desk.dirs)], options)
+        return _add(desk, registry, options)
     if options.update is not None:
         return _update(desk, registry, options)
     return (_list_updates if options.updates else _search)(desk, registry, options)
@@ -112,6 +110,17 @@ def _entry(registry: Registry, name: str) -> Entry:
     if entry.status == "deprecated":
         say(f"Warning: {name} is deprecated. {entry.status_message}".strip())
     return entry
+
+
+def _add(desk: Desk, registry: Registry, options: Namespace) -> int:
+    from mcp_desk.registry.ways import opened, proposal_for
+
+    first = proposal_for(_entry(registry, options.add.strip()), registry.address, desk.dirs)
+    first, *others = (
+        opened(way) if number == options.way and not options.dry_run else way
+        for number, way in enumerate((first, *first.ways), 1)
+    )
+    return proposals.add(desk, [replace(first, ways=tuple(others))], options)
 
 
 def _list_updates(desk: Desk, registry: Registry, options: Namespace) -> int:
