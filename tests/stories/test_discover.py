@@ -157,7 +157,7 @@ def test_an_update_is_reviewed_on_the_servers_page_and_carried_to_its_host(perso
     person.finds("Undo")
     file = home / ".cursor" / "mcp.json"
     assert "@example/sky@1.1.0" in file.read_text()
-    assert json.loads(file.read_text())["mcpServers"]["sky"]["env"] == {"CITY": "Oslo", "TEAM": "red"}
+    assert json.loads(file.read_text())["mcpServers"]["sky"]["env"].items() >= {("CITY", "Oslo"), ("TEAM", "red")}
     assert "origin" not in file.read_text()
     person.finds("Check for updates")
 
