@@ -1,6 +1,5 @@
 """An entry that is spelled for another host, or nearly right, in the spelling of the host that has it."""
 
-
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.dialect import Entry

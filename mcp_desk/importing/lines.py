@@ -20,8 +20,10 @@ from mcp_desk.servers.server import Server
 _LONGEST = 50_000
 _PREPARES = re.compile(
     r"(?:sudo )?(?:(?:npm|pnpm|yarn|bun) (?:i|install|add|ci|link|test|init|(?:run )?(?:build|test|lint|watch))"
-    r"|(?:python[\d.]* -m |uv )?(?:pip[\d.]*|venv|pytest)|uv (?:add|sync|init|tool install)|docker (?:pull|build|login)"
-    r"|(?:pipx|brew|cargo|go|gem|winget|scoop|choco|apt|apt-get|conda|poetry|dotnet tool|deno) (?:install|build|tap|get)"
+    r"|(?:python[\d.]* -m |uv )?(?:pip[\d.]*|venv|pytest)|uv (?:add|sync|init|tool install)"
+    r"|docker (?:pull|build|login)"
+    r"|(?:pipx|brew|cargo|go|gem|winget|scoop|choco|apt|apt-get|conda|poetry|dotnet tool|deno)"
+    r" (?:install|build|tap|get)"
     r"|git|curl|wget|make|mkdir|cp|mv|cd|chmod|source|echo|cat|irm|iwr)(?: |$)"
 )
 _INSTALLER = re.compile(

@@ -1,4 +1,4 @@
-"""JSON as READMEs, chats and word processors leave it. It is mended in place, so a mistake keeps its line and column."""
+"""JSON as READMEs, chats and word processors leave it. It is mended in place, so a mistake keeps its position."""
 
 import re
 from collections.abc import Iterator

@@ -80,7 +80,7 @@ def _path_in(text: str, dirs: Dirs) -> Path | None:
         return Path(url2pathname(text.removeprefix("file://").removeprefix("localhost")))
     # A terminal pastes a dropped file with its spaces escaped, or in quotes.
     paths = (Path(at_home(each, dirs)) for each in (text.strip("\"'"), text.replace("\\ ", " ")))
-    return next((path for path in paths if path.is_absolute() and os.path.exists(path)), None)
+    return next((path for path in paths if path.is_absolute() and os.path.lexists(path)), None)
 
 
 def _in_text(text: str, dirs: Dirs) -> list[Proposal]:

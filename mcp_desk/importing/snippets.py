@@ -30,6 +30,7 @@ _SOURCES = {
 _SERVERS_KEY = re.compile(r"(?i)(?:.*\.)?mcp[_ .-]?servers?")
 _ADDRESSES = ("url", "serverUrl", "httpUrl", "uri", "baseUrl")
 _UNTOLD = ("description", "inputs", "source", "gallery", "version", "id", "bundled", "isActive")
+_SYNONYMS = {"baseUrl": "url", "environment": "env"}
 _ELLIPSES = ("...", "…")
 
 
@@ -70,14 +71,19 @@ def _entries(
     is_map = not depth and all(isinstance(each, dict) for each in members.values())
     if not holders and (listed or (is_map and any(map(_is_entry, members.values())))):
         for key, each in members.items():
-            meant = isinstance(each, dict) and each and (listed or _is_entry(each) or "args" in each)
-            if meant and all(it.is_server(each) for it in (dialects.ZED, dialects.OPENCODE) if not _is_entry(each)):
-                if _is_entry(each) or each.get("type") not in ("builtin", "platform", "frontend"):
-                    yield str(key), each, source, declared
+            if _is_entry(each) or (_is_meant_as_entry(each) and (listed or "args" in each)):
+                yield str(key), each, source, declared
         return
     for key in holders or members:
         kind = _SOURCES.get(key, source)
         yield from _entries(value[key], kind, declared, depth + 1, listed=bool(holders))
+
+
+def _is_meant_as_entry(value: Json) -> bool:
+    """Not what is left of `{ ... }`, and none of the other things that some hosts keep among their servers."""
+    if not (isinstance(value, dict) and value) or value.get("type") in ("builtin", "platform", "frontend"):
+        return False
+    return dialects.ZED.is_server(value) and dialects.OPENCODE.is_server(value)
 
 
 def _holds_servers(key: Json, value: Json) -> bool:
@@ -142,7 +148,7 @@ def _is_value(args: tuple[str, ...], at: int) -> bool:
 
 def _plain(raw: JsonObject, about: str) -> JsonObject:
     """Without the spellings that READMEs have and no host does."""
-    raw = {"url" if key == "baseUrl" else key: value for key, value in raw.items() if value not in ("", None)}
+    raw = {_SYNONYMS.get(key, key): value for key, value in raw.items() if value not in ("", None)}
     addresses = [key for key in _ADDRESSES if key in raw]
     if "command" in raw and addresses:
         raise UsageError(f'{about} has both "command" and "{addresses[0]}". Take out the one that you do not mean.')
@@ -156,7 +162,7 @@ def _plain(raw: JsonObject, about: str) -> JsonObject:
     raw.pop("type", None)
     if kind.lower() not in ("", "remote"):
         raw["type"] = kind.lower()
-    for key in ("args", "env", "envs", "environment", "headers", "http_headers"):
+    for key in ("args", "env", "envs", "headers", "http_headers"):
         values = raw.get(key)
         if isinstance(values, dict):
             raw[key] = {str(name): "" if value is None else value for name, value in values.items()}

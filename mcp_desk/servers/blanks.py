@@ -39,7 +39,8 @@ _TELLING_WORD = re.compile(
 )
 _TELLING_VALUE = re.compile(r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here")
 _NO_SECRET = re.compile(
-    r"(?i)(?:(?:my|the|an?|some|example|test|dummy)[_ -]?)?(?:[a-z]+[_ -]){0,4}(?:(?:api)?key|token|pat)|todo|tbd|\w*\.\.\."
+    r"(?i)(?:(?:my|the|an?|some|example|test|dummy)[_ -]?)?(?:[a-z]+[_ -]){0,4}(?:(?:api)?key|token|pat)"
+    r"|todo|tbd|\w*\.\.\."
 )
 _EXAMPLE_PATH = re.compile(
     r"(?i)(?:^|[/\\])(?:(?:absolute|full)[_-]?)?path[_-]?to|^[/\\](?:(?:absolute|full|some|your)[/\\_-])+\w"

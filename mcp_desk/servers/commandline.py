@@ -43,7 +43,7 @@ def split(text: str, system: System) -> Pasted:
     first, *others = commands(text, system) or [Pasted()]
     if others:
         raise _needs_shell("A second command (after &&, ; or a line break)", "Keep only the server's own")
-    if not first.command and first != Pasted():
+    if not first.command and (first.env or first.cwd):
         raise UsageError("There is no program to start in that command line. Add it, as in “npx -y some-server”.")
     return first
 
@@ -74,7 +74,7 @@ def commands(text: str, system: System, *, blanks: bool = False) -> list[Pasted]
         if line:
             found.append(Pasted(line[0], tuple(line[1:]), exported | env, cwd))
         else:
-            exported |= env
+            exported.update(env)
             found += [Pasted("", (), exported, cwd)] if statement is statements[-1] else []
     return found
 

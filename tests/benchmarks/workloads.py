@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from check import check_command, check_core
 from discover import large_registry
 from host_files import doctor_command, edit_large_file, examine_hosts, read_hosts
+from pasting import import_command
 from relay import launcher
 from samples import (
     command,
@@ -191,6 +192,10 @@ WORKLOADS = {
             ("A word that 4,000 have", "word"),
             ("Choosing another, to its form", "choose"),
         )
+    ],
+    "import": [
+        Row("`mcp-desk import`, a snippet of one server", import_command(1), freeze=""),
+        Row("The same, with 200 servers", import_command(200), freeze=""),
     ],
     "launcher": [
         Row("Added to a round trip, median of 2,000", launcher, under=150, figure="trip_us", unit="µs", freeze=""),
