@@ -18,6 +18,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _ESCAPES_ONLY = re.compile(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_MEMBER = re.compile(r'\s*+"[^"\n]*+":\s*+\{')
 _GOES_ON = re.compile(r'\s*(?:,\s*)?["}\]]')
 
 
@@ -34,6 +35,7 @@ def _mended(text: str, start: int) -> tuple[str, int]:
     """And where it ends."""
     members = text[start] not in "{["
     parts, done, depth = [], start, 0
+    misbracketed: set[int] = set()
     for token in _TOKEN.finditer(text, start):
         word, kind = token[0], token.lastgroup
         literal = re.fullmatch(r"true|false|null|[-\d.]+", word) if kind == "word" else None
@@ -45,6 +47,12 @@ def _mended(text: str, start: int) -> tuple[str, int]:
             word = f'"{_inside(word)}"'
         elif word in ("True", "False", "None"):
             word = {"None": "null"}.get(word, word.lower())
+        elif word == "[" and depth + members and _MEMBER.match(text, token.end()):  # as many READMEs have it for Zed
+            word = "{"
+            misbracketed.add(depth + 1)
+        elif word == "]" and depth in misbracketed:
+            word = "}"
+            misbracketed.remove(depth)
         parts += [text[done : token.start()], word]
         done = token.end()
         depth += (word in ("{", "[")) - (word in ("}", "]"))
