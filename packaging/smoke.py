@@ -57,7 +57,7 @@ class Story:
         self.cursor.parent.mkdir(parents=True)
         self.temporary.mkdir()
         self.cursor.write_text('{\n  "mcpServers": {}\n}\n')
-        kept = ("SYSTEMROOT", "DISPLAY", "XAUTHORITY", "PIP_", "SSL_CERT_")
+        kept = ("SYSTEMROOT", "DISPLAY", "XAUTHORITY", "QT_QPA_PLATFORM", "PIP_", "SSL_CERT_")
         self.env = {name: value for name, value in os.environ.items() if name.startswith(kept)} | {
             **dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home)),
             **dict.fromkeys(("TMPDIR", "TEMP"), str(self.temporary)),
@@ -80,6 +80,9 @@ class Story:
     def use(self, folder: Path) -> None:
         self.programs = folder / ("MCP Desk.app/Contents/MacOS" if MACOS else "mcp-desk")
 
+    def program(self, name: str = "mcp-desk") -> Path:
+        return self.programs / (f"{name}.exe" if WINDOWS else name)
+
     def run(self, *command: str | Path, stdin: str = "", code: int = 0, env: dict[str, str] | None = None) -> str:
         env = self.env | (env or {})
         done = subprocess.run(
@@ -90,7 +93,7 @@ class Story:
         return done.stdout + done.stderr
 
     def desk(self, *words: str | Path, stdin: str = "", code: int = 0) -> str:
-        return self.run(self.programs / "mcp-desk", *words, stdin=stdin, code=code)
+        return self.run(self.program(), *words, stdin=stdin, code=code)
 
     def entries(self) -> Any:
         return json.loads(self.cursor.read_text(encoding="utf-8"))["mcpServers"]
@@ -115,10 +118,10 @@ class Story:
         return answer.decode()
 
     def window(self) -> None:
-        program = self.programs / ("mcp-desk-window" if WINDOWS or MACOS else "mcp-desk")
+        program = self.program("mcp-desk-window" if WINDOWS or MACOS else "mcp-desk")
         # The window starts this server once it shows.
         self.desk("new", "first")
-        self.desk("add", "early", "--autostart", "--", self.programs / "mcp-desk", "serve", self.home / "first")
+        self.desk("add", "early", "--autostart", "--", self.program(), "serve", self.home / "first")
         with subprocess.Popen([program], env=self.env) as window:
             try:
                 until("the window has started a server", lambda: "tools/list" in self.desk("logs", "--server", "early"))
@@ -174,7 +177,7 @@ class Story:
             wheel.writestr(f"{info}/METADATA", "Metadata-Version: 2.1\nName: tiny-dependency\nVersion: 1.0\n")
             wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
             wheel.writestr(f"{info}/RECORD", "")
-        self.desk("add", "box", "--secret", "API_TOKEN", "--", self.programs / "mcp-desk", "serve", box, stdin="terces")
+        self.desk("add", "box", "--secret", "API_TOKEN", "--", self.program(), "serve", box, stdin="terces")
         expect("forty-two 42 secret", self.desk("call", "--server", "box", "probe"))
         self.desk("register", "box", "--host", "cursor")
         expect("forty-two 42 secret", self.as_host("box", "probe"))
@@ -182,13 +185,13 @@ class Story:
     def starters(self) -> None:
         for starter, tool in (("zipcode", "zip"), ("vonage", "sms")):
             self.desk("new", starter, "--from", starter)
-            expect(tool, self.desk("tools", "--timeout", "240", "--", self.programs / "mcp-desk", "serve", starter))
+            expect(tool, self.desk("tools", "--timeout", "240", "--", self.program(), "serve", starter))
 
     def a_server_gets_the_hosts_environment(self) -> None:
         show = (f"{self.env['SYSTEMROOT']}\\System32\\cmd.exe", "/c", "set") if WINDOWS else ("/usr/bin/env",)
         for own in ({}, {"LD_LIBRARY_PATH": "/its/own", "VIRTUAL_ENV": "/its/venv", "PYTHONHOME": "/its/python"}):
             direct = self.run(*show, env=own)
-            launched = self.run(self.programs / "mcp-desk-run", "--name", "env", "--", *show, env=own)
+            launched = self.run(self.program("mcp-desk-run"), "--name", "env", "--", *show, env=own)
             changed = {line.partition("=")[0] for line in set(direct.splitlines()) ^ set(launched.splitlines())}
             if changed := changed - {"MCP_DESK_FAMILY", "LC_CTYPE", "__CF_USER_TEXT_ENCODING"}:
                 sys.exit(f"The launcher changed {changed}:\n{launched}")

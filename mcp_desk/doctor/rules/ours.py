@@ -1,5 +1,7 @@
 """Entries that depend on MCP Desk: its launcher, its bridge, a toolbox, a secret in its keychain."""
 
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,7 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.own_command import moved_toolbox
+from mcp_desk.servers.server import Server
 
 
 def moved(case: Case) -> Iterator[Finding]:
@@ -18,10 +21,10 @@ def moved(case: Case) -> Iterator[Finding]:
         fix = Fix("Repair it", lambda _: case.hosts.plan.watching.repair([case.name], [case.place]))
         problem = f"{case.host.name} cannot start it: {case.entry.problem}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
-    elif server and (here := moved_toolbox(server.command, server.args)):
+    elif server and (here := moved_toolbox(was := _program(server), server.args)):
         command, args = here
         fix = case.command_fix("Repair it", "Wrote MCP Desk’s new path", lambda _: [command, *args])
-        problem = f"MCP Desk, which serves this toolbox, is no longer at {server.command}."
+        problem = f"MCP Desk, which serves this toolbox, is no longer at {was}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
 
 
@@ -41,6 +44,14 @@ def lost_secret(case: Case) -> Iterator[Finding]:
         for name in [name for _, name, text in case.settings if any(each in text for each in lost)]:
             remedy = "Enter it again in the server’s settings, and update the host."
             yield case.finding("lost-secret", "error", f"The secret of {name} is not in the keychain.", "", remedy)
+
+
+def _program(server: Server) -> str:
+    """For a host that cuts a path at a space, we write the program's name, and its folder first in the PATH."""
+    path = server.env.get("PATH", "")
+    if path and server.command.endswith(".exe") and not shutil.which(server.command, path=path):
+        return str(Path(path.split(os.pathsep)[0], server.command))
+    return server.command
 
 
 def _is_our_data(case: Case, option: str) -> bool:
