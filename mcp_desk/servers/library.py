@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_desk.base.document import Document
@@ -9,6 +10,7 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import Stamp, stamp
+from mcp_desk.servers.own_command import moved_toolbox
 from mcp_desk.servers.server import Server
 
 
@@ -65,9 +67,15 @@ class Library:
         if not isinstance(stored, list):
             raise self._document.damaged('"servers" is not a list')
         try:
-            servers = {server.name: server for server in map(Server.from_json, stored)}
+            servers = {server.name: _followed(server) for server in map(Server.from_json, stored)}
         except (TypeError, AttributeError) as error:
             raise self._document.damaged(f"a server in it is not as MCP Desk saves them: {error}") from error
         if len(servers) < len(stored):  # the next save would drop one
             raise self._document.damaged("two servers in it have the same name")
         return servers
+
+
+def _followed(server: Server) -> Server:
+    """A toolbox keeps working when MCP Desk has moved."""
+    here = moved_toolbox(server.command, server.args)
+    return replace(server, command=here[0], args=here[1]) if here else server
