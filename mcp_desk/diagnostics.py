@@ -1,7 +1,6 @@
 """What a bug report needs: versions, counts and faults. It quotes no name, command, address or message."""
 
 import platform
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.preferences import amount
 from mcp_desk.base.wording import count, size
 from mcp_desk.desk import Desk
+from mcp_desk.servers.installation import is_bundle
 from mcp_desk.servers.keychain import Keychain
 
 _MOST_FAULTS = 5
@@ -30,7 +30,7 @@ def diagnostics(desk: Desk) -> str:
 
 
 def _versions(desk: Desk) -> Iterator[str]:
-    yield f"MCP Desk {__version__}{', bundled' if getattr(sys, 'frozen', False) else ''}"
+    yield f"MCP Desk {__version__}{', bundled' if is_bundle() else ''}"
     yield f"System: {platform.platform()}"
     found = [f"Python {platform.python_version()}"]
     for package in ("PySide6-Essentials", "mcp", "qasync", "keyring"):
