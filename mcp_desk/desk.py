@@ -1,6 +1,7 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -138,20 +139,34 @@ class Desk:
 
     def save(self, server: Server, before: Server | None = None) -> None:
         """Add a server, or save an edit. A renamed server keeps its log, history and, if it is running, its process."""
-        renamed = before is not None and before.name != server.name
-        if (before is None or renamed) and self.hosts.found().get(server.name, server) != server:
-            hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
-            raise UsageError(f"{hosts} already has another server named “{server.name}”. Choose another name.")
-        self.library.save(server, replacing=before.name if before else None)
-        if before is None and server.name not in self.hosts.found():
-            self.definitions.forget(server.name)  # those of a server that was removed
-        if before and renamed:
+        if before is None:
+            self.save_all([server])
+            return
+        if renamed := before.name != server.name:
+            self._check_name(server)
+        self.library.save(server, replacing=before.name)
+        if renamed:
             self.definitions.rename(before.name, server.name)
             self.traffic.rename_server(before.name, server.name)
             self.history.rename_server(before.name, server.name)
             self.suites.rename_server(before.name, server.name)
             self.connections.rename(before.name, server.name)
             self.renamed.emit(before.name, server.name)
+
+    def save_all(self, servers: Sequence[Server]) -> None:
+        """Add all of these servers, or none."""
+        for server in servers:
+            self._check_name(server)
+        self.library.add_all(servers)
+        found = self.hosts.found()
+        for server in servers:
+            if server.name not in found:
+                self.definitions.forget(server.name)  # those of a server that was removed
+
+    def _check_name(self, server: Server) -> None:
+        if self.hosts.found().get(server.name, server) != server:
+            hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
+            raise UsageError(f"{hosts} already has another server named “{server.name}”. Choose another name.")
 
     def example(self) -> Server:
         """A toolbox that needs no network and nothing installed. It is a copy, which the user may change."""

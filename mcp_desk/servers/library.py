@@ -1,6 +1,6 @@
 """The servers that the user has added, kept in one file that the window and the command line share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -39,9 +39,21 @@ class Library:
         server.check()
         with self._edit() as servers:
             if server.name != replacing and any(other.name == server.name for other in servers):
-                raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+                raise _taken(server)
             place = next((at for at, other in enumerate(servers) if other.name == replacing), len(servers))
             servers[place : place + 1] = [server]
+
+    def add_all(self, added: Sequence[Server]) -> None:
+        """In one write, so that either all are added or none is."""
+        for server in added:
+            server.check()
+        with self._edit() as servers:
+            names = {server.name for server in servers}
+            for server in added:
+                if server.name in names:
+                    raise _taken(server)
+                names.add(server.name)
+            servers += added
 
     def put_back(self, server: Server, place: int) -> None:
         with self._edit() as servers:
@@ -73,6 +85,10 @@ class Library:
         if len(servers) < len(stored):  # the next save would drop one
             raise self._document.damaged("two servers in it have the same name")
         return servers
+
+
+def _taken(server: Server) -> UsageError:
+    return UsageError(f"A server named “{server.name}” exists already. Choose another name.")
 
 
 def _followed(server: Server) -> Server:
