@@ -1,4 +1,4 @@
-"""Every test gets a temporary home, and fails if anything logs an error."""
+"""Every test gets a temporary home and a registry on loopback, and fails if anything logs an error."""
 
 import asyncio
 import logging
@@ -11,13 +11,23 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.cli.main import OWN_FAULT
 from mcp_desk.desk import Desk
+from tests.fixture_servers.registry import FakeRegistry
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def default_registry():
+    """It stands in for the official one, in every process and data folder whose settings name no other."""
+    with FakeRegistry() as registry:
+        os.environ["MCP_DESK_REGISTRY"] = registry.address  # never taken back: a thread may outlive its test
+        yield registry
 
 
 @pytest.fixture(autouse=True)
@@ -64,11 +74,13 @@ def desk(dirs):
 
 @pytest.fixture
 def cli(home):
-    """Runs the real command line in the temporary home."""
+    """Runs the real command line in the temporary home. A crash fails the test, with its traceback."""
 
     def run(*args, stdin="", cwd=home):
         command = [sys.executable, "-m", "mcp_desk", *map(str, args)]
-        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, timeout=60)
+        env = os.environ | {"MCP_DESK_DEBUG": "1"}
+        done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, env=env, timeout=60)
+        assert done.returncode != OWN_FAULT and "met an unexpected error" not in done.stderr, done.stderr
         assert "Traceback (most recent call last)" not in done.stderr or done.returncode == 3, done.stderr
         return done
 

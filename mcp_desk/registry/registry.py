@@ -1,5 +1,6 @@
 """A registry as far as it is known. Its methods block, and may be called from several threads at once."""
 
+import os
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,8 @@ _SEARCH_PAGES = 10
 
 def address_of(setting: str) -> str:
     """People paste the address of the list as well as that of the registry."""
-    return setting.strip().rstrip("/").removesuffix("/servers").removesuffix("/v0.1") or OFFICIAL
+    given = setting.strip() or os.environ.get("MCP_DESK_REGISTRY", "").strip() or OFFICIAL
+    return given.rstrip("/").removesuffix("/servers").removesuffix("/v0.1")
 
 
 class Registry:

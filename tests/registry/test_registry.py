@@ -169,8 +169,15 @@ def test_a_newer_or_damaged_file_is_left_alone_and_all_still_works(desk, remote,
 
 
 def test_no_registry_is_asked_while_the_settings_are_damaged(desk, remote, monkeypatch):
-    monkeypatch.setattr(registry, "OFFICIAL", remote.address)
+    monkeypatch.setenv("MCP_DESK_REGISTRY", remote.address)
     desk.preferences.path.write_text("{")
     with pytest.raises(FileError, match="settings cannot be read"):
         desk.registry.search("private")
     assert not remote.asked
+
+
+def test_with_no_setting_the_environment_names_the_registry(desk, cli, default_registry):
+    assert desk.registry.address == default_registry.address
+    assert cli("settings", "registry", "default").returncode == 0
+    cli("discover", "quokka")
+    assert any(query.get("search") == "quokka" for _, query in default_registry.asked)
