@@ -17,6 +17,7 @@ from mcp_desk.base.errors import ServerError
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import duration, size
 from mcp_desk.client.remote import web
+from mcp_desk.client.remote.event_stream import TooLong
 from mcp_desk.registry.entry import Entry, read_entry
 
 TIME_LIMIT = 30.0
@@ -118,18 +119,15 @@ class Api:
             url = httpx2.URL(f"{self._address}/v0.1/servers{path}", params=query or None)
         except (httpx2.InvalidURL, UnicodeError) as error:
             raise ServerError(f"The registry cannot be asked: {error}. {_CHECK_ADDRESS}") from None
-        body = bytearray()
         try:
             async with asyncio.timeout(TIME_LIMIT), self._client.stream("GET", url) as response:
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > LARGEST_REPLY:
-                        raise ServerError(f"The registry’s answer is over {size(LARGEST_REPLY)}. {_CHECK_ADDRESS}")
+                return response, await web.body_of(response, LARGEST_REPLY)
+        except TooLong:
+            raise ServerError(f"The registry’s answer is over {size(LARGEST_REPLY)}. {_CHECK_ADDRESS}") from None
         except TimeoutError:
             raise ServerError(f"The registry did not answer within {TIME_LIMIT:g} seconds. Try again later.") from None
         except httpx2.HTTPError as error:
             raise ServerError(f"The registry cannot be reached. {web.why_unreachable(error, url)}") from None
-        return response, bytes(body)
 
 
 def _read_page(reply: Json) -> Page:

@@ -10,7 +10,6 @@ import mcp_types as types
 from mcp.shared._httpx_utils import NO_INTERACTIVE_LOGIN, next_request_within_origin
 
 from mcp_desk.client.remote import web
-from mcp_desk.client.remote.event_stream import TooLong
 from mcp_desk.traffic.run import Run
 
 _OUTGOING, _HOPS = "mcp_desk.outgoing", "mcp_desk.hops"
@@ -127,12 +126,3 @@ class _Closing(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._real.aclose()
-
-
-async def body_of(response: httpx2.Response, longest: int) -> bytes:
-    body = bytearray()
-    async for chunk in response.aiter_bytes():
-        body += chunk
-        if len(body) > longest:
-            raise TooLong
-    return bytes(body)

@@ -25,7 +25,7 @@ from mcp_desk.client.link import Link, request_id, usable
 from mcp_desk.client.oauth.sign_in import SignInOutage
 from mcp_desk.client.remote import web
 from mcp_desk.client.remote.event_stream import TooLong, events_in
-from mcp_desk.client.remote.http_client import Outgoing, TappedClient, body_of
+from mcp_desk.client.remote.http_client import Outgoing, TappedClient
 from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.launcher.messages import CANCELLED
 from mcp_desk.servers.server import Server
@@ -160,7 +160,7 @@ class HttpLink(Link):
                 asyncio.get_running_loop().call_later(_ENDPOINT_LIMIT, self._check_open)
             return httpx2.Response(200, headers=_STREAM, content=self._outlines(response, outgoing))
         try:
-            body = await body_of(response, MAX_MESSAGE)
+            body = await web.body_of(response, MAX_MESSAGE)
         except TooLong:
             self._refuse(outgoing, ServerError(_TOO_LONG))
             return None

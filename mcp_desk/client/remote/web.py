@@ -12,6 +12,7 @@ import httpx2
 
 from mcp_desk import __version__
 from mcp_desk.base.errors import ServerError
+from mcp_desk.client.remote.event_stream import TooLong
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 
@@ -114,6 +115,15 @@ class Routes(httpx2.AsyncBaseTransport):
     async def aclose(self) -> None:
         for route in self._by_proxy.values():
             await route.aclose()
+
+
+async def body_of(response: httpx2.Response, longest: int) -> bytes:
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > longest:
+            raise TooLong
+    return bytes(body)
 
 
 def shown(url: httpx2.URL) -> str:
