@@ -1,8 +1,11 @@
 """Finding a server in the registry, adding it, and moving it to a newer version."""
 
+import hashlib
+import io
 import json
 import os
 import time
+import zipfile
 
 import pytest
 from PySide6.QtGui import QDesktopServices
@@ -12,6 +15,9 @@ from mcp_desk.base.threads import in_thread
 from mcp_desk.desk import Desk
 from mcp_desk.importing.adding import finished
 from mcp_desk.registry.ways import proposal_for
+from mcp_desk.servers.concealing import revealed
+from mcp_desk.servers.keychain import Keychain
+from mcp_desk.servers.server import Server
 from tests.fixture_servers.registry import FakeRegistry, listed, many
 
 LIST, SEARCH = "Registry servers", "Search the registry"
@@ -178,3 +184,58 @@ def test_discover_finds_updates_and_a_review_can_be_left(person, remote, desk, d
     person.finds("Traffic count")
     assert Desk(dirs).server("sky") == before
     person.finds("Update to 2.0.0…")
+
+
+@pytest.fixture
+def bundled():
+    """An entry whose package is a bundle, which asks for several secrets, and the server that has the file."""
+    start = {"command": "node", "args": ["${__dirname}/main.js", "${user_config.keys}"]}
+    keys = {"type": "string", "title": "Keys", "sensitive": True, "multiple": True, "required": True}
+    manifest = {"manifest_version": "0.3", "name": "box", "version": "1.0.0", "user_config": {"keys": keys}}
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:
+        zipped.writestr("manifest.json", json.dumps(manifest | {"server": {"type": "node", "mcp_config": start}}))
+        zipped.writestr("main.js", "")
+    with FakeRegistry() as files:
+        files.script = [(200, packed.getvalue())]
+        package = {"registryType": "mcpb", "identifier": f"{files.address}/box.mcpb"}
+        package["fileSha256"] = hashlib.sha256(packed.getvalue()).hexdigest()
+        yield listed("com.example/box", packages=[package]), files
+
+
+def test_a_bundle_is_downloaded_looked_over_and_given_several_secrets(person, remote, bundled, dirs):
+    entry, files = bundled
+    remote.entries = [entry]
+    files.script.insert(0, (503, {}))
+    person.opens()
+    person.window.discover()
+    person.picks(LIST, "box")
+    person.clicks("Download")
+    person.reads("Adding problem", "HTTP 503")
+    person.clicks("Download")
+    person.reads("What will run", "main.js")
+    assert not person.desk.servers()
+    person.types("Keys 1", "first-fake")
+    person.types("Keys 2", "second-fake")
+    assert "fake" not in person.finds("Keys 2").displayText() + person.finds("What will run").text()
+    person.clicks("Add")
+    person.finds("Server tabs")
+    server = person.desk.server("box")
+    assert server.options.origin.version == "1.0.0" and os.path.isfile(server.args[0]) and "fake" not in str(server)
+    assert revealed(server, Keychain(dirs))[0].args[1:] == ("first-fake", "second-fake")
+
+
+def test_a_pasted_entry_with_a_bundle_can_be_edited_by_hand(person, bundled, dirs):
+    person.opens()
+    person.window.import_text(json.dumps(bundled[0]["server"]))
+    person.finds("Download")
+    person.clicks("Edit by hand")
+    person.reads("Command", "node")
+    assert list(dirs.data.glob("bundles/box-*/main.js"))
+
+
+def test_a_server_that_was_added_another_way_is_marked(person, remote):
+    person.opens(Server("mine", "npx", ("-y", "@example/sky@0.9")))
+    person.window.discover()
+    person.types(SEARCH, "rain")
+    person.sees("Added as mine, not from this registry")
+    assert note_of(person, 0) == "Added"

@@ -229,7 +229,7 @@ def test_a_keychain_that_refuses_leaves_a_way_on(person, monkeypatch):
     pastes(person, snippet(plain={}, notes={"API_KEY": KEY}))
     person.clicks("Add")
     person.reads("Adding problem", "locked")
-    assert list(person.desk.library.servers()) == ["plain"]
+    assert list(person.desk.library.servers()) == []
     person.clicks("Save secrets as plain text")
     person.waits(lambda: person.window.server_page)
     assert person.rows("Servers") == ["plain", "notes"]

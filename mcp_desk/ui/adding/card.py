@@ -163,14 +163,14 @@ class Card(QWidget):
             words = _spelled(preview(draft.proposal, draft.answers), self._dirs)
         except DeskError as error:
             words = error.message
-        self._runs.set_text(words)
+        self._runs.set_text("Known once the bundle is downloaded." if draft.to_download else words)
         self._runs.setReadOnly(True)
 
     def _look(self) -> tuple[str, str]:
         """What is missing, and where secrets would go. Both ask the system."""
         proposal, runtime, where = self.draft.proposal, "", "the keychain"
         with suppress(DeskError):  # it is said on adding
-            runtime = missing(preview(proposal, {}), self._dirs)
+            runtime = "" if self.draft.to_download else missing(preview(proposal, {}), self._dirs)
             where = Keychain(self._dirs).where() if any(each.secret for each in proposal.inputs) else ""
         return runtime, where
 

@@ -11,7 +11,7 @@ from mcp_desk.servers.server import Server
 
 class Draft:
     def __init__(self, proposal: Proposal) -> None:
-        self.ways = (proposal, *proposal.ways)
+        self.ways = [proposal, *proposal.ways]
         self.way = 0
         self.wanted = True
         self.typed_name = ""
@@ -34,6 +34,11 @@ class Draft:
     @property
     def wished_name(self) -> str:
         return self.typed_name or self.ways[0].name
+
+    @property
+    def to_download(self) -> bool:
+        """A bundle that is not here yet has only its file to show for a command."""
+        return bool(self.proposal.prepare) and self.so_far().command.endswith(".mcpb")
 
     def problems(self) -> dict[str, str]:
         return problems(self.proposal, self.answers)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from mcp_desk.base.wording import one_line
@@ -14,6 +14,43 @@ from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS
 from mcp_desk.ui.settings.lines import Choice
+
+
+class _Secrets(QWidget):
+    """A hidden field for each value, and always an empty one for the next."""
+
+    edited = Signal()
+
+    def __init__(self, name: str, values: tuple[str, ...]) -> None:
+        super().__init__()
+        self._name, self._column = name, column(on=self, spacing=XS)
+        self._fields: list[QLineEdit] = []
+        for value in (*values, ""):
+            self._append(value)
+        self.setFocusProxy(self._fields[0])
+
+    def text(self) -> str:
+        return "\n".join(field.text() for field in self._fields)
+
+    def add(self, value: str) -> None:
+        self._fields[-1].setText(value)
+
+    def setEchoMode(self, mode: QLineEdit.EchoMode) -> None:
+        for field in self._fields:
+            field.setEchoMode(mode)
+
+    def _append(self, value: str) -> None:
+        field = line_field(f"{self._name} {len(self._fields) + 1}", "Another value" if self._fields else "", "mono")
+        field.setEchoMode(self._fields[0].echoMode() if self._fields else QLineEdit.EchoMode.Password)
+        field.setText(value)
+        field.textChanged.connect(self._changed)
+        self._fields.append(field)
+        self._column.addWidget(field)
+
+    def _changed(self) -> None:
+        if self._fields[-1].text():
+            self._append("")
+        self.edited.emit()
 
 
 class InputField(QWidget):
@@ -34,12 +71,12 @@ class InputField(QWidget):
         controls = row((field, 1), spacing=XS)
         if asked.kind in ("file", "folder"):
             controls.addWidget(icon_button("folder", f"Choose {name}", self._browse))
-        if asked.secret and isinstance(field, QLineEdit):
+        if asked.secret and isinstance(field, QLineEdit | _Secrets):
             eye = icon_button("eye", f"Show {name}")
             eye.setCheckable(True)
             modes = (QLineEdit.EchoMode.Password, QLineEdit.EchoMode.Normal)
             eye.toggled.connect(lambda shown: field.setEchoMode(modes[shown]))
-            controls.addWidget(eye)
+            controls.addWidget(eye, alignment=Qt.AlignmentFlag.AlignTop)
         parts = column(on=self, spacing=XS)
         if not isinstance(field, QCheckBox):
             parts.addLayout(row(ElidedLabel(name, font="strong"), Badge("" if asked.required else "optional"), None))
@@ -53,7 +90,7 @@ class InputField(QWidget):
         if isinstance(field, QCheckBox):
             return ("true" if field.isChecked() else "false",)
         text = field.value() if isinstance(field, Choice) else field.text()
-        return tuple(filter(None, text.splitlines() if isinstance(field, TextBox) else [text]))
+        return tuple(filter(None, text.splitlines() if isinstance(field, TextBox | _Secrets) else [text]))
 
     def show_problem(self, problem: str) -> None:
         self._problem.setText(problem)
@@ -65,7 +102,7 @@ class InputField(QWidget):
             self._kept.setText(f"Kept in {where}.")
             self._kept.show()
 
-    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Choice[str] | TextBox | QLineEdit":
+    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Choice[str] | TextBox | _Secrets | QLineEdit":
         asked, first = self.asked, answer[0] if answer else ""
         if asked.kind == "boolean" and asked.default:
             box = QCheckBox(caption(self._name))
@@ -79,7 +116,11 @@ class InputField(QWidget):
             choice.set_value(first)
             choice.currentIndexChanged.connect(self._tell)
             return choice
-        if asked.multiple and not asked.secret:
+        if asked.multiple and asked.secret:
+            secrets = _Secrets(self._name, answer)
+            secrets.edited.connect(self._tell)
+            return secrets
+        if asked.multiple:
             lines = TextBox(self._name, json=True, most_lines=5)
             lines.set_hint("One on each line")
             lines.set_text("\n".join(answer))
@@ -102,5 +143,7 @@ class InputField(QWidget):
         if isinstance(self._field, TextBox):
             self._field.set_text("\n".join(dict.fromkeys((*self.answer(), str(path)))))
             self._tell()
+        elif isinstance(self._field, _Secrets):
+            self._field.add(str(path))
         elif isinstance(self._field, QLineEdit):
             self._field.setText(str(path))

@@ -159,8 +159,14 @@ class AddPage(QWidget):
         self._box.setFocus()
 
     def _edit_by_hand(self) -> None:
+        if self._form:
+            self._form.unpack(self._show_editor)
+        else:
+            self._show_editor()
+
+    def _show_editor(self) -> None:
         editor = self._modes.turn_to("by hand", self._build_editor)
-        if self._form and (draft := self._form.draft) and not draft.proposal.prepare:  # that one is yet to be unpacked
+        if self._form and (draft := self._form.draft):
             with suppress(DeskError):
                 editor.prefill(replace(draft.so_far(), name=draft.name))
         editor.focus_command()

@@ -1,7 +1,7 @@
 """The servers that were understood, to be looked over, filled in, added and registered."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -14,6 +14,7 @@ from mcp_desk.base.wording import count
 from mcp_desk.desk import Desk
 from mcp_desk.importing.adding import answered, finished, forget
 from mcp_desk.importing.proposal import Proposal
+from mcp_desk.registry.ways import opened
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import KeychainError
 from mcp_desk.servers.server import Server
@@ -23,7 +24,7 @@ from mcp_desk.ui.adding.host_ticks import HostTicks
 from mcp_desk.ui.forms.text_box import ENTER
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import ElidedLabel, action, button, submit_action
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, submit_action
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.rows import Row, RowList
@@ -40,7 +41,8 @@ class ProposalForm(QWidget):
         self._desk = desk
         self._drafts: list[Draft] = []
         self._card: Card | None = None
-        self._busy = False
+        self._busy = ""
+        """What is under way, in a word."""
         self._twin_finder = Worker(self)
         self._list: RowList[Draft] = RowList("Servers found", _describe)
         self._list.chosen.connect(self._show_draft)
@@ -55,6 +57,7 @@ class ProposalForm(QWidget):
         self._status = ElidedLabel(tone="muted")
         self._status.setAccessibleName("To be added")
         self._buttons = (
+            button("Download", partial(self.submit, start=False), "accent"),
             button("Add and start", partial(self.submit, start=True), "accent"),
             button("Add", partial(self.submit, start=False)),
         )
@@ -102,16 +105,25 @@ class ProposalForm(QWidget):
         wanted = [draft for draft in self._drafts if draft.wanted]
         if self._busy or not wanted:
             return
+        if absent := [draft for draft in wanted if draft.to_download]:
+            work = self._prepare(absent, partial(self._show_downloaded, absent[0]))
+            self._begin("Downloading…", work, self._problem.fail)
+            return
         if unready := next((draft for draft in wanted if draft.problems() or draft.name_problem()), None):
             self._show_draft(unready)
             assert self._card
             field = self._card.insist()
             QTimer.singleShot(0, field, lambda: self._area.ensureWidgetVisible(field))  # once it is laid out
             return
-        self._problem.hide()
-        self._busy = True
-        self._show_status()
-        attempt(self._add(wanted, start, plain), partial(self._fail, start))
+        self._begin("Adding…", self._add(wanted, start, plain), partial(self._fail, start))
+
+    def unpack(self, then: Do) -> None:
+        """Put the files of the server that shows in their place, if it brings any."""
+        if not (self.draft and self.draft.proposal.prepare):
+            then()
+        elif not self._busy:
+            work = self._prepare([self.draft], partial(self.unpack, then) if self.draft.to_download else then)
+            self._begin("Unpacking…", work, self._problem.fail)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
@@ -123,11 +135,36 @@ class ProposalForm(QWidget):
         else:
             super().keyPressEvent(event)
 
+    async def _prepare(self, drafts: list[Draft], then: Do) -> None:
+        """Download a bundle, or unpack one that is here."""
+        shown = self._drafts
+        try:
+            for draft, way, proposal in [(draft, draft.way, draft.proposal) for draft in drafts]:
+                draft.ways[way] = await asyncio.to_thread(opened, proposal)
+        finally:
+            self._busy = ""
+            current, self._card = self.draft, None
+            self._show_draft(current)
+        if self._drafts is shown and self.isVisible():
+            then()
+
+    def _show_downloaded(self, draft: Draft) -> None:
+        self._show_draft(draft)
+        self._problem.say("ok", "Downloaded and checked. Look it over, then add it.")
+        self.take_focus()
+
+    def _begin(self, words: str, work: Awaitable[None], failed: Callable[[DeskError], object]) -> None:
+        self._problem.hide()
+        self._busy = words
+        self._show_status()
+        attempt(work, failed)
+
     async def _add(self, drafts: list[Draft], start: bool, plain: bool) -> None:
-        """After a failure, those that were added count as already there, so trying again finishes the job."""
+        """All of them or none."""
         desk, places = self._desk, self._hosts.places()
         chosen = [(draft, draft.proposal, dict(draft.answers), draft.name) for draft in drafts]
         servers: dict[str, Server] = {}
+        made: set[str] = set()
         try:
             there = desk.servers()
             for draft, proposal, answers, name in chosen:
@@ -135,16 +172,14 @@ class ProposalForm(QWidget):
                     servers[twin] = there[twin]
                     continue
                 server = await asyncio.to_thread(finished, proposal, answers, desk.dirs, name=name, plain=plain)
-                try:
-                    desk.save(server)
-                except DeskError:
-                    made = references(server) - references(answered(proposal, answers))
-                    await asyncio.to_thread(forget, made, desk.dirs)
-                    raise
+                made |= references(server) - references(answered(proposal, answers))
                 servers[server.name] = server
-                draft.typed_name = draft.twin = server.name
+            desk.save_all([server for name, server in servers.items() if server is not there.get(name)])
+        except DeskError:
+            await asyncio.to_thread(forget, made, desk.dirs)
+            raise
         finally:
-            self._busy = False
+            self._busy = ""
             self._review()
         if places:
             self._changes.make(partial(desk.hosts.plan.register, list(servers.values()), places))
@@ -205,10 +240,12 @@ class ProposalForm(QWidget):
 
     def _show_status(self) -> None:
         wanted, found = sum(draft.wanted for draft in self._drafts), len(self._drafts)
+        absent = any(draft.wanted and draft.to_download for draft in self._drafts)
         for each in self._buttons:
+            each.setVisible(absent == (each is self._buttons[0]))
             each.setEnabled(bool(wanted) and not self._busy)
         some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else ""
-        self._status.setText("Adding…" if self._busy else some)
+        self._status.setText(self._busy or some)
         self._all.setText(words := "Leave all out" if wanted == found else "Include all")
         self._all.setAccessibleName(words)
         self._list.repaint_rows()
@@ -222,6 +259,8 @@ def _describe(draft: Draft) -> Row:
         return Row(name, "Left out", glyph="ring")
     if draft.name_problem():
         return Row(name, "Needs another name", glyph="warning", glyph_tone="error")
+    if draft.to_download:
+        return Row(name, "To download", glyph="clock")
     if open_points := len(draft.problems()):
         return Row(name, f"Needs {count(open_points, 'value')}", glyph="warning", glyph_tone="warning")
     return Row(name, "Already there" if draft.twin else "Ready", glyph="check-circle", glyph_tone="ok")

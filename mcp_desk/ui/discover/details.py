@@ -61,8 +61,9 @@ class Details(QWidget):
     def show_added(self, servers: Sequence[Server], registry: Registry) -> None:
         empty(self._added)
         for server in servers[:_MOST_ADDED]:
-            assert server.options.origin
-            text = f"Added as {one_line(server.name, 40)}, version {one_line(server.options.origin.version, 24)}"
+            origin = registry.origin_of(server)
+            how = f"version {one_line(origin.version, 24)}" if origin else "not from this registry"
+            text = f"Added as {one_line(server.name, 40)}, {how}"
             line = row(Glyph(16, "check-circle", "ok"), (ElidedLabel(text), 1), margins=(S, XS))
             line.addWidget(button("Open", partial(self._open_server, server.name), "link"))
             if newer := registry.newer(server):

@@ -47,7 +47,7 @@ class EntryPane(QWidget):
         if servers:
             text = "You can add it once more, with other answers or another way to run it."
             again = ("Add another", partial(self._add_another, entry, registry))
-            self._below.turn_to("notice", EmptyState).set("check-circle", "It is in your library", text, again)
+            self._below.turn_to("notice", EmptyState).set("check-circle", "You have it already", text, again)
         elif not before or (before[0].text, *before[1:]) != (entry.text, [], registry):
             self._propose(entry, registry)
 

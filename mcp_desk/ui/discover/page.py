@@ -45,6 +45,10 @@ class DiscoverPage(QWidget):
         self._feed = self._new_feed()
         self._added: dict[str, list[Server]] = {}
         """By an entry's name, the library's servers that came from it."""
+        self._others: list[Server] = []
+        """Those that were added another way."""
+        self._recognised: dict[str, list[Server]] = {}
+        """By the text of an entry that has been in sight, those of the others that run it."""
         self._listed: tuple[object, str] = (None, "")
         """The entries and the words that the list was made from."""
         self._total = 0
@@ -81,7 +85,8 @@ class DiscoverPage(QWidget):
         self._filter.returnPressed.connect(self._go_to_list)
         self._list.chosen.connect(self._choose)
         self._list.entered.connect(lambda _: self._enter())
-        watch(desk.library.changed, self, lambda: self._look_at_library() if self.isVisible() else None)
+        for event in (desk.library.changed, desk.hosts.changed):
+            watch(event, self, lambda: self._look_at_library() if self.isVisible() else None)
         watch(desk.preferences.changed, self, lambda: self._arrive() if self.isVisible() else None)
 
     def focus_filter(self) -> None:
@@ -116,18 +121,27 @@ class DiscoverPage(QWidget):
         self._feed.read(even_if_fresh=True)
 
     def _look_at_library(self) -> None:
-        self._added = {}
+        self._added, self._others, self._recognised = {}, [], {}
         with suppress(FileError):  # the window says what is wrong with the file
-            for server in self._desk.library.servers().values():
+            for server in self._desk.servers().values():
                 if origin := self._feed.registry.origin_of(server):
                     self._added.setdefault(origin.name, []).append(server)
+                else:
+                    self._others.append(server)
         self._check.setVisible(bool(self._added))
         self._relist()
         self._say_how_it_stands()
 
+    def _servers_of(self, entry: Entry) -> list[Server]:
+        if self._others and entry.text not in self._recognised:
+            from mcp_desk.registry.recognising import running
+
+            self._recognised[entry.text] = running(entry, self._others)
+        return self._added.get(entry.name, []) + self._recognised.get(entry.text, [])
+
     def _describe(self, entry: Entry) -> Row:
         plain = partial(Row, entry.title, entry.description or entry.name)
-        if servers := self._added.get(entry.name):
+        if servers := self._servers_of(entry):
             return plain("Update", "accent") if any(map(self._feed.registry.newer, servers)) else plain("Added", "ok")
         return plain("Deprecated", "warning") if entry.status == "deprecated" else plain(entry.byline(20))
 
@@ -190,7 +204,7 @@ class DiscoverPage(QWidget):
                 self._right.addWidget(self._pane)  # built now, so that the first choice need not wait for it
             return None
         pane = self._right.turn_to("entry", lambda: self._pane)
-        pane.show_entry(entry, self._added.get(entry.name, ()), self._feed.registry)
+        pane.show_entry(entry, self._servers_of(entry), self._feed.registry)
         return pane
 
     @cached_property
