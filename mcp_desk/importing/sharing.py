@@ -25,7 +25,7 @@ from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import SHORTEST, looks_secret
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE, new_reference
-from mcp_desk.suites.portable import _without_secrets
+from mcp_desk.suites.portable import secrets_as_variables
 from mcp_desk.suites.variables import variable_name
 
 _INPUT = re.compile(r"\$\{input:([^}]*)\}")
@@ -102,7 +102,7 @@ class _Shared:
     def _blanked(self, server: Server, dirs: Dirs) -> Server:
         if REFERENCE.search(server.command + server.cwd + server.options.env_file):
             raise UsageError(f"“{server.name}” has a keychain secret in its command or a path. Move it to a variable.")
-        hidden, names = _without_secrets(with_texts(_without_secret_defaults(server), _with_key_marked), dirs)
+        hidden, names = secrets_as_variables(with_texts(_without_secret_defaults(server), _with_key_marked), dirs)
         used: dict[str, None] = {}
 
         def blank(name: str) -> str:

@@ -41,7 +41,7 @@ class _Nowhere(Keychain):
 
 def written(server: Server, folder: Path, dirs: Dirs) -> tuple[JsonObject, list[str]]:
     """For a file in `folder`, with a note on each thing that a clone will lack."""
-    server, made = _without_secrets(server, dirs)
+    server, made = secrets_as_variables(server, dirs)
     paths = _Paths(server, folder, dirs)
     options = {key: value for key, value in server.options.to_json().items() if key in _OPTIONS}
     if server.options.roots:
@@ -93,7 +93,7 @@ def read(stored: JsonObject, folder: Path, dirs: Dirs) -> tuple[Server, list[str
     return server, list(dict.fromkeys(needed))
 
 
-def _without_secrets(server: Server, dirs: Dirs) -> tuple[Server, list[str]]:
+def secrets_as_variables(server: Server, dirs: Dirs) -> tuple[Server, list[str]]:
     """And the variables that stand for them."""
 
     def short(name: str, value: str) -> bool:
