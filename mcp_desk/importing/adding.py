@@ -5,10 +5,12 @@ import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, ServerError, UsageError
+from mcp_desk.importing.addresses import built
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.blanks import blank_in
 from mcp_desk.servers.concealing import concealed, references, revealed, with_secrets
@@ -23,13 +25,10 @@ MASK = "••••••"
 def preview(proposal: Proposal, answers: Answers) -> Server:
     """To show, never to save: an input that still needs an answer is `<KEY>`, and each secret is masked."""
     given = _settled(proposal, answers)
-    for each in proposal.inputs:
-        if each.secret:
-            given[each.key] = tuple(text if PLACEHOLDER.fullmatch(text) else MASK for text in given[each.key])
-        if each.required and not given[each.key]:
-            given[each.key] = (f"<{each.key}>",)
+    lacking = {each.key: (f"<{each.key}>",) for each in proposal.inputs if each.required and not given[each.key]}
     blanks = tuple(f"<{each.key}>" for each in proposal.inputs)
-    return with_secrets(proposal.build(given), lambda text: text if text.endswith((MASK, *blanks)) else MASK)
+    server = built(proposal, given | lacking, lambda _: MASK, lacking)
+    return with_secrets(server, lambda text: text if text.endswith((MASK, *blanks)) else MASK)
 
 
 def problems(proposal: Proposal, answers: Answers) -> dict[str, str]:
@@ -42,7 +41,7 @@ def answered(proposal: Proposal, answers: Answers, name: str = "") -> Server:
     """With its secrets as plain text. It has no effects, and raises `UsageError` for answers that will not do."""
     if wrong := problems(proposal, answers):
         raise UsageError(" ".join(wrong.values()))
-    server = replace(proposal.build(_settled(proposal, answers)), name=name.strip() or proposal.name)
+    server = replace(built(proposal, _settled(proposal, answers), str), name=name.strip() or proposal.name)
     server.check()
     return server
 
@@ -60,15 +59,13 @@ def finished(proposal: Proposal, answers: Answers, dirs: Dirs, *, name: str = ""
     keychain, given = Keychain(dirs), _settled(proposal, answers)
     made: list[str] = []
 
+    @cache
     def kept(text: str) -> str:
-        if PLACEHOLDER.fullmatch(text):
-            return text
         made.append(conceal(text, keychain))
         return made[-1]
 
     try:
-        given |= {each.key: tuple(map(kept, given[each.key])) for each in proposal.inputs if each.secret}
-        return concealed(replace(proposal.build(given), name=server.name), keychain)
+        return concealed(replace(built(proposal, given, kept), name=server.name), keychain)
     except FileError:
         forget(made, dirs)
         raise

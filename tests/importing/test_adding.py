@@ -66,6 +66,45 @@ def test_answers_that_will_not_do(wanted, texts, problem, dirs):
     assert not prepared
 
 
+@pytest.mark.parametrize(
+    ("example", "answer", "wanted"),
+    [
+        ("postgres://me:<password>@db/x", "p@ss/w:rd#é%", "postgres://me:p%40ss%2Fw%3Ard%23%C3%A9%25@db/x"),
+        ("postgres://me:<password>@db/x", "p%40ssword", "postgres://me:p%40ssword@db/x"),
+        ("postgres://me:<password>@db/x", "${MINE}", "postgres://me:${MINE}@db/x"),
+        ("postgres://<login>@db/x", "me@work:p:ss/word", "postgres://me%40work:p%3Ass%2Fword@db/x"),
+        ("https://a.example/?api_key=<key>&b=1", "a+b&c d==", "https://a.example/?api_key=a%2Bb%26c%20d%3D%3D&b=1"),
+        ("https://<host>/mcp", "a.example:8443", "https://a.example:8443/mcp"),
+        ("https://<host>/mcp", "https://a.example/", "https://a.example/mcp"),
+        ("sqlite:///<name>", "my data/a.db", "sqlite:///my data/a.db"),
+        ("<address>", "https://a.example/?a=b c", "https://a.example/?a=b c"),
+    ],
+)
+def test_an_answer_inside_an_address(example, answer, wanted, dirs):
+    (proposal,) = understand(f"npx a-mcp '{example}'", dirs)
+    answers = {proposal.inputs[0].key: (answer,)}
+    assert finished(proposal, answers, dirs, plain=True).args[-1] == wanted
+    assert revealed(finished(proposal, answers, dirs), Keychain(dirs))[0].args[-1] == wanted
+
+
+def test_one_secret_is_encoded_only_where_it_is_in_an_address(dirs):
+    snippet = '{"command": "a", "args": ["db://me:${input:password}@db"], "env": {"P": "${input:password}"}}'
+    (proposal,) = understand(snippet, dirs)
+    answers = {"password": ("p@ssword",)}
+    kept = finished(proposal, answers, dirs)
+    assert "ssword" not in repr((kept, preview(proposal, answers)))
+    server = revealed(kept, Keychain(dirs))[0]
+    assert (server.args, server.env) == (("db://me:p%40ssword@db",), {"P": "p@ssword"})
+
+
+def test_a_batch_is_saved_whole_or_not_at_all(desk):
+    desk.save_all([Server("a", "x"), Server("b", "x")])
+    for last in ("a", "c"):
+        with pytest.raises(UsageError, match="exists already"):
+            desk.save_all([Server("c", "x"), Server(last, "y")])
+    assert list(desk.library.servers()) == ["a", "b"]
+
+
 def test_free_name():
     assert [free_name(name, {"a", "a-2"}) for name in "ab"] == ["a-3", "b"]
 
