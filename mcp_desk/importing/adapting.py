@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.wording import listing, one_line
 from mcp_desk.hosts.dialect import with_texts
-from mcp_desk.servers.commandline import split
+from mcp_desk.servers.commandline import is_address, split
 from mcp_desk.servers.runtimes import runtime_of, stem
 from mcp_desk.servers.server import Server
 
@@ -15,12 +16,15 @@ _SWITCH = re.compile(
 )
 """The options of `docker run` that take no value."""
 _BARE_VARIABLE = re.compile(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
+_LISTENS = re.compile(r"(?i)(?:^| )(?:--transport|-t)[ =](?:http|sse|streamable[-_]?http)(?= |$)")
+_EXAMPLE_HOST = re.compile(r"(?i)://(?:[\w-]+\.)*example\.(?:com|org|net)(?![\w.-])")
 
 
 def adapted(server: Server, dirs: Dirs, notes: list[str]) -> Server:
     server = with_texts(server, lambda text: _respelled(text, dirs))
     if dirs.system != "windows":
         server = _without_cmd(server, notes)
+    notes += _doubts(server)
     return _on_stdio(server, notes)
 
 
@@ -28,6 +32,15 @@ def passed_on(server: Server) -> list[str]:
     """The variables that `docker run -e NAME` takes from its own environment."""
     options = (" ".join(server.args[at:end]) for at, end in _container_options(server))
     return [found[1] for option in options if (found := re.fullmatch(r"(?:-e ?|--env[ =])([A-Za-z_]\w*)", option))]
+
+
+def _doubts(server: Server) -> Iterator[str]:
+    """What cannot be mended for the user."""
+    bridges = any(map(is_address, server.args))
+    if not bridges and (option := _LISTENS.search(" ".join(server.args))):
+        yield f"With “{option[0].strip()}” it will not answer here. Drop that, or run it yourself and add its address."
+    if names := [name for name, value in server.env.items() if _EXAMPLE_HOST.search(value)]:
+        yield f"The address in {one_line(listing(names))} is only an example. Put your own in its place."
 
 
 def _respelled(text: str, dirs: Dirs) -> str:

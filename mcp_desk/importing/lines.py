@@ -26,9 +26,12 @@ _PREPARES = re.compile(
     r" (?:install|build|tap|get)"
     r"|git|curl|wget|make|mkdir|cp|mv|cd|chmod|source|echo|cat|irm|iwr)(?: |$)"
 )
+_PIPED = re.compile(r"(?<!\|)\|(?!\|| *(?:sudo|(?:ba|z)?sh|iex)\b)")
+"""Into anything but a shell, which is how a downloaded installer is run."""
 _INSTALLER = re.compile(
     r"(?:^| )(?:@smithery/cli\S*|smithery|fastmcp|mcp|@michaellatman/mcp-get\S*|mcpm) (?:mcp )?install |^npx (?:-y )?"
     r"(?:install-mcp|add-mcp)|^\S+ (?:plugin|extensions) (?:install|marketplace) "
+    r"|^(?:npx|bunx|uvx) (?:-y )?[^\s-]\S* (?:setup|init|install)(?: -|$)"
 )
 _ADDERS = {
     "claude": "Claude Code",
@@ -64,7 +67,8 @@ def examples_of(text: str, dirs: Dirs) -> list[Example]:
     try:
         lines = [line for line in commands(text, dirs.system, blanks=True) if line.command]
     except UsageError as error:
-        raise NoServer(_prepares(first) if _PREPARES.match(first) else error.message) from None
+        prepares = _PREPARES.match(first) and not _PIPED.search(first)
+        raise NoServer(_prepares(first) if prepares else error.message) from None
     found: list[Example] = []
     refusals = []
     for line in lines:
@@ -91,10 +95,11 @@ def _prepares(line: str) -> str:
 def _examples(line: Pasted, dirs: Dirs) -> list[Example]:
     program, args = stem(line.command), line.args
     spoken = " ".join([program, *args])
-    if program in _ADDERS and args[:1] == ("mcp",) and args[1:2] != ("serve",):
+    adds = args[:2] == ("mcp", "add") and not runtime_of(program)  # most agents have copied this command
+    if adds or (program in _ADDERS and args[:1] == ("mcp",) and args[1:2] != ("serve",)):
         if args[1:2] not in (("add",), ("add-json",)):
             raise NoServer(f"That adds no server. Give a “{program} mcp add” line.")
-        return _added(args[2:], f"{_ADDERS[program]} command", dirs)
+        return _added(args[2:], f"{_ADDERS.get(program, one_line(program, 40))} command", dirs)
     if "--add-mcp" in args[:-1]:
         return _in_json(args[args.index("--add-mcp") + 1], "VS Code command", "", dirs)
     if _PREPARES.match(spoken) or program in ("activate", "."):

@@ -1,5 +1,6 @@
 """JSON as READMEs, chats and word processors leave it. It is mended in place, so a mistake keeps its position."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -11,13 +12,14 @@ _BACKSLASH, _QUOTE = "\ufdd0", "\ufdd1"
 """Noncharacters, which stand for these two while the text is parsed."""
 START = re.compile(r"""(?m)^[^\S\n]*+(\{|\[(?=\s*+\{)|["“”„'][^"“”'\n]{1,200}["“”'][^\S\n]*:)|(?<=: )(\{(?=\s*["“]))""")
 _TOKEN = re.compile(
-    r"""(?P<path>"[A-Za-z]:\\(?!\\)[^"“”\n]*+["”])"""
+    r"""(?P<path>"[A-Za-z]:\\(?!\\)[^"“”\n]*+["”](?=\s*+(?:[,:}\]#]|/[/*]|\Z)|[^\S\n]*+\n))"""
     r"""|(?P<text>"(?:[^"\\\n]++|\\.)*+"(?![\w@/.-])|["“”„](?:[^"“”\\\n]++|\\.)*+["“”]|['‘’][^'‘’\n]*+['‘’])"""
     r"|(?P<aside>//[^\n]*|/\*.*?(?:\*/|\Z)|#[^\n]*|(?:\.\.\.|…)[\w .…-]*+,?|[^\S\n]|[\u200b-\u200d\u2060\ufeff])"
     r"|(?P<word>[\w.+-]+)|[^\n]",
     re.DOTALL,
 )
 _ESCAPES_ONLY = re.compile(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_LONE_BACKSLASH = re.compile(r'(?<!\w)[A-Za-z]:\\(?![\\"/])')
 _MEMBER = re.compile(r'\s*+"[^"\n]*+":\s*+\{')
 _GOES_ON = re.compile(r'\s*(?:,\s*)?["}\]]')
 
@@ -27,8 +29,21 @@ def documents(text: str) -> Iterator[Json]:
     at = 0
     while start := START.search(text, at):
         first = start.start(start.lastindex or 0)
-        piece, at = _mended(text, first)
-        yield _restored(_parsed(piece, text, first))
+        if at := _end_if_sound(text, first):
+            yield _parsed(text[first:at], text, first)
+        else:
+            piece, at = _mended(text, first)
+            yield _restored(_parsed(piece, text, first))
+
+
+def _end_if_sound(text: str, start: int) -> int:
+    """Of an object that needs no mending, which is slow and has to guess. Otherwise 0."""
+    try:
+        value, end = json.JSONDecoder().raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return 0
+    doubtful = _GOES_ON.match(text, end) or _LONE_BACKSLASH.search(text, start, end) or "\xa0" in text[start:end]
+    return end if isinstance(value, dict) and not doubtful else 0
 
 
 def _mended(text: str, start: int) -> tuple[str, int]:
@@ -64,7 +79,7 @@ def _mended(text: str, start: int) -> tuple[str, int]:
 
 def _inside(string: str) -> str:
     inner = string[1:-1]
-    if "\\" in inner and (not _ESCAPES_ONLY.fullmatch(inner) or re.search(r'(?<!\w)[A-Za-z]:\\(?![\\"/])', inner)):
+    if "\\" in inner and (not _ESCAPES_ONLY.fullmatch(inner) or _LONE_BACKSLASH.search(inner)):
         # A Windows path as Explorer shows it. In C:\new\tools, \n and \t are no escapes.
         share = 2 if re.match(r"\\\\\w", inner) else 0
         inner = _BACKSLASH * share + re.sub(r'\\[\\"]|(\\)', lambda it: _BACKSLASH if it[1] else it[0], inner[share:])

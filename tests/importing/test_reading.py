@@ -95,6 +95,21 @@ def test_what_was_changed_is_noted(linux):
         assert part in notes
 
 
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("npx tides --transport http --port 80", "“--transport http” it will not answer"),
+        ("TIDES_URL=https://tides.example.com npx tides", "TIDES_URL is only an example"),
+    ],
+)
+def test_what_cannot_work_as_written_is_noted(line, note, linux):
+    assert note in understand(line, linux)[0].notes[0]
+
+
+def test_a_bridge_to_http_is_not_doubted(linux):
+    assert understand("uvx mcp-proxy --transport sse https://a.example/sse", linux)[0].notes == ()
+
+
 def test_windows_keeps_cmd(linux):
     (found,) = understand(r'claude mcp add a -- cmd /c npx a "%APPDATA%\a b"', replace(linux, system="windows"))
     assert words(found) == ["cmd", "/c", "npx", "a", r"${APPDATA}\a b"]
