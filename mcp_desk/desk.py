@@ -143,7 +143,7 @@ class Desk:
             self.save_all([server])
             return
         if renamed := before.name != server.name:
-            self._check_name(server)
+            self._check_name(server, self.hosts.found())
         self.library.save(server, replacing=before.name)
         if renamed:
             self.definitions.rename(before.name, server.name)
@@ -155,16 +155,16 @@ class Desk:
 
     def save_all(self, servers: Sequence[Server]) -> None:
         """Add all of these servers, or none."""
-        for server in servers:
-            self._check_name(server)
-        self.library.add_all(servers)
         found = self.hosts.found()
+        for server in servers:
+            self._check_name(server, found)
+        self.library.add_all(servers)
         for server in servers:
             if server.name not in found:
                 self.definitions.forget(server.name)  # those of a server that was removed
 
-    def _check_name(self, server: Server) -> None:
-        if self.hosts.found().get(server.name, server) != server:
+    def _check_name(self, server: Server, found: dict[str, Server]) -> None:
+        if found.get(server.name, server) != server:
             hosts = listing([host.name for host in self.hosts.registered_in(server.name)])
             raise UsageError(f"{hosts} already has another server named “{server.name}”. Choose another name.")
 
@@ -206,6 +206,11 @@ class Desk:
         with suppress(FileError):  # not at once, since a removal can be undone
             if self._library_changed and not any(config.fault for config in self.hosts.configs()):
                 self.definitions.keep_only(self.servers())
+        if self._library_changed or "connections" in vars(self):  # only the window has those
+            from mcp_desk.importing import unpacked
+
+            if unpacked.home(self.dirs).is_dir():
+                unpacked.sweep(self.hosts)
         if "history" in vars(self):
             self.history.close()
             if problem := self.history.problem:

@@ -13,7 +13,7 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.cli.output import read_secret, say, show, show_json
 from mcp_desk.desk import Desk
-from mcp_desk.importing import adding
+from mcp_desk.importing import adding, download
 from mcp_desk.importing.proposal import Input, Proposal
 from mcp_desk.importing.runtimes import missing
 from mcp_desk.servers.commandline import join
@@ -51,6 +51,9 @@ def arguments(parser: ArgumentParser) -> None:
 def add(desk: Desk, proposals: Sequence[Proposal], options: Namespace) -> int:
     """Add all that are chosen, or none."""
     choices = _chosen(proposals, options)
+    for choice in choices:
+        if choice.proposal.source == download.SOURCE and not options.dry_run:
+            _fetch(choice)
     _take_answers(choices, options)
     if not options.json:
         for choice in choices:
@@ -77,6 +80,15 @@ def _chosen(proposals: Sequence[Proposal], options: Namespace) -> list[_Choice]:
             raise UsageError(f"--way is a number up to {len(ways)} for {proposal.name}. --dry-run lists the ways.")
         choices.append(_Choice(ways[options.way - 1], ways, options.name.strip() or proposal.name))
     return choices
+
+
+def _fetch(choice: _Choice) -> None:
+    from mcp_desk.registry.ways import opened
+
+    say(" ".join((f"{choice.name}:", *choice.proposal.notes)))
+    bundle = opened(choice.proposal)
+    choice.ways = tuple(bundle if way is choice.proposal else way for way in choice.ways)
+    choice.proposal = bundle
 
 
 def _inputs(choices: list[_Choice]) -> dict[str, tuple[_Choice, Input]]:
@@ -204,21 +216,18 @@ def _save(desk: Desk, choices: list[_Choice], options: Namespace) -> None:
 
 def _save_all(desk: Desk, choices: list[_Choice], plain: bool) -> list[Server]:
     servers: list[Server] = []
-    saved: list[str] = []
     try:
         for choice in choices:
             servers.append(adding.finished(choice.proposal, choice.answers, desk.dirs, name=choice.name, plain=plain))
-        for choice, server in zip(choices, servers, strict=True):
-            desk.save(server)
-            saved.append(server.name)
-            choice.status = "added"
+        if servers:
+            desk.save_all(servers)
     except BaseException as error:
-        for name in saved:
-            desk.library.remove(name)
         adding.forget([each for server in servers for each in references(server)], desk.dirs)
         if isinstance(error, KeychainError):
             raise KeychainError(error.message, "Nothing was added. --plain saves secrets in the library.") from error
         raise
+    for choice in choices:
+        choice.status = "added"
     return servers
 
 

@@ -14,6 +14,7 @@ from mcp_desk.importing import unpacked
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
 
+SOURCE = "Bundle to download"
 _SILENCE = 60.0
 
 
@@ -41,7 +42,7 @@ def proposal(name: str, url: str, sha256: str, dirs: Dirs) -> Proposal:
         raise Downloaded(path, replace(bundle.proposal(path, dirs), name=name))
 
     note = f"It is downloaded from {one_line(url, 300)} and checked. You then see its command, before it is added."
-    return Proposal(name, "Bundle to download", lambda _: Server(name, str(path)), notes=(note,), prepare=prepare)
+    return Proposal(name, SOURCE, lambda _: Server(name, str(path)), notes=(note,), prepare=prepare)
 
 
 def _download(url: str, sha256: str, path: Path) -> None:

@@ -19,8 +19,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
+from mcp_desk.desk import Desk
 from mcp_desk.importing import adding, archive, bundle, server_json, unpacked
 from mcp_desk.importing.download import Downloaded
+from mcp_desk.servers.server import Server
 from tests.importing.test_server_json import ODD, places
 from tests.support import posix_only
 
@@ -228,8 +230,49 @@ def test_an_unused_bundle_goes_once_no_undo_can_need_it(pack, desk, dirs, monkey
     assert held(dirs) == []
 
 
+@pytest.mark.parametrize(
+    ("work", "swept"),
+    [
+        (lambda desk: desk.servers(), False),
+        (lambda desk: desk.connections, True),
+        (lambda desk: desk.save(Server("a", "x")), True),
+    ],
+)
+def test_bundles_are_swept_after_the_window_and_after_a_change(work, swept, pack, dirs):
+    added(pack(), dirs)
+    with Desk(dirs) as desk:
+        work(desk)
+    assert any(path.suffix == ".unused" for path in held(dirs)) == swept
+
+
+def test_the_command_line_adds_a_bundle_only_once_it_is_answered(cli, pack, desk, dirs):
+    assert "--set key=VALUE" in cli("import", str(pack())).stderr
+    assert held(dirs) == []
+    assert cli("import", str(pack()), "--set", "key=k").returncode == 0
+    assert Path(desk.server("notes").args[0]).is_file()
+
+
+def test_the_command_line_adds_a_listed_bundle_in_one_step(cli, listed, desk, dirs, home):
+    (home / "server.json").write_text(json.dumps(listed("/notes.mcpb")))
+    assert "Bundle to download" in cli("import", "server.json", "--dry-run").stdout
+    assert held(dirs) == []
+    done = cli("import", "server.json", "--set", "key=k")
+    assert (done.returncode, "main.py" in done.stdout) == (0, True)
+    assert Path(desk.server("jot").args[0]).is_file()
+
+
 @pytest.fixture
-def download(pack, dirs):
+def download(listed, dirs):
+    def download(path, sha256=None):
+        with pytest.raises(DeskError) as raised:
+            adding.finished(server_json.proposal(listed(path, sha256), dirs), {}, dirs)
+        return raised.value
+
+    return download
+
+
+@pytest.fixture
+def listed(pack):
     content = pack().read_bytes()
 
     class Handler(BaseHTTPRequestHandler):
@@ -242,16 +285,14 @@ def download(pack, dirs):
         def log_message(self, *_):
             pass
 
-    def download(path, sha256=None):
+    def listed(path, sha256=None):
         item = {"registryType": "mcpb", "identifier": f"http://127.0.0.1:{web.server_port}{path}"}
         item["fileSha256"] = hashlib.sha256(content).hexdigest() if sha256 is None else sha256
-        with pytest.raises(DeskError) as raised:
-            adding.finished(server_json.proposal({"name": "a.b/jot", "packages": [item]}, dirs), {}, dirs)
-        return raised.value
+        return {"name": "a.b/jot", "packages": [item]}
 
     with HTTPServer(("127.0.0.1", 0), Handler) as web:
         threading.Thread(target=web.serve_forever, args=(0.01,)).start()
-        yield download
+        yield listed
         web.shutdown()
 
 
