@@ -132,6 +132,7 @@ def apply(app: QApplication, scheme: Colors) -> None:
             palette.setColor(each, QColor(value))
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.faint))
+    app.setStyleSheet("")  # one sheet in the place of another restyles each widget once for each of its ancestors
     app.setPalette(palette)
     names = asdict(scheme) | {"icons": resource("icons").as_posix()}
     names |= {f"{tone}_tint": f"#1c{names[tone][1:]}" for tone in ("accent", "ok", "warning", "error", "muted")}
