@@ -239,3 +239,5 @@ def test_a_server_that_was_added_another_way_is_marked(person, remote):
     person.types(SEARCH, "rain")
     person.sees("Added as mine, not from this registry")
     assert note_of(person, 0) == "Added"
+    person.clicks("Open")
+    assert person.window.server_page.server.name == "mine" and person.finds("Servers").hasFocus()

@@ -143,7 +143,8 @@ class ProposalForm(QWidget):
                 draft.ways[way] = await asyncio.to_thread(opened, proposal)
         finally:
             self._busy = ""
-            current, self._card = self.draft, None
+            if (current := self.draft) in drafts:  # or the user has moved on, and may be typing
+                self._card = None
             self._show_draft(current)
         if self._drafts is shown and self.isVisible():
             then()

@@ -212,9 +212,12 @@ class DiscoverPage(QWidget):
         from mcp_desk.ui.discover.entry_pane import EntryPane
 
         window = cast("Window", self.window())
-        return EntryPane(
-            self._desk, self._tell_added, window.show_server, lambda name: window.show_server(name).review_update()
-        )
+
+        def show(name: str) -> None:
+            """With the focus in the sidebar: Qt would choose a host’s button, where a stray Space registers it."""
+            self._tell_added([self._desk.server(name)], False)
+
+        return EntryPane(self._desk, self._tell_added, show, lambda name: window.show_server(name).review_update())
 
     def _enter(self) -> None:
         if pane := self._show_chosen():

@@ -13,6 +13,7 @@ from mcp_desk.importing import adding
 from mcp_desk.importing.proposal import Answers
 from mcp_desk.registry.update import Update
 from mcp_desk.servers.concealing import references
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.inputs import InputField
 from mcp_desk.ui.kit import theme
@@ -76,6 +77,10 @@ class UpdatePane(QWidget):
         self._show_diff()
         self._agree.setEnabled(True)
         (self._fields[0] if self._fields else self._agree).setFocus()
+        if any(each.secret for each in update.proposal.inputs):
+            where = await asyncio.to_thread(Keychain(dirs).where)
+            for field in self._fields:
+                field.say_kept(where)
 
     def _answers(self) -> Answers:
         return {field.asked.key: field.answer() for field in self._fields}

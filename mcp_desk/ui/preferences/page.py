@@ -11,6 +11,7 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.base.preferences import THEMES
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
+from mcp_desk.registry.registry import address_of
 from mcp_desk.ui.faults import copy_diagnostics
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import watch
@@ -37,7 +38,7 @@ class PreferencesPage(QWidget):
         self._host, self._host_path = choice("Host"), ElidedLabel(tone="muted", font="mono")
         self._host_path.setAccessibleName("Host’s file")
         self._host.activated.connect(self._show_host_path)
-        self._registry = line_field("Registry address", "The official MCP Registry")
+        self._registry = line_field("Registry address", address_of(""))
         self._registry.editingFinished.connect(self._save_registry)
         self._registry_problem = label(tone="error", font="small", wrap=True)
         self._registry_problem.setAccessibleName("Registry problem")
@@ -73,7 +74,7 @@ class PreferencesPage(QWidget):
                 "Registry",
                 self._registry,
                 self._registry_problem,
-                _hint("Where Discover searches. Leave it empty for the official one."),
+                _hint("Where Discover searches. Leave it empty for the default."),
             ),
             _section(
                 "Data",
@@ -122,7 +123,7 @@ class PreferencesPage(QWidget):
             return
         self._registry_problem.hide()
         self._registry.setText(address := self._desk.preferences.now().registry)
-        self._banner.say("ok", f"Discover now searches {address or 'the official MCP Registry'}.")
+        self._banner.say("ok", f"Discover now searches {address_of(address)}.")
 
     def _show_hosts(self) -> None:
         chosen = self._host.currentData()
