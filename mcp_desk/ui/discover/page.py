@@ -214,7 +214,7 @@ class DiscoverPage(QWidget):
         window = cast("Window", self.window())
 
         def show(name: str) -> None:
-            """With the focus in the sidebar: Qt would choose a host’s button, where a stray Space registers it."""
+            """With the focus in the sidebar: Qt would choose a host's button, where a stray Space registers it."""
             self._tell_added([self._desk.server(name)], False)
 
         return EntryPane(self._desk, self._tell_added, show, lambda name: window.show_server(name).review_update())
