@@ -1,11 +1,12 @@
 """An example's command, changed where it could not work on this machine as it was written."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.wording import listing, one_line
+from mcp_desk.base.wording import one_line
 from mcp_desk.hosts.dialect import with_texts
 from mcp_desk.servers.commandline import is_address, split
 from mcp_desk.servers.runtimes import runtime_of, stem
@@ -17,13 +18,17 @@ _SWITCH = re.compile(
 """The options of `docker run` that take no value."""
 _BARE_VARIABLE = re.compile(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
 _LISTENS = re.compile(r"(?i)(?:^| )(?:--transport|-t)[ =](?:http|sse|streamable[-_]?http)(?= |$)")
-_EXAMPLE_HOST = re.compile(r"(?i)://(?:[\w-]+\.)*example\.(?:com|org|net)(?![\w.-])")
+_AUTHORS_RUNNER = re.compile(r"/(?:Users|home)/[\w.-]+/.*/(npx|uvx?|bunx|node)")
+_EXAMPLE_HOST = re.compile(r"(?i)(?:^|://|=)((?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.-])")
 
 
 def adapted(server: Server, dirs: Dirs, notes: list[str]) -> Server:
     server = with_texts(server, lambda text: _respelled(text, dirs))
     if dirs.system != "windows":
         server = _without_cmd(server, notes)
+    if (runner := _AUTHORS_RUNNER.fullmatch(server.command)) and not os.path.lexists(server.command):
+        notes.append(f"{one_line(server.command)} is not on this machine, so it became “{runner[1]}”.")
+        server = replace(server, command=runner[1])
     notes += _doubts(server)
     return _on_stdio(server, notes)
 
@@ -39,8 +44,8 @@ def _doubts(server: Server) -> Iterator[str]:
     bridges = any(map(is_address, server.args))
     if not bridges and (option := _LISTENS.search(" ".join(server.args))):
         yield f"With “{option[0].strip()}” it will not answer here. Drop that, or run it yourself and add its address."
-    if names := [name for name, value in server.env.items() if _EXAMPLE_HOST.search(value)]:
-        yield f"The address in {one_line(listing(names))} is only an example. Put your own in its place."
+    if host := next(filter(None, map(_EXAMPLE_HOST.search, (*server.env.values(), *server.args))), None):
+        yield f"{one_line(host[1])} is only an example. Put your own address in its place."
 
 
 def _respelled(text: str, dirs: Dirs) -> str:

@@ -95,6 +95,8 @@ def _prepares(line: str) -> str:
 def _examples(line: Pasted, dirs: Dirs) -> list[Example]:
     program, args = stem(line.command), line.args
     spoken = " ".join([program, *args])
+    if line.command in ("/mcp", "/plugin"):
+        raise NoServer("That is typed inside an agent, and starts no server. Give the README's config snippet instead.")
     adds = args[:2] == ("mcp", "add") and not runtime_of(program)  # most agents have copied this command
     if adds or (program in _ADDERS and args[:1] == ("mcp",) and args[1:2] != ("serve",)):
         if args[1:2] not in (("add",), ("add-json",)):

@@ -99,7 +99,8 @@ def test_what_was_changed_is_noted(linux):
     ("line", "note"),
     [
         ("npx tides --transport http --port 80", "“--transport http” it will not answer"),
-        ("TIDES_URL=https://tides.example.com npx tides", "TIDES_URL is only an example"),
+        ("TIDES_URL=https://tides.example.com npx tides", "tides.example.com is only an example"),
+        ("npx tides --host=example.org", "example.org is only an example"),
     ],
 )
 def test_what_cannot_work_as_written_is_noted(line, note, linux):
