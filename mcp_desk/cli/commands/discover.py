@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from mcp_desk.base.errors import ServerError, UsageError
@@ -113,14 +112,10 @@ def _entry(registry: Registry, name: str) -> Entry:
 
 
 def _add(desk: Desk, registry: Registry, options: Namespace) -> int:
-    from mcp_desk.registry.ways import opened, proposal_for
+    from mcp_desk.registry.ways import proposal_for
 
-    first = proposal_for(_entry(registry, options.add.strip()), registry.address, desk.dirs)
-    first, *others = (
-        opened(way) if number == options.way and not options.dry_run else way
-        for number, way in enumerate((first, *first.ways), 1)
-    )
-    return proposals.add(desk, [replace(first, ways=tuple(others))], options)
+    proposal = proposal_for(_entry(registry, options.add.strip()), registry.address, desk.dirs)
+    return proposals.add(desk, [proposal], options)
 
 
 def _list_updates(desk: Desk, registry: Registry, options: Namespace) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
 from mcp_desk.importing.adding import already_there, answered, free_name, problems
+from mcp_desk.importing.addresses import built
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
 
@@ -46,7 +47,8 @@ class Draft:
     def so_far(self) -> Server:
         """With its secrets as plain text, and `<KEY>` where an answer is missing."""
         given = {each.key: self.answers.get(each.key, each.default) for each in self.proposal.inputs}
-        return self.proposal.build(given | {key: given[key] or (f"<{key}>",) for key in self.problems()})
+        blank = [key for key in self.problems() if not given[key]]
+        return built(self.proposal, given | {key: (f"<{key}>",) for key in blank}, str, blank)
 
     def name_problem(self) -> str:
         if self.clashes and not self.twin:
