@@ -14,10 +14,10 @@ from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.programs import Programs, split_by
 from mcp_desk.doctor.trial.surroundings import Surroundings, as_host_runs, merged, surroundings
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import Dialect, Entry
-from mcp_desk.hosts.diffs import secrets_in
+from mcp_desk.hosts.entries.dialect import Dialect, Entry
+from mcp_desk.hosts.entries.diffs import secrets_in
+from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.hosts.references import stood_for
 from mcp_desk.hosts.table import Host
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.library import Library

@@ -19,7 +19,7 @@ from mcp_desk.servers.library import Library
 
 if TYPE_CHECKING:
     from mcp_desk.doctor.trial.trial import Trial
-    from mcp_desk.hosts.plan import Plan
+    from mcp_desk.hosts.changes.plan import Plan
     from mcp_desk.traffic.store import TrafficStore
 
 _OF_ALL = ("unreadable-file", "syntax", "byte-order-mark", "repeated-key", "untrusted-project", "too-many-tools")

@@ -8,8 +8,8 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count
 
 if TYPE_CHECKING:
+    from mcp_desk.hosts.changes.plan import Plan
     from mcp_desk.hosts.config import Place
-    from mcp_desk.hosts.plan import Plan
 
 Severity = Literal["error", "advice"]
 """An error is something that does not work. Only errors make a command exit with 1."""

@@ -9,10 +9,10 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.doctor.finding import Fix
 from mcp_desk.doctor.programs import split_by
-from mcp_desk.hosts.commands import with_full_path
+from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, where
 from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.entries.commands import with_full_path
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.hosts.plan import Ask, Draft, Plan, where
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.blanks import is_secret_name
 from mcp_desk.servers.server import Server

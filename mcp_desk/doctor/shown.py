@@ -1,8 +1,8 @@
 """An entry's command, as the user is shown it before a test."""
 
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.diffs import secrets_in
+from mcp_desk.hosts.entries.dialect import Entry
+from mcp_desk.hosts.entries.diffs import secrets_in
 from mcp_desk.servers.commandline import join
 from mcp_desk.traffic.redact import Redactor
 

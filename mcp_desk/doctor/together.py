@@ -6,8 +6,8 @@ from dataclasses import replace
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.wording import count
 from mcp_desk.doctor.finding import Finding
+from mcp_desk.hosts.changes.plan import Edit, Plan, where
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.plan import Edit, Plan, where
 from mcp_desk.hosts.reader import Reader
 
 

@@ -2,8 +2,8 @@
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.guessing import SWITCHES, understood
+from mcp_desk.hosts.entries.dialect import Entry
+from mcp_desk.hosts.entries.guessing import SWITCHES, understood
 
 
 def translated(name: str, raw: Json, place: Place) -> JsonObject | None:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.hosts.commands import for_host, same
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.launched import through_bridge, through_launcher
-from mcp_desk.hosts.references import stood_for
+from mcp_desk.hosts.entries.commands import for_host, same
+from mcp_desk.hosts.entries.dialect import Entry
+from mcp_desk.hosts.entries.launched import through_bridge, through_launcher
+from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.servers.server import Server
 
 State = Literal["absent", "registered", "off", "differs", "invalid"]
@@ -70,7 +70,7 @@ class Cell:
     @property
     def diff(self) -> str:
         """From the host's entry to the one that registering would write, with secrets masked."""
-        from mcp_desk.hosts.diffs import diff
+        from mcp_desk.hosts.entries.diffs import diff
 
         place, name, dialect = self.place, self.server.name, self.place.host.dialect
         if self.state in ("registered", "off"):

@@ -10,10 +10,10 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.hosts.dialect import Entry
+from mcp_desk.hosts.entries.dialect import Entry
+from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.hosts.formats.editor import Flaw, Keys
 from mcp_desk.hosts.formats.json_text import JsonText
-from mcp_desk.hosts.launched import seen_through
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
 

@@ -19,12 +19,12 @@ from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
-    from mcp_desk.hosts.history import History
-    from mcp_desk.hosts.mending import Mending
-    from mcp_desk.hosts.plan import Plan
-    from mcp_desk.hosts.planner import Planner
-    from mcp_desk.hosts.snapshots import Loss, Snapshots
-    from mcp_desk.hosts.writer import Outcome
+    from mcp_desk.hosts.changes.history import History
+    from mcp_desk.hosts.changes.mending import Mending
+    from mcp_desk.hosts.changes.plan import Plan
+    from mcp_desk.hosts.changes.planner import Planner
+    from mcp_desk.hosts.changes.snapshots import Loss, Snapshots
+    from mcp_desk.hosts.changes.writer import Outcome
 
 PATIENCE = 1.4
 """Seconds that servers must stay away before they count as lost."""
@@ -98,25 +98,25 @@ class Hosts:
 
     @cached_property
     def history(self) -> "History":
-        from mcp_desk.hosts.history import History
+        from mcp_desk.hosts.changes.history import History
 
         return History(self.files.dirs.data)
 
     @cached_property
     def plan(self) -> "Planner":
-        from mcp_desk.hosts.planner import Planner
+        from mcp_desk.hosts.changes.planner import Planner
 
         return Planner(self.files, self._library, self.history)
 
     @cached_property
     def mend(self) -> "Mending":
-        from mcp_desk.hosts.mending import Mending
+        from mcp_desk.hosts.changes.mending import Mending
 
         return Mending(self.files, self.check)
 
     def running(self, plan: "Plan") -> list[Host]:
         """The hosts that are open now, and would save over this change."""
-        from mcp_desk.hosts.writer import running_apps
+        from mcp_desk.hosts.changes.writer import running_apps
 
         return [app.host for app in running_apps(plan)]
 
@@ -125,7 +125,7 @@ class Hosts:
 
         With `restart`, a host that would save over the change is asked to quit first, and is opened again afterwards.
         """
-        from mcp_desk.hosts.writer import Writer
+        from mcp_desk.hosts.changes.writer import Writer
 
         outcome = Writer(self.files, self._library, self.history, self._snapshots).apply(plan, restart=restart)
         if outcome.change:
@@ -149,7 +149,7 @@ class Hosts:
 
     @cached_property
     def _snapshots(self) -> "Snapshots":
-        from mcp_desk.hosts.snapshots import Snapshots
+        from mcp_desk.hosts.changes.snapshots import Snapshots
 
         return Snapshots(self.files.dirs.data)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.hosts import dialects, paths, switches
-from mcp_desk.hosts.dialect import Dialect
+from mcp_desk.hosts import paths, switches
+from mcp_desk.hosts.entries import dialects
+from mcp_desk.hosts.entries.dialect import Dialect
 from mcp_desk.hosts.formats.editor import Editor, Keys
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.toml_editor import TomlEditor

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from itertools import count
 from urllib.parse import quote
 
-from mcp_desk.hosts.dialect import texts, with_texts
+from mcp_desk.hosts.entries.dialect import texts, with_texts
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server

@@ -10,11 +10,11 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.client.bridge.command import bridged_name
-from mcp_desk.hosts.commands import RUNNERS
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import texts, with_texts
+from mcp_desk.hosts.entries.commands import RUNNERS
+from mcp_desk.hosts.entries.dialect import texts, with_texts
+from mcp_desk.hosts.entries.losses import losses
 from mcp_desk.hosts.formats.json_editor import JsonEditor
-from mcp_desk.hosts.losses import losses
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.importing import unpacked
 from mcp_desk.importing.share_links import LINKS

@@ -9,10 +9,10 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import listing, one_line
-from mcp_desk.hosts import dialects
-from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.guessing import understood
-from mcp_desk.hosts.launched import seen_through
+from mcp_desk.hosts.entries import dialects
+from mcp_desk.hosts.entries.dialect import Entry
+from mcp_desk.hosts.entries.guessing import understood
+from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.importing.asking import Example
 from mcp_desk.importing.proposal import Input
 from mcp_desk.servers.commandline import commands, is_address, suggest_name

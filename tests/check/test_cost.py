@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from mcp_desk.check.cost import of_hosts, of_tools
 from mcp_desk.client.memory import Memory
-from mcp_desk.hosts.watching import Watching
+from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.servers.server import Options
 from tests.check.samples import real_servers, tool
 from tests.support import fixture_server, needs_shared

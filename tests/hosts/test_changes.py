@@ -13,9 +13,9 @@ import pytest
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.desk import Desk
-from mcp_desk.hosts import history
+from mcp_desk.hosts.changes import history
+from mcp_desk.hosts.changes.plan import Draft
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.hosts.plan import Draft
 from mcp_desk.hosts.table import CLAUDE_DESKTOP
 from mcp_desk.servers.server import Server
 from tests.support import posix_only

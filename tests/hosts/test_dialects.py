@@ -9,7 +9,7 @@ import pytest
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.hosts.cell import Cell
-from mcp_desk.hosts.diffs import secrets_in
+from mcp_desk.hosts.entries.diffs import secrets_in
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.server import Server
 from tests.support import posix_only

@@ -33,7 +33,7 @@ def watch(frame, event, called):
                 owner.flush()
             os._exit(99)
 
-import mcp_desk.hosts.writer as writer
+import mcp_desk.hosts.changes.writer as writer
 apply = writer.Writer.apply
 writer.Writer.apply = lambda *args, **options: sys.setprofile(watch) or apply(*args, **options)
 main()

@@ -179,6 +179,6 @@ def test_reading_imports_nothing_that_only_writing_needs(cursor):
     cursor.write({"a": {"command": "x"}})
     code = (
         "import sys; from mcp_desk.desk import Desk, Dirs; print(*Desk(Dirs.of_this_machine()).hosts.found(),"
-        "*{'psutil', 'filelock', 'difflib', 'mcp_desk.hosts.planner'} & set(sys.modules))"
+        "*{'psutil', 'filelock', 'difflib', 'mcp_desk.hosts.changes.planner'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["a"]

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcp_desk.base.errors import FileError
-from mcp_desk.hosts.mending import Collision
-from mcp_desk.hosts.typed_text import for_typing, with_line_ends
+from mcp_desk.hosts.changes.mending import Collision
+from mcp_desk.hosts.changes.typed_text import for_typing, with_line_ends
 
 TEXT = '{\n  "theme": "dark",\n  "size": 1,\n  "mcpServers": {\n    "a": {"command": "x"}\n  }\n}\n'
 

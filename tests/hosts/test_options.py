@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from mcp_desk.hosts.dialect import with_texts
+from mcp_desk.hosts.entries.dialect import with_texts
 from mcp_desk.servers.server import Options, Server
 
 

@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.hosts import processes
-from mcp_desk.hosts.processes import Known, Scanner
-from mcp_desk.hosts.recognising import Signature, host_of, words_of
+from mcp_desk.hosts.live import processes
+from mcp_desk.hosts.live.processes import Known, Scanner
+from mcp_desk.hosts.live.recognising import Signature, host_of, words_of
 from mcp_desk.hosts.table import CURSOR
 from mcp_desk.servers.server import Server
 from tests.hosts.strangers import Strangers

@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from mcp_desk.base.errors import FileError
-from mcp_desk.hosts import running, writer
+from mcp_desk.hosts.changes import writer
 from mcp_desk.hosts.hosts import Hosts
+from mcp_desk.hosts.live import running
 from mcp_desk.hosts.table import CLAUDE_DESKTOP
 from mcp_desk.servers.server import Server
 from tests.hosts.stand_in import StandIn

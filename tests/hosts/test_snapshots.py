@@ -9,7 +9,7 @@ import pytest
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.hosts import hosts as hosts_module
-from mcp_desk.hosts import snapshots
+from mcp_desk.hosts.changes import snapshots
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.server import Server
@@ -175,7 +175,7 @@ def test_a_hosts_own_lock_is_waited_for_and_one_left_behind_is_taken(desk, host_
     cline = host_file(desk.hosts, "cline")
     before = cline.write({"a": A})
     (lock := cline.path.with_name(f"{cline.path.name}.lock")).mkdir()
-    monkeypatch.setattr("mcp_desk.hosts.writer._LOCK_LASTS", 0)
+    monkeypatch.setattr("mcp_desk.hosts.changes.writer._LOCK_LASTS", 0)
     os.utime(lock, (time.time() + 60,) * 2)
     with pytest.raises(FileError, match="is locked by Cline"):
         cline.register(NOTES)

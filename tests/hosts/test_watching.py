@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from mcp_desk.base.errors import UsageError
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
-from mcp_desk.hosts.recognising import launched
+from mcp_desk.hosts.live.recognising import launched
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.concealing import concealed, references, revealed
 from mcp_desk.servers.keychain import Keychain

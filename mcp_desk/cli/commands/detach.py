@@ -6,7 +6,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.cli.commands.register import carry_out, plain_argument, plan_arguments
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.detaching import THE_REST, WRITE_SECRETS
+from mcp_desk.hosts.changes.detaching import THE_REST, WRITE_SECRETS
 
 
 def arguments(parser: ArgumentParser) -> None:

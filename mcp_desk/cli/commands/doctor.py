@@ -10,8 +10,8 @@ from mcp_desk.cli import findings
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
 from mcp_desk.doctor.finding import Finding
+from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.plan import Plan
 from mcp_desk.hosts.settings import project_folder
 
 

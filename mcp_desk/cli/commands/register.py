@@ -7,11 +7,11 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import invalid_entry
-from mcp_desk.hosts.commands import anchored
+from mcp_desk.hosts.changes.plan import Plan
+from mcp_desk.hosts.changes.watching import MOVE_SECRETS
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.plan import Plan
+from mcp_desk.hosts.entries.commands import anchored
 from mcp_desk.hosts.table import HOSTS
-from mcp_desk.hosts.watching import MOVE_SECRETS
 from mcp_desk.servers.server import Server
 
 

@@ -16,7 +16,7 @@ from mcp_desk.doctor.rules.paths import has_folder
 from mcp_desk.doctor.rules.values import is_unsettled
 from mcp_desk.doctor.trial import logs
 from mcp_desk.doctor.trial.habits import habits_of
-from mcp_desk.hosts.commands import RUNNERS, interpreter_of
+from mcp_desk.hosts.entries.commands import RUNNERS, interpreter_of
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.runtimes import stem

@@ -8,7 +8,7 @@ from mcp_desk.base.wording import count
 from mcp_desk.client.memory import Memory
 from mcp_desk.doctor.cases import Case, FileCase
 from mcp_desk.doctor.finding import Finding
-from mcp_desk.hosts.dialect import Entry
+from mcp_desk.hosts.entries.dialect import Entry
 
 
 def duplicates(case: FileCase) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from mcp_desk.base.wording import listing
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
-from mcp_desk.hosts.launched import through_launcher
+from mcp_desk.hosts.entries.launched import through_launcher
 from mcp_desk.servers.server import Server
 
 _MEANT = {

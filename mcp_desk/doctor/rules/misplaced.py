@@ -10,9 +10,9 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.doctor.cases import FileCase
 from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.translating import translated
+from mcp_desk.hosts.changes.plan import Draft, Edit, Plan, named, where
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.formats.editor import Flaw, Keys
-from mcp_desk.hosts.plan import Draft, Edit, Plan, named, where
 from mcp_desk.hosts.table import exists
 
 _TOP_KEYS = {"mcpservers", "mcpserver", "servers", "contextservers", "mcp"}

@@ -13,7 +13,7 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.values import is_unsettled
-from mcp_desk.hosts.references import exposed
+from mcp_desk.hosts.entries.references import exposed
 
 _LOCAL_DATABASE = re.compile(r"://[^/@]*@(localhost|127\.0\.0\.1)\b")
 

@@ -10,11 +10,11 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.doctor.cases import FileCase
 from mcp_desk.doctor.finding import Finding, Fix
+from mcp_desk.hosts.changes.plan import Draft, Plan, where
 from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.diffs import secrets_in
+from mcp_desk.hosts.entries.diffs import secrets_in
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_text import JsonText
-from mcp_desk.hosts.plan import Draft, Plan, where
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.redact import MASK, Redactor
 
@@ -96,7 +96,7 @@ def _lines(case: FileCase, said: str) -> str:
 
 def _mended(config: Config) -> tuple[str, str, bool] | None:
     """A label, a text that the host can read, and whether that is surely what was meant."""
-    from mcp_desk.hosts.mending import objection_to, text_of  # a healthy set-up never pays for it
+    from mcp_desk.hosts.changes.mending import objection_to, text_of  # a healthy set-up never pays for it
 
     content = config.content or b""
     for label, text, sure in _guesses(config, text_of(config)) if len(content) < _LARGEST_GUESSED_AT else ():

@@ -9,7 +9,7 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.trial.habits import habits_of
-from mcp_desk.hosts.plan import Plan
+from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.servers.blanks import blank_in, is_secret_name
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import looks_secret

@@ -11,8 +11,8 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.trial import programs, settings
 from mcp_desk.doctor.trial.attempt import Attempt
 from mcp_desk.doctor.trial.habits import habits_of
-from mcp_desk.hosts.dialect import texts
-from mcp_desk.hosts.recognising import program_name
+from mcp_desk.hosts.entries.dialect import texts
+from mcp_desk.hosts.live.recognising import program_name
 from mcp_desk.servers.blanks import is_secret_name
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import FIRST_STATELESS

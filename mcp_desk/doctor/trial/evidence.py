@@ -12,8 +12,8 @@ import psutil
 from mcp_desk.client.login_shell import environment_of_shell, in_terminal
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.doctor.trial.surroundings import Surroundings, given, of_the_desktop, surroundings
-from mcp_desk.hosts import recognising
 from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.live import recognising
 from mcp_desk.launcher.guard import MARK
 
 

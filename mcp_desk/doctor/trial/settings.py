@@ -9,8 +9,8 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.trial.attempt import Attempt
 from mcp_desk.doctor.trial.habits import habits_of
-from mcp_desk.hosts.dialect import texts
-from mcp_desk.hosts.launched import through_launcher
+from mcp_desk.hosts.entries.dialect import texts
+from mcp_desk.hosts.entries.launched import through_launcher
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.secrets import looks_secret

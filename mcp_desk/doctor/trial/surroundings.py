@@ -16,7 +16,7 @@ from mcp_desk.client.login_shell import in_terminal
 from mcp_desk.doctor.trial.habits import DESKTOP_PATH, habits_of
 from mcp_desk.doctor.trial.logs import logged_path
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import Dialect, with_texts
+from mcp_desk.hosts.entries.dialect import Dialect, with_texts
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.placeholders import fill
 from mcp_desk.servers.server import LONGEST_LIMIT, Server

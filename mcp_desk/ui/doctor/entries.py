@@ -2,7 +2,7 @@
 
 from mcp_desk.base.wording import one_line
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import Entry
+from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.hosts.hosts import Hosts
 
 

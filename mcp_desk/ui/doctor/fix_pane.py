@@ -11,8 +11,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.shown import command_of
+from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.hosts.plan import Plan
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.kit.controls import button, caption, label, line_field, submit_action, tabs

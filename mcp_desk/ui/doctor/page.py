@@ -10,8 +10,8 @@ from mcp_desk.base.wording import count, listing, one_line, printable
 from mcp_desk.desk import Desk
 from mcp_desk.doctor.finding import Finding, tally
 from mcp_desk.doctor.shown import command_of
+from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.plan import Plan
 from mcp_desk.ui.doctor.checkup import Checkup, Registered, Report
 from mcp_desk.ui.doctor.entries import entry_at, host_of
 from mcp_desk.ui.doctor.fix_pane import FixPane

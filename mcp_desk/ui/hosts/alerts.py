@@ -18,8 +18,8 @@ from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.notices import Banner, Choice
 
 if TYPE_CHECKING:
-    from mcp_desk.hosts.plan import Plan
-    from mcp_desk.hosts.snapshots import Loss
+    from mcp_desk.hosts.changes.plan import Plan
+    from mcp_desk.hosts.changes.snapshots import Loss
 
 _MOST = 3
 """Notices at once. The next one shows when one of them is dealt with."""

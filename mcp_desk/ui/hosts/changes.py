@@ -15,8 +15,8 @@ from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.kit.theme import Tone
 
 if TYPE_CHECKING:
-    from mcp_desk.hosts.plan import Plan
-    from mcp_desk.hosts.writer import Outcome
+    from mcp_desk.hosts.changes.plan import Plan
+    from mcp_desk.hosts.changes.writer import Outcome
 
 _MOST_ASKS = 3
 _AGREE = {"replace": "Replace", "plain-secrets": "Write plain values", "repair": "Repair and continue"}

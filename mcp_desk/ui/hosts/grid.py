@@ -13,7 +13,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.references import exposed
+from mcp_desk.hosts.entries.references import exposed
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.grid_detail import GridDetail
 from mcp_desk.ui.hosts.grid_model import Column, columns_of

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.history import Change
+from mcp_desk.hosts.changes.history import Change
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import button, label

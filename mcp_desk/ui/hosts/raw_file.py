@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import listing, printable, size
 from mcp_desk.desk import Desk
+from mcp_desk.hosts.changes.mending import Collision, objection_to, text_of
+from mcp_desk.hosts.changes.typed_text import for_typing, with_line_ends
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.mending import Collision, objection_to, text_of
-from mcp_desk.hosts.typed_text import for_typing, with_line_ends
 from mcp_desk.ui.forms.code_box import CodeBox
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit import theme

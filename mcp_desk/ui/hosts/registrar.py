@@ -8,8 +8,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import listing
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
+from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.plan import Plan
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.notices import Banner, Choice

@@ -15,7 +15,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import count, one_line, size
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.processes import Known, Scanner, Sighting
+from mcp_desk.hosts.live.processes import Known, Scanner, Sighting
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
-from mcp_desk.hosts.references import exposed
+from mcp_desk.hosts.entries.references import exposed
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import attempt, watch

@@ -5,8 +5,8 @@ from functools import partial
 
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.entries.references import exposed
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.hosts.references import exposed
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.notices import Choice
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from mcp_desk.hosts import shapes
-from mcp_desk.hosts.dialect import Dialect
+from mcp_desk.hosts.entries import shapes
+from mcp_desk.hosts.entries.dialect import Dialect
 
 _LOCAL = {"command": "command", "args": "args", "env": "env"}
 _BOTH = _LOCAL | {"url": "url", "headers": "headers"}

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.wording import count, listing
+from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, named, where
+from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import Entry
-from mcp_desk.hosts.plan import Ask, Draft, Plan, named, where
-from mcp_desk.hosts.watching import Watching
+from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.server import Server

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcp_desk.client.bridge.command import bridge_command, bridged_name
-from mcp_desk.hosts.dialect import Entry, texts
+from mcp_desk.hosts.entries.dialect import Entry, texts
 from mcp_desk.launcher.command import unwrap, wrap
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE

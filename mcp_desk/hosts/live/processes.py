@@ -14,9 +14,9 @@ import psutil
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
-from mcp_desk.hosts import recognising
-from mcp_desk.hosts.recognising import Signature, program_name
-from mcp_desk.hosts.running import alive
+from mcp_desk.hosts.live import recognising
+from mcp_desk.hosts.live.recognising import Signature, program_name
+from mcp_desk.hosts.live.running import alive
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.commandline import join, suggest_name
 from mcp_desk.servers.secrets import secrets_of

@@ -8,12 +8,12 @@ from functools import partial
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.files import stamp, unwritable, write_whole
+from mcp_desk.hosts.changes.history import Change, History, file_digest
+from mcp_desk.hosts.changes.plan import Edit, Plan
+from mcp_desk.hosts.changes.snapshots import Snapshots
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.history import Change, History, file_digest
-from mcp_desk.hosts.plan import Edit, Plan
+from mcp_desk.hosts.live.running import RunningApp
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.hosts.running import RunningApp
-from mcp_desk.hosts.snapshots import Snapshots
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library

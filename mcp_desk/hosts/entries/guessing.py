@@ -6,8 +6,8 @@ from dataclasses import replace
 from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.hosts import dialects
-from mcp_desk.hosts.dialect import Dialect, Entry
+from mcp_desk.hosts.entries import dialects
+from mcp_desk.hosts.entries.dialect import Dialect, Entry
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.commandline import split
 

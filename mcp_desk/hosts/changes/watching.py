@@ -9,14 +9,14 @@ from mcp_desk.base.errors import DeskError, FileError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.cell import invalid_entry
+from mcp_desk.hosts.changes.history import History, entry_digest
+from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, named, where
+from mcp_desk.hosts.changes.putting import Putter, Staged, shared_ask
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import Entry, with_texts
-from mcp_desk.hosts.history import History, entry_digest
-from mcp_desk.hosts.launched import through_launcher
-from mcp_desk.hosts.plan import Ask, Draft, Plan, named, where
-from mcp_desk.hosts.putting import Putter, Staged, shared_ask
+from mcp_desk.hosts.entries.dialect import Entry, with_texts
+from mcp_desk.hosts.entries.launched import through_launcher
+from mcp_desk.hosts.entries.references import exposed, with_references_of
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.hosts.references import exposed, with_references_of
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.concealing import concealed, references, revealed
 from mcp_desk.servers.library import Library

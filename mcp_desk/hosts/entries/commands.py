@@ -15,8 +15,8 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.dialect import texts, with_env_file, with_texts
-from mcp_desk.hosts.references import filled_from
+from mcp_desk.hosts.entries.dialect import texts, with_env_file, with_texts
+from mcp_desk.hosts.entries.references import filled_from
 from mcp_desk.servers.launch import at_home, find_program
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.server import Server

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, listing
+from mcp_desk.hosts.changes.plan import Draft, Edit, Plan, where
+from mcp_desk.hosts.changes.snapshots import Loss
+from mcp_desk.hosts.changes.typed_text import merged, with_line_ends
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.plan import Draft, Edit, Plan, where
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.hosts.snapshots import Loss
 from mcp_desk.hosts.table import Host
-from mcp_desk.hosts.typed_text import merged, with_line_ends
 
 
 class Collision(FileError):

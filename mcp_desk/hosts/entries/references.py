@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from mcp_desk.hosts.dialect import Dialect, Entry, texts, with_texts
+from mcp_desk.hosts.entries.dialect import Dialect, Entry, texts, with_texts
 from mcp_desk.servers.concealing import plain_secrets, references
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server

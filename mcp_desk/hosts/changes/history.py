@@ -15,8 +15,8 @@ from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import private_folder, write_whole
+from mcp_desk.hosts.changes.plan import Edit, Plan
 from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.plan import Edit, Plan
 
 MAX_CHANGES = 200
 MAX_BACKUP_BYTES = 256 * 2**20

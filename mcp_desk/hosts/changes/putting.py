@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.hosts.commands import for_host, same
+from mcp_desk.hosts.changes.plan import Ask, Draft, Plan
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.dialect import texts
-from mcp_desk.hosts.diffs import secrets_in
-from mcp_desk.hosts.launched import through_bridge, through_launcher
-from mcp_desk.hosts.losses import bridge_losses, losses, refuse_impossible
-from mcp_desk.hosts.plan import Ask, Draft, Plan
+from mcp_desk.hosts.entries.commands import for_host, same
+from mcp_desk.hosts.entries.dialect import texts
+from mcp_desk.hosts.entries.diffs import secrets_in
+from mcp_desk.hosts.entries.launched import through_bridge, through_launcher
+from mcp_desk.hosts.entries.losses import bridge_losses, losses, refuse_impossible
+from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.hosts.references import stood_for
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library

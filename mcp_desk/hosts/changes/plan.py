@@ -10,8 +10,8 @@ from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.diffs import diff
-from mcp_desk.hosts.references import stood_for
+from mcp_desk.hosts.entries.diffs import diff
+from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.servers.server import Server
 
 

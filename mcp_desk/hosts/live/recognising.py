@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.hosts.running import is_app
+from mcp_desk.hosts.live.running import is_app
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.launch import at_home

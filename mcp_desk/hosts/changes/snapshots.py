@@ -15,10 +15,10 @@ from mcp_desk.base.document import Document
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import locked, stamp
 from mcp_desk.base.wording import count, listing, one_line
+from mcp_desk.hosts.changes.history import entry_digest
+from mcp_desk.hosts.changes.plan import Edit
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.diffs import diff
-from mcp_desk.hosts.history import entry_digest
-from mcp_desk.hosts.plan import Edit
+from mcp_desk.hosts.entries.diffs import diff
 
 MAX_FILES = 64
 MAX_CHARACTERS = 2**20

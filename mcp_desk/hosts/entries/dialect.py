@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.hosts.shapes import NEEDS, Misshapen, Shape
+from mcp_desk.hosts.entries.shapes import NEEDS, Misshapen, Shape
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server, Transport
 

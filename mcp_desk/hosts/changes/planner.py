@@ -11,15 +11,15 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.wording import listing
 from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
-from mcp_desk.hosts.commands import anchored, same
+from mcp_desk.hosts.changes.detaching import Detaching
+from mcp_desk.hosts.changes.history import Change, History, entry_digest, file_digest
+from mcp_desk.hosts.changes.plan import Ask, Draft, Edit, Plan, named, where
+from mcp_desk.hosts.changes.putting import Putter
+from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.detaching import Detaching
-from mcp_desk.hosts.history import Change, History, entry_digest, file_digest
-from mcp_desk.hosts.losses import refuse_impossible
-from mcp_desk.hosts.plan import Ask, Draft, Edit, Plan, named, where
-from mcp_desk.hosts.putting import Putter
+from mcp_desk.hosts.entries.commands import anchored, same
+from mcp_desk.hosts.entries.losses import refuse_impossible
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.hosts.watching import Watching
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server

@@ -7,9 +7,9 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing
-from mcp_desk.hosts import dialects
 from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.dialect import texts
+from mcp_desk.hosts.entries import dialects
+from mcp_desk.hosts.entries.dialect import texts
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 

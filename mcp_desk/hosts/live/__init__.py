@@ -1,0 +1,1 @@
+"""The hosts and servers that are running now."""
