@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import Do
-from mcp_desk.ui.settings.editor import Editor
+from mcp_desk.ui.server_editor.editor import Editor
 
 
 class ByHand(Editor):

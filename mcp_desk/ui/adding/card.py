@@ -23,7 +23,7 @@ from mcp_desk.ui.kit.controls import button, label, line_field
 from mcp_desk.ui.kit.layout import column, empty, frame, row
 from mcp_desk.ui.kit.theme import XS, L, M, S, Tone
 from mcp_desk.ui.kit.worker import Worker
-from mcp_desk.ui.settings.lines import Choice, line, tick
+from mcp_desk.ui.server_editor.lines import Choice, line, tick
 
 _AT_FIRST = 6
 """With more inputs than this, the optional ones are folded away."""

@@ -12,7 +12,7 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.ui.kit.controls import caption, label, tip
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.theme import XS, L, M
-from mcp_desk.ui.settings.lines import tick
+from mcp_desk.ui.server_editor.lines import tick
 
 _COLUMNS = 4
 

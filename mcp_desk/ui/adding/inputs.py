@@ -13,7 +13,7 @@ from mcp_desk.ui.kit.controls import Badge, ElidedLabel, caption, icon_button, l
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS
-from mcp_desk.ui.settings.lines import Choice
+from mcp_desk.ui.server_editor.lines import Choice
 
 
 class _Secrets(QWidget):

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.check.tab import CheckTab
     from mcp_desk.ui.discover.update_link import UpdateLink
     from mcp_desk.ui.replay.recorded import RecordedCall
-    from mcp_desk.ui.settings.editor import Editor
+    from mcp_desk.ui.server_editor.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
     from mcp_desk.ui.suites.tab import TestsTab
     from mcp_desk.ui.toolbox.bar import ToolboxBar
@@ -350,7 +350,7 @@ class ServerPage(QWidget):
         return workbench
 
     def _build_editor(self) -> "Editor":
-        from mcp_desk.ui.settings.editor import Editor
+        from mcp_desk.ui.server_editor.editor import Editor
 
         def save(server: Server) -> None:
             if editor.server_name != self.server.name:  # the user went to another while the keychain was asked

@@ -19,8 +19,8 @@ from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
-from mcp_desk.ui.settings.folders import browse_button, folder_in
-from mcp_desk.ui.settings.lines import line
+from mcp_desk.ui.server_editor.folders import browse_button, folder_in
+from mcp_desk.ui.server_editor.lines import line
 from mcp_desk.ui.toolbox.adding import check_folder, numbered, slug
 
 

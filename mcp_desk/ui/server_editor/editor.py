@@ -20,10 +20,10 @@ from mcp_desk.ui.kit.controls import Do, button, line_field, submit_action
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
-from mcp_desk.ui.settings.address import AddressFields
-from mcp_desk.ui.settings.command import CommandFields
-from mcp_desk.ui.settings.lines import Choice, line
-from mcp_desk.ui.settings.options import OptionFields
+from mcp_desk.ui.server_editor.address import AddressFields
+from mcp_desk.ui.server_editor.command import CommandFields
+from mcp_desk.ui.server_editor.lines import Choice, line
+from mcp_desk.ui.server_editor.options import OptionFields
 
 Receive = Callable[[Server], None]
 """It may refuse the server with a `DeskError`."""

@@ -12,7 +12,7 @@ from mcp_desk.servers.keychain import Keychain
 from mcp_desk.ui.kit.controls import button
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS
-from mcp_desk.ui.settings.pair import Pair
+from mcp_desk.ui.server_editor.pair import Pair
 
 
 class Pairs(QWidget):

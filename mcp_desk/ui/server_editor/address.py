@@ -12,9 +12,9 @@ from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS, M
-from mcp_desk.ui.settings.lines import Choice, line, number_field
-from mcp_desk.ui.settings.pairs import Pairs
-from mcp_desk.ui.settings.secret_offer import SecretOffer
+from mcp_desk.ui.server_editor.lines import Choice, line, number_field
+from mcp_desk.ui.server_editor.pairs import Pairs
+from mcp_desk.ui.server_editor.secret_offer import SecretOffer
 
 _WAYS = {
     "automatic": "In the browser, if the server asks",

@@ -12,8 +12,8 @@ from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS, L, M, S
-from mcp_desk.ui.settings.folders import Folders, browse_button, folder_in
-from mcp_desk.ui.settings.lines import Choice, line, number_field, number_in, tick
+from mcp_desk.ui.server_editor.folders import Folders, browse_button, folder_in
+from mcp_desk.ui.server_editor.lines import Choice, line, number_field, number_in, tick
 
 
 class OptionFields(QWidget):
