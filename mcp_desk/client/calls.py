@@ -14,11 +14,11 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.errors import Disconnected, TimedOut
-from mcp_desk.client.limits import LONGEST_TIMER
 from mcp_desk.client.masking import marks_secrets, masked_result
 from mcp_desk.client.offers import Offer
+from mcp_desk.client.protocol.limits import LONGEST_TIMER
+from mcp_desk.client.protocol.rounds import Rounds, TaskCancelled
 from mcp_desk.client.questions import Declined
-from mcp_desk.client.rounds import Rounds, TaskCancelled
 
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection

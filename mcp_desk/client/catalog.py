@@ -11,13 +11,13 @@ from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.errors import Disconnected, TimedOut, Undelivered
-from mcp_desk.client.limits import time_limit
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.offers import SHELVES, Listing, Offer, Shelf, fetch
+from mcp_desk.client.protocol.limits import time_limit
 from mcp_desk.traffic.redact import Redactor
 
 if TYPE_CHECKING:
-    from mcp_desk.client.session import Session
+    from mcp_desk.client.protocol.session import Session
 
 _ANSWER_LIMIT = 60.0
 _BETWEEN_STREAMS, _LONGEST_PAUSE = 1.0, 30.0

@@ -14,14 +14,15 @@ from mcp_desk.base.errors import DeskError, FileError, ServerError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
-from mcp_desk.client import sdk
 from mcp_desk.client.catalog import Catalog
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
 from mcp_desk.client.launching import alike, prepare, reachable
-from mcp_desk.client.limits import time_limit
-from mcp_desk.client.link import Link, Overhear, StdioLink
+from mcp_desk.client.local.stdio_link import Overhear, StdioLink
 from mcp_desk.client.memory import Memory
 from mcp_desk.client.oauth.sign_in import SignIn
+from mcp_desk.client.protocol import sdk
+from mcp_desk.client.protocol.limits import time_limit
+from mcp_desk.client.protocol.link import Link
 from mcp_desk.client.questions import Questions
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
@@ -33,7 +34,7 @@ from mcp_desk.traffic.store import TrafficStore
 
 if TYPE_CHECKING:
     from mcp_desk.client.calls import Call
-    from mcp_desk.client.session import Session
+    from mcp_desk.client.protocol.session import Session
 
 AnyError = TypeVar("AnyError", bound=DeskError)
 
@@ -320,7 +321,7 @@ class Connection:
     async def _talk(self, link: Link, probe: bool, probed_last_time: bool) -> None:
         """Returns when the link ends."""
         await sdk.loaded()
-        from mcp_desk.client.session import Session
+        from mcp_desk.client.protocol.session import Session
 
         if link.ended.is_set():
             raise Disconnected("It ended before anything was sent.")

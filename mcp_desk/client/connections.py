@@ -11,7 +11,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.connection import Connection, State
-from mcp_desk.client.supervisor import Supervision, Supervisor
+from mcp_desk.client.local.supervisor import Supervision, Supervisor
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, ServerError
 from mcp_desk.base.threads import in_thread
-from mcp_desk.client import login_shell
+from mcp_desk.client.local import login_shell
+from mcp_desk.client.local.process import KnownLaunch
 from mcp_desk.client.memory import Memory
-from mcp_desk.client.process import KnownLaunch
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import plan_launch, with_env_file

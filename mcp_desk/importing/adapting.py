@@ -8,7 +8,8 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.wording import one_line
 from mcp_desk.hosts.entries.dialect import with_texts
-from mcp_desk.servers.commandline import is_address, split
+from mcp_desk.servers.commandline import split
+from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.runtimes import runtime_of, stem
 from mcp_desk.servers.server import Server
 

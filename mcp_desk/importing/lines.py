@@ -13,7 +13,8 @@ from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.importing.asking import Example
 from mcp_desk.importing.loose_json import documents
 from mcp_desk.importing.snippets import example, examples_in
-from mcp_desk.servers.commandline import Pasted, commands, is_address, suggest_name
+from mcp_desk.servers.commandline import Pasted, commands
+from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.runtimes import runtime_of, stem
 from mcp_desk.servers.server import Server
 

@@ -20,8 +20,8 @@ from mcp_desk.importing.asking import Example, proposed
 from mcp_desk.importing.lines import NoServer
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.importing.snippets import MOST_SERVERS, examples_in
-from mcp_desk.servers.commandline import suggest_name
 from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.naming import suggest_name
 
 LARGEST = 2**20
 _TOO_LARGE = "That is over 1 MiB, the most that can be imported. Give only the part with the servers."

@@ -10,8 +10,8 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.doctor.programs import Programs
 from mcp_desk.importing.proposal import Proposal
-from mcp_desk.servers.commandline import suggest_name
 from mcp_desk.servers.launch import find_program
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import toolbox_server
 

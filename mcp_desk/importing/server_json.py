@@ -14,8 +14,9 @@ from mcp_desk.importing.declared import environment_notes, key_of, list_at, obje
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.importing.runners import RUNNERS, image_of
 from mcp_desk.importing.server_settings import Setting, Settings, pairs_of, respelled, words_of
-from mcp_desk.servers.commandline import join, suggest_name
+from mcp_desk.servers.commandline import join
 from mcp_desk.servers.launch import find_program
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server, Transport
 
 _MOST_WAYS = 50

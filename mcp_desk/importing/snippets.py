@@ -15,7 +15,8 @@ from mcp_desk.hosts.entries.guessing import understood
 from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.importing.asking import Example
 from mcp_desk.importing.proposal import Input
-from mcp_desk.servers.commandline import commands, is_address, suggest_name
+from mcp_desk.servers.commandline import commands
+from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.runtimes import runtime_of
 
 MOST_SERVERS = 500

@@ -36,7 +36,7 @@ def with_env_file(server: Server, dirs: Dirs) -> Dirs:
     """The machine as this server sees it: with the variables of its env file over ours."""
     if not (path := env_file_of(server, dirs)):
         return dirs
-    from mcp_desk.servers.commandline import parse_env
+    from mcp_desk.servers.env_text import parse_env
 
     try:
         with path.open(encoding="utf-8") as file:

@@ -16,7 +16,7 @@ from mcp_desk.base.dirs import resource
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.one_window import Request
 from mcp_desk.base.tasks import spawn
-from mcp_desk.client import login_shell
+from mcp_desk.client.local import login_shell
 from mcp_desk.desk import Desk
 
 if TYPE_CHECKING:

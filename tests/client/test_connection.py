@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.client import process
 from mcp_desk.client.calls import Outcome
 from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
+from mcp_desk.client.local import process
 from mcp_desk.servers.server import Options, Server
 from tests.support import fixture_server, gone, posix_only, until
 
@@ -39,7 +39,7 @@ async def test_an_unknown_revision_is_named(connect):
 async def test_a_server_that_cannot_take_the_probe_connects_and_is_not_probed_again(
     connect, logged, monkeypatch, quirk
 ):
-    monkeypatch.setattr("mcp_desk.client.session._PROBE_LIMIT", 0.3 if quirk == "ignores-probe" else 10)
+    monkeypatch.setattr("mcp_desk.client.protocol.session._PROBE_LIMIT", 0.3 if quirk == "ignores-probe" else 10)
     connection = connect(quirk)
     await connection.session()
     await connection.restart()

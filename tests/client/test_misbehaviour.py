@@ -3,10 +3,12 @@ import json
 import pytest
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.client import catalog, link, process
+from mcp_desk.client import catalog
 from mcp_desk.client.calls import Outcome, start_call
 from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
+from mcp_desk.client.local import process
+from mcp_desk.client.local.stdio_link import StdioLink
 from mcp_desk.servers.server import Options
 from tests.support import posix_only, until
 
@@ -32,8 +34,8 @@ async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_rea
 
 
 async def test_a_flood_of_progress_does_not_pile_up(connect, use, monkeypatch):
-    waiting, deliver = [], link.StdioLink._deliver
-    monkeypatch.setattr(link.StdioLink, "_deliver", lambda *a: (deliver(*a), waiting.append(a[0].inbox.qsize())))
+    waiting, deliver = [], StdioLink._deliver
+    monkeypatch.setattr(StdioLink, "_deliver", lambda *a: (deliver(*a), waiting.append(a[0].inbox.qsize())))
     call = await use(connect("unruly"), "misbehave", how="progress-flood", count=20_000)
     assert call.outcome is Outcome.OK
     assert max(waiting) < 5000

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.servers.commandline import Pasted, join, parse_env, split, suggest_name
+from mcp_desk.servers.commandline import Pasted, join, split
+from mcp_desk.servers.env_text import parse_env
+from mcp_desk.servers.naming import suggest_name
 from tests.support import posix_only
 
 SYSTEMS = ["linux", "windows"]

@@ -9,14 +9,15 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.wording import listing
-from mcp_desk.cli.anchoring import anchored, exists
+from mcp_desk.cli.common.anchoring import anchored, exists
+from mcp_desk.cli.common.target import address_arguments, typed_server
 from mcp_desk.cli.output import read_secret, say
-from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import is_address, join, split
+from mcp_desk.servers.commandline import join, split
 from mcp_desk.servers.concealing import plain_secrets
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import at_home, plan_launch
+from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.servers.vault import new_reference
 

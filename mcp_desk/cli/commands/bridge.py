@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import IO
 
 from mcp_desk.base.errors import UsageError
+from mcp_desk.cli.common.questions import print_address
 from mcp_desk.cli.output import say
-from mcp_desk.cli.questions import print_address
-from mcp_desk.client import sdk
+from mcp_desk.client.local.process import LineTooLong, read_lines
 from mcp_desk.client.oauth.sign_in import SignIn
-from mcp_desk.client.process import LineTooLong, read_lines
+from mcp_desk.client.protocol import sdk
 from mcp_desk.desk import Desk
 from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.servers.secrets import secrets_of

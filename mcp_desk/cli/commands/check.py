@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import count, one_line
+from mcp_desk.cli.common.target import server_arguments, with_server
 from mcp_desk.cli.output import say, show, show_json, show_table
-from mcp_desk.cli.target import server_arguments, with_server
 from mcp_desk.desk import Desk
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing"
     from mcp_desk.check import cost
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.check.report import check
-    from mcp_desk.cli import findings
+    from mcp_desk.cli.common import findings
     from mcp_desk.client.memory import launch_of
     from mcp_desk.doctor.finding import Finding
 

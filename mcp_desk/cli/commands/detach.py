@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from mcp_desk.base.errors import FileError
-from mcp_desk.cli.commands.register import carry_out, plain_argument, plan_arguments
+from mcp_desk.cli.common.plans import carry_out, plain_argument, plan_arguments
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.changes.detaching import THE_REST, WRITE_SECRETS

@@ -7,7 +7,7 @@ from functools import partial
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing, one_line
-from mcp_desk.cli import proposals
+from mcp_desk.cli.common import proposals
 from mcp_desk.cli.output import read_secret, say, show, show_json, show_table
 from mcp_desk.desk import Desk
 from mcp_desk.registry.entry import Entry

@@ -6,7 +6,7 @@ from textwrap import indent
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.wording import count, duration
-from mcp_desk.cli import findings
+from mcp_desk.cli.common import findings
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
 from mcp_desk.doctor.finding import Finding

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
-from mcp_desk.cli import proposals
-from mcp_desk.cli.anchoring import anchored, exists
+from mcp_desk.cli.common import proposals
+from mcp_desk.cli.common.anchoring import anchored, exists
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
 from mcp_desk.importing.adding import preview

@@ -3,11 +3,11 @@
 import asyncio
 from argparse import ArgumentParser, Namespace
 
+from mcp_desk.cli.common.questions import print_address
 from mcp_desk.cli.output import say
-from mcp_desk.cli.questions import print_address
 from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import suggest_name
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor

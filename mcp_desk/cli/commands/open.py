@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.one_window import Request, only_window
+from mcp_desk.cli.common.target import address_arguments, typed_server
 from mcp_desk.cli.main import BUNDLES
-from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 

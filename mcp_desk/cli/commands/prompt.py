@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.offers import use_named, value_arguments
+from mcp_desk.cli.common.offers import use_named, value_arguments
 from mcp_desk.desk import Desk
 
 

@@ -8,10 +8,10 @@ from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import size
-from mcp_desk.cli.anchoring import exists
-from mcp_desk.cli.offers import use
+from mcp_desk.cli.common.anchoring import exists
+from mcp_desk.cli.common.offers import use
+from mcp_desk.cli.common.target import server_arguments, with_server
 from mcp_desk.cli.output import say
-from mcp_desk.cli.target import server_arguments, with_server
 from mcp_desk.desk import Desk
 
 

@@ -1,17 +1,14 @@
-"""`mcp-desk register`, and what the commands that change hosts' files share."""
+"""`mcp-desk register`."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import FileError, UsageError
-from mcp_desk.cli.output import say, show
+from mcp_desk.base.errors import UsageError
+from mcp_desk.cli.common.plans import carry_out, chosen_places, place_arguments, plain_argument
+from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import invalid_entry
-from mcp_desk.hosts.changes.plan import Plan
-from mcp_desk.hosts.changes.watching import MOVE_SECRETS
-from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.commands import anchored
-from mcp_desk.hosts.table import HOSTS
 from mcp_desk.servers.server import Server
 
 
@@ -67,53 +64,3 @@ def _copied(desk: Desk, host_id: str, names: list[str]) -> list[Server]:
     if not servers:
         raise UsageError(f"{where} has no servers to copy.")
     return servers
-
-
-def place_arguments(parser: ArgumentParser) -> None:
-    ids = ", ".join(host.id for host in HOSTS)
-    parser.add_argument("--host", metavar="ID", action="append", required=True, help=f"once for each host: {ids}")
-    parser.add_argument("--project", metavar="DIR", help="use this project's file, not the user's")
-    parser.add_argument("--private", action="store_true", help="for that project, but in the user's file (Claude Code)")
-    plan_arguments(parser)
-
-
-def plain_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--plain-secrets", action="store_true", help="write keychain secrets into the host's file")
-
-
-def plan_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="print the diff and write nothing")
-    parser.add_argument("--replace", action="store_true", help="overwrite a different entry of the same name")
-    parser.add_argument("--repair", action="store_true", help="remove comments that the host cannot read")
-    parser.add_argument("--restart-host", action="store_true", help="quit Claude Desktop, write, and open it again")
-
-
-def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
-    project = None if options.project is None else Path(options.project)
-    files, ids = desk.hosts.files, dict.fromkeys(options.host)
-    if not options.private:
-        return [files.place(host_id, project) for host_id in ids]
-    if not project:
-        raise UsageError("--private needs --project DIR.")
-    return [files.private_place(host_id, project) for host_id in ids]
-
-
-def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
-    unanswered = [ask for ask in plan.asks if ask.kind != "caveat" and not getattr(options, ask.kind.replace("-", "_"))]
-    refusal = " ".join(f"{ask.message} Add --{ask.kind} to go ahead." for ask in unanswered)
-    if refusal and not options.dry_run:
-        raise FileError(f"{refusal} Nothing was changed.", plan.diff)
-    for ask in plan.asks:
-        if ask.kind in ("caveat", "launcher") and ask not in unanswered:
-            say(f"Warning: {ask.message}")
-    if not options.dry_run:
-        say(desk.hosts.apply(plan, restart=options.restart_host).message)
-        if MOVE_SECRETS in plan.offers:
-            say("The file holds secrets as plain text. `mcp-desk watch --move-secrets` moves them to the keychain.")
-        return FileError.exit_code if plan.refusals else 0
-    for error in plan.refusals:
-        say(f"Warning: {error.message}")
-    if diff := plan.diff:
-        show(diff)
-    say(f"{refusal if plan.edits else plan.summary} This was a dry run: nothing was written.".strip())
-    return 0

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import duration, one_line
+from mcp_desk.cli.common.target import address_arguments, typed_server
 from mcp_desk.cli.output import say, show, show_json
-from mcp_desk.cli.target import address_arguments, typed_server
 from mcp_desk.desk import Desk
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.commands.register import carry_out, plan_arguments
+from mcp_desk.cli.common.plans import carry_out, plan_arguments
 from mcp_desk.desk import Desk
 
 

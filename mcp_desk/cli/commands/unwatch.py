@@ -2,16 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.commands import register
+from mcp_desk.cli.common import plans
 from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", metavar="NAME", nargs="+", help="a server that is watched in the host")
-    register.place_arguments(parser)
-    register.plain_argument(parser)
+    plans.place_arguments(parser)
+    plans.plain_argument(parser)
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    places, names = register.chosen_places(desk, options), list(dict.fromkeys(options.names))
-    return register.carry_out(desk, desk.hosts.plan.watching.unwatch(names, places), options)
+    places, names = plans.chosen_places(desk, options), list(dict.fromkeys(options.names))
+    return plans.carry_out(desk, desk.hosts.plan.watching.unwatch(names, places), options)

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.cli.commands import register
+from mcp_desk.cli.common import plans
 from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", metavar="NAME", nargs="*", help="a server that is registered in the host")
-    register.place_arguments(parser)
+    plans.place_arguments(parser)
     parser.add_argument(
         "--move-secrets",
         action="store_true",
@@ -21,7 +21,7 @@ def arguments(parser: ArgumentParser) -> None:
 def run(desk: Desk, options: Namespace) -> int:
     if not options.names and not options.move_secrets:
         raise UsageError("Name the servers to watch, or give --move-secrets to move all of a file’s secrets.")
-    places, names = register.chosen_places(desk, options), list(dict.fromkeys(options.names))
+    places, names = plans.chosen_places(desk, options), list(dict.fromkeys(options.names))
     watching = desk.hosts.plan.watching
     plan = watching.watch(names, places, move=options.move_secrets) if names else watching.move_secrets([], places)
-    return register.carry_out(desk, plan, options)
+    return plans.carry_out(desk, plan, options)

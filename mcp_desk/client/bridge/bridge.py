@@ -17,9 +17,9 @@ from mcp_desk.client.bridge.link import BridgeLink, line_of, read
 from mcp_desk.client.bridge.session import SessionNotes
 from mcp_desk.client.errors import ProtocolError, Undelivered
 from mcp_desk.client.launching import reachable
-from mcp_desk.client.limits import time_limit
-from mcp_desk.client.link import request_id
 from mcp_desk.client.oauth.sign_in import SignIn
+from mcp_desk.client.protocol.limits import time_limit
+from mcp_desk.client.protocol.link import request_id
 from mcp_desk.launcher.messages import CANCELLED, dig
 from mcp_desk.launcher.telling import Teller
 from mcp_desk.traffic.run import Run

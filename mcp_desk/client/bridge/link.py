@@ -6,8 +6,8 @@ import httpx2
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.client.link import messages_in
-from mcp_desk.client.long_lines import parse
+from mcp_desk.client.protocol.link import messages_in
+from mcp_desk.client.protocol.long_lines import parse
 from mcp_desk.client.remote.http_client import Outgoing
 from mcp_desk.client.remote.http_link import HttpLink
 

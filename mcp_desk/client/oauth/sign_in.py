@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.events import Event
-from mcp_desk.client import sdk
 from mcp_desk.client.launching import reachable
+from mcp_desk.client.protocol import sdk
 from mcp_desk.servers.concealing import without_secrets
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server

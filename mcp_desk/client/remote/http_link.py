@@ -21,8 +21,8 @@ from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.errors import Undelivered
-from mcp_desk.client.link import Link, request_id, usable
 from mcp_desk.client.oauth.sign_in import SignInOutage
+from mcp_desk.client.protocol.link import Link, request_id, usable
 from mcp_desk.client.remote import web
 from mcp_desk.client.remote.event_stream import TooLong, events_in
 from mcp_desk.client.remote.http_client import Outgoing, TappedClient

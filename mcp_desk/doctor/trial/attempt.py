@@ -12,12 +12,12 @@ from pathlib import Path
 import psutil
 
 from mcp_desk.base.errors import DeskError, ServerError
-from mcp_desk.client import sdk
 from mcp_desk.client.connection import Connection, Guise
 from mcp_desk.client.errors import Disconnected
-from mcp_desk.client.link import Link
-from mcp_desk.client.login_shell import environment_of_shell, in_terminal
+from mcp_desk.client.local.login_shell import environment_of_shell, in_terminal
 from mcp_desk.client.oauth.sign_in import SignIn
+from mcp_desk.client.protocol import sdk
+from mcp_desk.client.protocol.link import Link
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Fix
 from mcp_desk.doctor.trial.habits import habits_of

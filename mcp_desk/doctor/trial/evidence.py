@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from mcp_desk.client.login_shell import environment_of_shell, in_terminal
+from mcp_desk.client.local.login_shell import environment_of_shell, in_terminal
 from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.doctor.trial.surroundings import Surroundings, given, of_the_desktop, surroundings
 from mcp_desk.hosts.config import Place

@@ -12,7 +12,7 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.client.login_shell import in_terminal
+from mcp_desk.client.local.login_shell import in_terminal
 from mcp_desk.doctor.trial.habits import DESKTOP_PATH, habits_of
 from mcp_desk.doctor.trial.logs import logged_path
 from mcp_desk.hosts.config import Place

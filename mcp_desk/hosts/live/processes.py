@@ -18,7 +18,8 @@ from mcp_desk.hosts.live import recognising
 from mcp_desk.hosts.live.recognising import Signature, program_name
 from mcp_desk.hosts.live.running import alive
 from mcp_desk.hosts.table import Host
-from mcp_desk.servers.commandline import join, suggest_name
+from mcp_desk.servers.commandline import join
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor

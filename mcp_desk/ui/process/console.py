@@ -15,7 +15,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import duration
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.masking import masked_result
-from mcp_desk.client.templates import templates
+from mcp_desk.client.protocol.templates import templates
 from mcp_desk.ui.forms.code_box import CodeBox
 from mcp_desk.ui.kit.controls import (
     Badge,

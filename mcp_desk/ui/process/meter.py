@@ -16,7 +16,7 @@ from mcp_desk.client.connections import Connections
 from mcp_desk.ui.kit.bridge import watch
 
 if TYPE_CHECKING:
-    from mcp_desk.client.usage import Sampler, Usage
+    from mcp_desk.client.local.usage import Sampler, Usage
 
 EVERY = 2
 SPAN = 120
@@ -66,7 +66,7 @@ class Meter(QObject):
             self.measured.emit()
 
     def _sample(self, pids: set[int]) -> dict[int, "Usage"]:
-        from mcp_desk.client.usage import Sampler
+        from mcp_desk.client.local.usage import Sampler
 
         self._sampler = self._sampler or Sampler()
         return self._sampler.sample(pids)

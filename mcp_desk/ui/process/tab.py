@@ -22,7 +22,7 @@ from mcp_desk.ui.process.stderr import StderrConsole
 from mcp_desk.ui.server.header import state_word
 
 if TYPE_CHECKING:
-    from mcp_desk.client.usage import Member
+    from mcp_desk.client.local.usage import Member
     from mcp_desk.ui.sign_in.status import SignInStatus
 
 _TREE_ROWS = 5

@@ -6,8 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.servers.commandline import suggest_name
 from mcp_desk.servers.keychain import Keychain
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.layout import column, frame, row

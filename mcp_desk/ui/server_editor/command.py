@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
-from mcp_desk.servers.commandline import Pasted, is_address, join, split, suggest_name
+from mcp_desk.servers.commandline import Pasted, join, split
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import line_field
 from mcp_desk.ui.kit.layout import column, row

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
-from mcp_desk.servers.commandline import suggest_name
 from mcp_desk.servers.keychain import Keychain
+from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server, Transport
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, button, line_field, submit_action

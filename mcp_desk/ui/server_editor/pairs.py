@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.servers.commandline import parse_env
+from mcp_desk.servers.env_text import parse_env
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.ui.kit.controls import button
 from mcp_desk.ui.kit.layout import column, row

@@ -11,7 +11,7 @@ from PySide6.QtGui import QDesktopServices
 
 from mcp_desk.base.dirs import Dirs, System
 from mcp_desk.base.errors import DeskError
-from mcp_desk.client import login_shell
+from mcp_desk.client.local import login_shell
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home, find_program
 

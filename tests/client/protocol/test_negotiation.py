@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.client import session
+from mcp_desk.client.protocol import session
 from mcp_desk.servers.server import Options
 from tests.support import fixture_server
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import one_line
+from mcp_desk.cli.common.target import server_arguments, with_server
 from mcp_desk.cli.output import say, show, show_json, show_table
-from mcp_desk.cli.target import server_arguments, with_server
 
 if TYPE_CHECKING:
     from mcp_desk.client.connection import Connection

@@ -10,10 +10,11 @@ import psutil
 import pytest
 
 from mcp_desk.base.errors import ServerError
-from mcp_desk.client import launching, login_shell, process
+from mcp_desk.client import launching
 from mcp_desk.client.calls import Outcome
 from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
+from mcp_desk.client.local import login_shell, process
 from mcp_desk.servers.server import Options, Server
 from tests.support import fixture_server, gone, posix_only, until
 

@@ -12,7 +12,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client.errors import ProtocolError
 
 if TYPE_CHECKING:
-    from mcp_desk.client.session import Ask, OnProgress, Session
+    from mcp_desk.client.protocol.session import Ask, OnProgress, Session
 
 _MAX_ROUNDS = 50
 _PAGE_REQUIRED = -32042

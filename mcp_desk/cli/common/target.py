@@ -37,7 +37,7 @@ def address_arguments(parser: ArgumentParser) -> None:
 
 def typed_server(options: Namespace) -> Server | None:
     """The server that --url or a trailing command describes."""
-    from mcp_desk.servers.commandline import suggest_name
+    from mcp_desk.servers.naming import suggest_name
 
     if options.url is not None:
         name, headers = suggest_name(options.url, ()), dict(map(_header, options.header))
@@ -66,7 +66,7 @@ def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"],
 
 
 async def _run(connection: "Connection", work: Callable[["Connection"], Awaitable[int]]) -> int:
-    from mcp_desk.cli.questions import answer_on_terminal
+    from mcp_desk.cli.common.questions import answer_on_terminal
     from mcp_desk.client.errors import Disconnected
 
     if sys.platform != "win32" and (task := asyncio.current_task()):

@@ -4,7 +4,7 @@ from unittest.mock import patch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcp_desk.client import long_lines
+from mcp_desk.client.protocol import long_lines
 
 texts = st.text(st.sampled_from('ab "\\\n/ué語😀'), max_size=60)
 values = st.recursive(

@@ -10,8 +10,8 @@ _loaded: set[str] = set()
 
 
 async def loaded(*, remote: bool = False) -> None:
-    """After this, importing `client.session` costs nothing, nor with `remote` does `client.http_link`."""
-    for module in ("session", "remote.http_link") if remote else ("session",):
+    """After this, importing `protocol.session` costs nothing, nor with `remote` does `remote.http_link`."""
+    for module in ("protocol.session", "remote.http_link") if remote else ("protocol.session",):
         if module not in _loaded:
             await asyncio.to_thread(_load, module)
 

@@ -25,10 +25,10 @@ from mcp_desk import __version__
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
-from mcp_desk.client.limits import LONGEST_TIMER, time_limit
-from mcp_desk.client.link import Link
-from mcp_desk.client.question_tasks import CAPABILITY, QuestionTasks
-from mcp_desk.client.raw import RawLines
+from mcp_desk.client.protocol.limits import LONGEST_TIMER, time_limit
+from mcp_desk.client.protocol.link import Link
+from mcp_desk.client.protocol.question_tasks import CAPABILITY, QuestionTasks
+from mcp_desk.client.protocol.raw import RawLines
 from mcp_desk.client.remote.routing import Routing
 
 Ask = Callable[[str, JsonObject], Awaitable[JsonObject]]

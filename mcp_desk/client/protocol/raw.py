@@ -7,7 +7,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.client.errors import Disconnected, Undelivered
-from mcp_desk.client.link import Link, request_id
+from mcp_desk.client.protocol.link import Link, request_id
 from mcp_desk.launcher.messages import CANCELLED
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from mcp_desk.client import supervisor
 from mcp_desk.client.connection import State
-from mcp_desk.client.supervisor import Supervision
+from mcp_desk.client.local import supervisor
+from mcp_desk.client.local.supervisor import Supervision
 from mcp_desk.servers import sources
 from mcp_desk.servers.launch import Launch
 from mcp_desk.servers.server import Options, Server

@@ -1,0 +1,1 @@
+"""Servers that run on this computer: their processes, their PATH, their restarts and what they cost."""

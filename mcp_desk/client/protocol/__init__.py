@@ -1,0 +1,1 @@
+"""Speaking MCP over a link of any kind, on the SDK."""
