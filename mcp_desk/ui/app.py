@@ -39,10 +39,10 @@ def run(desk: Desk, request: Request) -> int:
     from PySide6.QtGui import QIcon
     from qasync import QEventLoop
 
-    from mcp_desk.ui.arrivals import Application
-    from mcp_desk.ui.faults import report_faults
     from mcp_desk.ui.kit import theme
     from mcp_desk.ui.kit.bridge import watch
+    from mcp_desk.ui.shell.arrivals import Application
+    from mcp_desk.ui.shell.faults import report_faults
     from mcp_desk.ui.window import Window
 
     app = Application()

@@ -19,15 +19,15 @@ from mcp_desk.ui.hosts.alerts import HostAlerts
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.layout_memory import LayoutMemory
-from mcp_desk.ui.menus import Menus
-from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
-from mcp_desk.ui.server_list import ServerList
-from mcp_desk.ui.sidebar import Sidebar
+from mcp_desk.ui.shell.menus import Menus
+from mcp_desk.ui.shell.page_table import PAGES
+from mcp_desk.ui.shell.server_list import ServerList
+from mcp_desk.ui.shell.sidebar import Sidebar
 
 if TYPE_CHECKING:
     from mcp_desk.traffic.reader import Entry

@@ -17,7 +17,7 @@ UNUSED = re.compile(r"translations[/\\]|plugins[/\\](tls|networkinformation)|ope
 NOT_ON_EVERY_DESKTOP = [f"lib{name}*" for name in ("ssl", "crypto", "sqlite3", "ffi", "bz2", "lzma", "mpdec", "xcb-")]
 
 icon = os.path.join(workpath, "mcp-desk" + (".icns" if MACOS else ".ico" if WINDOWS else ".png"))
-subprocess.run([sys.executable, "-Pm", "mcp_desk.ui.icon_files", icon], check=True)
+subprocess.run([sys.executable, "-Pm", "mcp_desk.ui.kit.icon_files", icon], check=True)
 os.chmod(icon, 0o644)
 
 desk = Analysis(

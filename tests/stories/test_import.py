@@ -243,6 +243,6 @@ def test_every_shortcut_is_its_own_and_the_two_settings_are_told_apart(person):
     assert len(used) == len(set(used))
     person.presses("Ctrl+K")
     person.types("Go to", "settings")
-    assert person.rows("Matches") == ["Settings", "Server settings"]
+    assert person.rows("Matches") == ["Settings"]
     person.presses("Return")
     assert person.finds("Pages").current() == "Settings"

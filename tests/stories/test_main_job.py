@@ -72,7 +72,7 @@ def test_the_whole_story(person, dirs):
     assert not any(map(gone, pids))
 
     person.picks("Servers", "notes")
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Name", "memos")
     person.clicks("Save")
     person.reads("Notice", "Cursor")
@@ -94,7 +94,7 @@ def test_the_whole_story(person, dirs):
     person.reads("State", "Stopped")
     person.waits(lambda: any("milk" in row for row in person.rows("Traffic")))
 
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.clicks("Remove server")
     person.clicks("Remove everywhere")
     person.waits(lambda: person.rows("Servers") == ["theirs", "other"])
@@ -165,7 +165,7 @@ def test_removed_servers_come_back_in_their_places_with_their_settings(person):
     first, second = Server("first", "a", env={"KEY": "kept"}), Server("second", "b")
     person.opens(first, second, QUIRKY)
     for left in (["second", "quirky"], ["quirky"]):
-        person.turns_to("Settings")
+        person.turns_to("Setup")
         person.clicks("Remove server")
         person.waits(lambda left=left: person.rows("Servers") == left)
     person.clicks("Undo")
@@ -178,7 +178,7 @@ def test_removed_servers_come_back_in_their_places_with_their_settings(person):
 def test_the_offer_to_restart_stays_with_its_own_server(person):
     person.starts(QUIRKY)
     person.desk.save(Server("other", "x"))
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Variable name", "MODE=new")
     person.presses("Return")
     person.reads("Server problem", "old settings")
@@ -192,7 +192,7 @@ def test_the_offer_to_restart_stays_with_its_own_server(person):
 
 def test_the_window_and_the_command_line_keep_each_others_changes(person, cli):
     person.opens(QUIRKY)
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Folder", "~")
     cli("add", "from-terminal", "--", sys.executable)
     person.waits(lambda: person.rows("Servers") == ["quirky", "from-terminal"])

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 from mcp_desk.base.preferences import Values
 from mcp_desk.base.tasks import spawn
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.faults import report_faults
+from mcp_desk.ui.shell.faults import report_faults
 from tests.traffic.recording import age, start, stored
 
 

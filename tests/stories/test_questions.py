@@ -76,7 +76,7 @@ def test_a_question_is_answered_by_keyboard_and_the_way_back_is_the_same(person,
     person.types("name", "Ada")
     person.presses("Ctrl+Return")
     person.reads("Result", '{"action": "accept", "content": {"name": "Ada"}}')
-    assert focus() == "method" and tab_titles(person)[-1] == "Settings"
+    assert focus() == "method" and tab_titles(person)[-1] == "Setup"
 
 
 @both_eras
@@ -150,7 +150,7 @@ def test_half_typed_answers_wait_through_other_questions_and_servers(person):
     person.reads("Question", "And you?")
     person.types("name", "Gr")
     person.picks("Servers", "other")
-    assert tab_titles(person)[-1] == "Settings"
+    assert tab_titles(person)[-1] == "Setup"
     person.picks("Servers", "quirky")
     assert person.reads("name", "") == "Gr"
     person.finds("name").setFocus()
@@ -159,7 +159,7 @@ def test_half_typed_answers_wait_through_other_questions_and_servers(person):
     assert person.reads("name", "") == "Ad" and focus() == "name"
     first.cancel()
     person.sees("no longer waits")
-    assert tab_titles(person)[-1] == "Settings"
+    assert tab_titles(person)[-1] == "Setup"
 
 
 def test_a_question_waits_for_a_pause_in_typing_and_goes_when_withdrawn_or_stopped(person):
@@ -177,7 +177,7 @@ def test_a_question_waits_for_a_pause_in_typing_and_goes_when_withdrawn_or_stopp
     assert focus() == "text"
     person.finds("Who asks")
     person.clicks("Stop")
-    person.waits(lambda: tab_titles(person)[-1] == "Settings")
+    person.waits(lambda: tab_titles(person)[-1] == "Setup")
 
 
 def test_a_question_asked_as_a_task_is_polled_for_and_can_be_cancelled(person):
@@ -226,7 +226,7 @@ def test_roots_reach_a_running_server_and_are_no_business_of_hosts(person, era, 
     person.clicks("Cursor")
     person.waits(lambda: person.desk.hosts.registered_in("quirky"))
     pid = person.desk.connections.known("quirky").pid
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.clicks("Add root")
     person.types("Root", "~/nowhere")
     person.clicks("Save")

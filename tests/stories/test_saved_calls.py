@@ -112,7 +112,7 @@ def test_an_edit_is_saved_when_the_window_closes(person):
 
 def test_the_tab_follows_a_rename(person):
     has_tests(person, ECHO)
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Name", "renamed")
     person.clicks("Save")
     person.sees("Saved renamed")

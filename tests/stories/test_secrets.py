@@ -22,7 +22,7 @@ def reference(person, keychain):
     reference = conceal("q7z", keychain)
     person.opens(Server("other", "run"), fixture_server("quirky", env={"PIN": reference}))
     person.picks("Servers", "quirky")
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     return reference
 
 
@@ -55,7 +55,7 @@ def test_a_saved_secret_is_shown_replaced_and_unlocked(person, keychain, referen
     person.types("Variable value", "new")
     for name in ("other", "quirky"):  # what was typed waits
         person.picks("Servers", name)
-        person.turns_to("Settings")
+        person.turns_to("Setup")
     person.clicks("Save")
     person.reads("Notice", "Saved")
     assert (person.desk.server("quirky").env, keychain.get(reference)) == ({"PIN": reference}, "new")
@@ -82,7 +82,7 @@ def test_a_running_server_shows_no_secret_and_a_removed_one_keeps_it(person, key
     shown = repr(details(connection, person.dirs))
     assert "PIN=[masked]" in shown and "q7z" not in shown
     keychain.hold([reference], -1)
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.clicks("Remove server")
     person.waits(lambda: "quirky" not in person.desk.servers())
     assert keychain.held() == {reference}
@@ -91,7 +91,7 @@ def test_a_running_server_shows_no_secret_and_a_removed_one_keeps_it(person, key
 def test_a_locked_keychain_loses_nothing(person, monkeypatch):
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "tests.servers.keyrings.Locked")
     person.opens(Server("notes", "run", env={"API_KEY": "fake-123456"}))
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     assert not person.finds(LOCK).isChecked()
     person.clicks(LOCK)
     person.clicks("Save")
@@ -103,7 +103,7 @@ def test_a_locked_keychain_loses_nothing(person, monkeypatch):
 def test_moving_a_secret_needs_no_restart_and_replacing_it_does(person):
     person.starts(fixture_server("quirky", env={"PIN": "q7z"}))
     connection = person.desk.connections.known("quirky")
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.clicks(LOCK)
     person.clicks("Save")
     person.waits(lambda: references(connection.server))

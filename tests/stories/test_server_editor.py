@@ -6,7 +6,7 @@ from tests.support import fixture_server
 
 def test_options_are_saved_and_shown_again(person):
     person.opens(fixture_server("quirky"))
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.finds("Restart after a crash").setFocus()
     person.presses("Space")
     person.finds("Protocol", QComboBox).setCurrentText("2025-06-18")
@@ -23,7 +23,7 @@ def test_options_are_saved_and_shown_again(person):
 
     person.opens()
     assert person.desk.server("quirky").options == Options(restart_on_crash=True, call_limit=2.5, protocol="2025-06-18")
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     assert (person.finds("Call limit").text(), person.finds("Restart after a crash").isChecked()) == ("2.5", True)
     assert person.unnamed_controls() == []
 
@@ -44,7 +44,7 @@ def test_a_pasted_address_makes_a_remote_server(person):
 
 def test_half_typed_settings_wait_while_another_server_shows(person):
     person.opens(Server("one", "a"), Server("two", "b"))
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Arguments", '"no closing quote')
     person.picks("Servers", "two")
     assert (person.finds("Command").text(), person.finds("Arguments").text()) == ("b", "")

@@ -260,7 +260,7 @@ def test_drafts_results_and_history_survive_switching_a_restart_and_a_rename(per
     pid = person.desk.connections.known("quirky").pid
     person.presses("Ctrl+R")
     person.waits(lambda: person.desk.connections.known("quirky").pid not in (pid, None))
-    person.turns_to("Settings")
+    person.turns_to("Setup")
     person.types("Name", "renamed")
     person.clicks("Save")
     person.turns_to("Tools")

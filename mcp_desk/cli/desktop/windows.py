@@ -26,7 +26,7 @@ def add(dirs: Dirs) -> None:
     program, *args = windowless_command("mcp-desk-window", "mcp_desk.windowed")
     icon = program if is_bundle() else str(_icon(dirs))
     if not is_bundle():  # Python's own icon would be shown
-        subprocess.run(module_command("mcp_desk.ui.icon_files", icon), capture_output=True)
+        subprocess.run(module_command("mcp_desk.ui.kit.icon_files", icon), capture_output=True)
     link: Any = pythoncom.CoCreateInstance(
         shell.CLSID_ShellLink, None, pythoncom.CLSCTX_INPROC_SERVER, shell.IID_IShellLink
     )

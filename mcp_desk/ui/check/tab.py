@@ -16,10 +16,10 @@ from mcp_desk.ui.check.cost import CostView
 from mcp_desk.ui.findings.view import FindingsView
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages, W
 from mcp_desk.ui.kit.theme import S
-from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.watch.choices import WatchChoices
 
 VIEWS = ("Findings", "Cost", "Changes")

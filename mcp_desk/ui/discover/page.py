@@ -21,12 +21,12 @@ from mcp_desk.ui.discover.feed import Feed
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, search_field
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import L, M, S, Tone
 from mcp_desk.ui.kit.worker import Worker
-from mcp_desk.ui.layout_memory import LayoutMemory
 
 if TYPE_CHECKING:
     from mcp_desk.ui.discover.entry_pane import EntryPane

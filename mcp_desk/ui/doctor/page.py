@@ -24,10 +24,10 @@ from mcp_desk.ui.hosts.changes import Changes, say_with_diff
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import L, M, S
-from mcp_desk.ui.layout_memory import LayoutMemory
 
 _FINDINGS, _TESTS = range(2)
 _PURPOSE = "Why a server fails in a host, and how to fix it"

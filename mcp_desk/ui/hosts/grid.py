@@ -22,10 +22,10 @@ from mcp_desk.ui.hosts.looks import LOOKS, MAIN_HOSTS, word_of
 from mcp_desk.ui.hosts.registrar import Registrar
 from mcp_desk.ui.kit.controls import action, button, caption, search_field
 from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.search import matching
 from mcp_desk.ui.kit.theme import L, M, S
-from mcp_desk.ui.layout_memory import LayoutMemory
 
 _MOST_SEARCHED = 200
 """Entries that are searched for secrets at each move of a selection."""

@@ -16,10 +16,10 @@ from mcp_desk.ui.hosts.scope import Scope
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import ElidedLabel, label, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import L, M, S
-from mcp_desk.ui.layout_memory import LayoutMemory
 
 if TYPE_CHECKING:
     from mcp_desk.ui.hosts.files_tab import FilesTab

@@ -10,8 +10,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.ui.kit.file_dialogs import ask_folder
 from mcp_desk.ui.kit.icons import icon
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner
-from mcp_desk.ui.layout_memory import LayoutMemory
 
 
 class Scope(QComboBox):

@@ -12,7 +12,6 @@ from mcp_desk.base.preferences import THEMES
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
 from mcp_desk.registry.registry import address_of
-from mcp_desk.ui.faults import copy_diagnostics
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import ElidedLabel, button, label, line_field
@@ -20,6 +19,7 @@ from mcp_desk.ui.kit.layout import Item, column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import XL, L, M, S
 from mcp_desk.ui.preferences.retention import RetentionChoice, choice
+from mcp_desk.ui.shell.faults import copy_diagnostics
 
 _TITLES_WIDTH = 120
 _MOST_WIDTH = 860

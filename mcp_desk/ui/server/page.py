@@ -21,10 +21,10 @@ from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import tabs
 from mcp_desk.ui.kit.layout import column, hairline, row, splitter
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
-from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.header import Header
 from mcp_desk.ui.server.panes import PANES
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
-TABS = (*_SHELF_OF, *PANES, "Settings")
+TABS = (*_SHELF_OF, *PANES, "Setup")
 _QUIET_MS = 400
 """Before a check that only the tab's title shows. Each tool adds a millisecond: a long check waits for a long lull."""
 
@@ -172,7 +172,7 @@ class ServerPage(QWidget):
         self._header.more.setMenu(menu)
 
     def start(self) -> None:
-        if self._title() == "Settings":
+        if self._title() == "Setup":
             self._tabs.setCurrentIndex(0)
         self.connection.start()
 
@@ -257,7 +257,7 @@ class ServerPage(QWidget):
         self._trouble.hide()
         if failure:
             again = "Try again" if self.server.remote else "Start again"
-            self._trouble.fail(failure, (again, self.start), ("Edit settings", self._edit_with_trouble))
+            self._trouble.fail(failure, (again, self.start), ("Edit setup", self._edit_with_trouble))
         elif trouble:
             self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
 
@@ -305,7 +305,7 @@ class ServerPage(QWidget):
     def _build_toolbox(self) -> "ToolboxBar":
         from mcp_desk.ui.toolbox.bar import ToolboxBar
 
-        settings = partial(self.show_tab, "Settings")
+        settings = partial(self.show_tab, "Setup")
         bar = ToolboxBar(self._desk.dirs, self.banner, save=self._save_folders, start=self.start, settings=settings)
         bar.changed.connect(self._update)
         self._tab_row.addWidget(bar)
@@ -319,7 +319,7 @@ class ServerPage(QWidget):
             self.restart()
 
     def _edit_with_trouble(self) -> None:
-        self.show_tab("Settings")
+        self.show_tab("Setup")
         self._trouble.show()
 
     def _turn(self) -> None:
@@ -327,7 +327,7 @@ class ServerPage(QWidget):
             return
         self._updating = False
         title = self._title()
-        self.traffic.setVisible(title not in ("Check", "Settings") and (title != "Process" or self.server.remote))
+        self.traffic.setVisible(title not in ("Check", "Setup") and (title != "Process" or self.server.remote))
         if shelf := _SHELF_OF.get(title):
             self._workbench(shelf).show_connection(self.connection, self._command())
         elif self._questions.showing:
@@ -337,7 +337,7 @@ class ServerPage(QWidget):
             self._panes.turn_to(title, lambda: self._memory.arrange(build())).show_connection(self.connection)
         else:
             # Each server has a form of its own, in which whatever was typed waits for the user's return.
-            self._panes.turn_to(f"Settings of {self.server.name}", self._build_editor).edit(self.server)
+            self._panes.turn_to(f"Setup of {self.server.name}", self._build_editor).edit(self.server)
 
     def _workbench(self, shelf: Shelf) -> Workbench:
         def build() -> Workbench:
@@ -366,7 +366,7 @@ class ServerPage(QWidget):
     def _save(self, server: Server, done: str = "") -> None:
         before = self.server
         self._desk.save(server, before)
-        self._panes.rename(f"Settings of {before.name}", f"Settings of {server.name}")
+        self._panes.rename(f"Setup of {before.name}", f"Setup of {server.name}")
         self.saved.emit(server.name)
         if self.connection.state is State.RECONNECTING:  # or it would go on trying the old address
             self.restart()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mcp_desk.desk import Desk
-from mcp_desk.ui.layout_memory import LayoutMemory
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
 
 if TYPE_CHECKING:

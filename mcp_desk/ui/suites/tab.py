@@ -18,10 +18,10 @@ from mcp_desk.suites.saved import SavedCall
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, icon_button, keys, submit_action
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled, splitter
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import M, S
-from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.suites.bench import Bench
 from mcp_desk.ui.suites.editor import Editor
 from mcp_desk.ui.suites.listed import RUN_ALL_KEYS, Listed

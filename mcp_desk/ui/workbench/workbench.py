@@ -22,9 +22,9 @@ from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, action, icon_button, submit_action
 from mcp_desk.ui.kit.layout import column, splitter
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.workbench.offer_list import OfferList
 from mcp_desk.ui.workbench.request_pane import RequestPane

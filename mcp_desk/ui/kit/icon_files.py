@@ -1,4 +1,4 @@
-"""The app's icon in the formats that systems want. `python -m mcp_desk.ui.icon_files FILE...` writes them."""
+"""The app's icon in the formats that systems want. `python -m mcp_desk.ui.kit.icon_files FILE...` writes them."""
 
 import struct
 import sys

@@ -47,7 +47,7 @@ def _processes(window: "Window") -> QWidget:
 
 
 def _traffic(window: "Window") -> QWidget:
-    from mcp_desk.ui.statistics.page import TrafficPage
+    from mcp_desk.ui.traffic.page import TrafficPage
 
     page = TrafficPage(window.desk.traffic, window.memory)
     page.panel.set_call_actions(window.call_actions)

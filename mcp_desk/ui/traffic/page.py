@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit.controls import tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
-from mcp_desk.ui.layout_memory import LayoutMemory
 from mcp_desk.ui.traffic.panel import TrafficPanel
 
 

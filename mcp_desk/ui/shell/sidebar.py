@@ -13,9 +13,9 @@ from mcp_desk.ui.kit.controls import Do, button, icon_button, keys, label, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
-from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.server.header import state_word
 from mcp_desk.ui.server.states import LOOKS
+from mcp_desk.ui.shell.page_table import PAGES
 
 
 class Sidebar(QFrame):

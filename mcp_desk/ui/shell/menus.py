@@ -14,14 +14,14 @@ from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.looks import LOOKS
 from mcp_desk.ui.kit.controls import Do, action, keys
-from mcp_desk.ui.page_table import PAGES
 from mcp_desk.ui.server.header import REMOTE_VERBS
 from mcp_desk.ui.server.page import TABS, ServerPage
+from mcp_desk.ui.shell.page_table import PAGES
 from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
-    from mcp_desk.ui.jump import Place
     from mcp_desk.ui.sharing.menu import ShareMenu
+    from mcp_desk.ui.shell.jump import Place
     from mcp_desk.ui.toolbox.bar import ToolboxBar
     from mcp_desk.ui.window import Window
 
@@ -71,7 +71,7 @@ class Menus:
         on_page(self.server, "Run all tests", ServerPage.run_tests)
         on_page(self.server, "Copy documentation", ServerPage.copy_documentation)
         self.server.addSeparator()
-        on_page(self.server, "Edit or rename", lambda page: page.show_tab("Settings"), "Ctrl+E")
+        on_page(self.server, "Edit or rename", lambda page: page.show_tab("Setup"), "Ctrl+E")
         on_page(self.server, "Copy command line", ServerPage.copy_command)
         self._remove = on_page(self.server, "Remove", ServerPage.remove)
         self.server.aboutToShow.connect(lambda: self._sharing)
@@ -80,12 +80,7 @@ class Menus:
         self._add(view, "Filter the list", window.focus_filter, "Ctrl+L")
         view.addSeparator()
         for number, tab in enumerate(TABS, 1):
-            on_page(
-                view,
-                "Server settings" if tab == "Settings" else tab,
-                partial(ServerPage.show_tab, title=tab),
-                f"Ctrl+{number}",
-            )
+            on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
         view.addSeparator()
         for title, page in PAGES.items():
             if title != "Settings":
@@ -108,7 +103,7 @@ class Menus:
             page.set_menu(self.server)
 
     def jump(self) -> None:
-        from mcp_desk.ui.jump import Jump
+        from mcp_desk.ui.shell.jump import Jump
 
         Jump(self._window, list(self._places()))
 
@@ -128,7 +123,7 @@ class Menus:
         return page.server if (page := self._window.server_page) else None
 
     def _copy_diagnostics(self) -> None:
-        from mcp_desk.ui.faults import copy_diagnostics
+        from mcp_desk.ui.shell.faults import copy_diagnostics
 
         copy_diagnostics(self._window.desk, self._window.banner)
 
@@ -153,7 +148,7 @@ class Menus:
             do(toolbox)
 
     def _places(self) -> Iterator["Place"]:
-        from mcp_desk.ui.jump import Place
+        from mcp_desk.ui.shell.jump import Place
 
         window = self._window
         for name in window.servers:
@@ -171,7 +166,7 @@ class Menus:
                     yield Place(offer.name, name, WORDS[shelf].glyph, partial(self._show_offer, name, shelf, offer))
 
     def _host_places(self) -> Iterator["Place"]:
-        from mcp_desk.ui.jump import Place
+        from mcp_desk.ui.shell.jump import Place
 
         window = self._window
         if page := window.server_page:
