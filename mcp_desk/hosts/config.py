@@ -20,6 +20,18 @@ from mcp_desk.hosts.table import Host, exists
 MAX_BYTES = 64 * 2**20
 
 
+class ConfigError(FileError):
+    """What is wrong with a host's file, in parts for those who word it their own way."""
+
+    what = fix = ""
+    flaw: Flaw | None = None
+
+    @property
+    def position(self) -> tuple[int, int] | None:
+        """The line and the column, from 1."""
+        return self.flaw and (self.flaw.line, self.flaw.column)
+
+
 @dataclass(frozen=True)
 class Place:
     """A host's file for the user, or for one project."""
@@ -84,8 +96,10 @@ class Place:
         except OSError as error:
             raise self.fault(f"could not be read ({error.strerror})", "Check its permissions.") from error
 
-    def fault(self, what: str, fix: str) -> FileError:
-        return FileError(f"{self.host.name}’s file {self.shown} {what}. It was left untouched. {fix}")
+    def fault(self, what: str, fix: str, flaw: Flaw | None = None) -> ConfigError:
+        error = ConfigError(f"{self.host.name}’s file {self.shown} {what}. It was left untouched. {fix}")
+        error.what, error.fix, error.flaw = what, fix, flaw
+        return error
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ class Config:
     """Without any byte order mark."""
     raw: JsonObject = field(default_factory=dict, repr=False)
     """The server map."""
-    fault: FileError | None = None
+    fault: ConfigError | None = None
     """Why the file cannot be edited."""
     extra: Flaw | None = None
     """Syntax that this host cannot read."""
@@ -107,8 +121,8 @@ class Config:
     def of(cls, place: Place, content: bytes | None) -> "Config":
         host = place.host
 
-        def flawed(flaw: Flaw) -> FileError:
-            return place.fault(f"has an error at {flaw}", "Mend the file, then try again.")
+        def flawed(flaw: Flaw) -> ConfigError:
+            return place.fault(f"has an error at {flaw}", "Mend the file, then try again.", flaw)
 
         try:
             text = (content or b"").decode("utf-8-sig")
@@ -138,6 +152,11 @@ class Config:
     def _read(self, name: str) -> Entry:
         entry = seen_through(self.place.host.dialect.read(name, self.raw[name], self.place.meanings))
         return replace(entry, off=True) if name in self.off_in else entry
+
+    @property
+    def position(self) -> tuple[int, int] | None:
+        """The line and column, from 1, of what keeps us or the host from reading the file."""
+        return self.fault.position if self.fault else self.extra and (self.extra.line, self.extra.column)
 
     @property
     def repaired(self) -> str:

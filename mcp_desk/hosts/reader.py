@@ -9,7 +9,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.files import Stamp, stamp
 from mcp_desk.hosts.cell import Cell
-from mcp_desk.hosts.config import Config, Place
+from mcp_desk.hosts.config import Config, ConfigError, Place
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.settings import Settings, project_folder
@@ -71,7 +71,7 @@ class Reader:
             if not (config and now and then == now):
                 try:
                     content = place.content()
-                except FileError as error:
+                except ConfigError as error:
                     return Config(place, None, fault=error)
                 if not config or config.content != content:
                     config = Config.of(place, content)

@@ -95,14 +95,8 @@ def _parsed(piece: str, text: str, start: int) -> Json:
         if parsed.ambiguity:
             raise parsed.ambiguity
     except Flaw as flaw:
-        raise moved(flaw, text.count("\n", 0, start) - 1) from None
+        raise flaw.moved(text.count("\n", 0, start) - 1) from None
     return parsed.entries[""] if piece[0] == "[" else parsed.entries
-
-
-def moved(flaw: Flaw, lines: int) -> Flaw:
-    """For a flaw in a piece of a longer text."""
-    flaw.args = (re.sub(r"(?<=\Aline )\d+", lambda found: str(max(1, int(found[0]) + lines)), str(flaw)),)
-    return flaw
 
 
 def _restored(value: Json, depth: int = 0) -> Json:

@@ -96,7 +96,7 @@ def _in_text(text: str, dirs: Dirs) -> list[Proposal]:
         try:
             blocks.append(_in_block(block, dirs))
         except Flaw as flaw:
-            faults.append(UsageError(f"That cannot be read, at {loose_json.moved(flaw, line)}."))
+            faults.append(UsageError(f"That cannot be read, at {flaw.moved(line)}."))
         except UsageError as error:
             faults.append(error)
     if fenced or not blocks:

@@ -102,7 +102,7 @@ class _Shared:
     def _blanked(self, server: Server, dirs: Dirs) -> Server:
         if REFERENCE.search(server.command + server.cwd + server.options.env_file):
             raise UsageError(f"“{server.name}” has a keychain secret in its command or a path. Move it to a variable.")
-        hidden, names = secrets_as_variables(with_texts(_without_secret_defaults(server), _with_key_marked), dirs)
+        hidden, names = secrets_as_variables(with_texts(_without_secret_defaults(server), _with_key_marked))
         used: dict[str, None] = {}
 
         def blank(name: str) -> str:

@@ -13,6 +13,7 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.hosts.changes.plan import Draft, Plan, where
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.entries.diffs import secrets_in
+from mcp_desk.hosts.formats.editor import RepeatedKey
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.servers.secrets import in_setting
@@ -26,24 +27,21 @@ _KEY_LIKE = re.compile(r"(?=[\w+=-]*\d)[\w+=-]{16,}")
 def unreadable(case: FileCase) -> Iterator[Finding]:
     if not (fault := case.config.fault):
         return
-    said, _, remedy = fault.message.partition(" It was left untouched. ")
-    said = said.removeprefix(f"{case.host.name}’s file {case.place.shown} ")
+    problem = f"The file {fault.what}."
     if case.config.content is None:
-        yield case.finding("unreadable-file", "error", f"The file {said}", "", remedy)
+        yield case.finding("unreadable-file", "error", problem, "", fault.fix)
         return
     fixes = []
     if guess := _mended(case.config):
         label, text, sure = guess
         fixes.append(_mending(case, label, text, lambda: case.hosts.mend.rewrite(case.config, text), sure=sure))
-    remedy = "Mend that line." if "has an error" in said else remedy
-    if twice := re.search(r'the key "(.*)" is there twice', said):
-        matters = twice[1] in (*case.place.servers_at, *case.config.raw)
+    if isinstance(flaw := fault.flaw, RepeatedKey):
+        matters = flaw.key in (*case.place.servers_at, *case.config.raw)
         remedy = f"{case.host.name} sees only the last. Keep one, or merge the two."
-        yield case.finding(
-            "repeated-key", "error" if matters else "advice", f"The file {said}", _lines(case, said), remedy, *fixes
-        )
+        yield case.finding("repeated-key", "error" if matters else "advice", problem, _lines(case), remedy, *fixes)
     else:
-        yield case.finding("syntax", "error", f"The file {said}", _lines(case, said), remedy + _danger(case), *fixes)
+        remedy = "Mend that line." if flaw else fault.fix
+        yield case.finding("syntax", "error", problem, _lines(case), remedy + _danger(case), *fixes)
 
 
 def refused(case: FileCase) -> Iterator[Finding]:
@@ -51,8 +49,8 @@ def refused(case: FileCase) -> Iterator[Finding]:
     if config.fault or not config.hazard:
         return
     if config.extra:
-        rule, (at, _, what) = "syntax", str(config.extra).partition(": ")
-        problem, evidence = f"{host} cannot read the file: it has {what} at {at}.", _lines(case, at)
+        rule, evidence = "syntax", _lines(case)
+        problem = f"{host} cannot read the file: it has {config.extra.cause} at {config.extra.where}."
         label = "Remove comments and trailing commas" if case.host.strict else "Remove trailing commas"
     else:
         rule, label = "byte-order-mark", "Remove the mark"
@@ -82,11 +80,11 @@ def _danger(case: FileCase) -> str:
     return f" Do so before {case.host.name} starts: it may save an empty file over this one." if case.host.wipes else ""
 
 
-def _lines(case: FileCase, said: str) -> str:
-    """The line that a message names, and the one before. Nothing marks a broken file's secrets, so more is masked."""
-    if not (found := re.search(r"line (\d+), column", said)):
+def _lines(case: FileCase) -> str:
+    """The line of the error, and the one before. Nothing marks a broken file's secrets, so more is masked."""
+    if not (position := case.config.position):
         return ""
-    number, text = int(found[1]), (case.config.content or b"").decode("utf-8-sig", errors="replace")
+    number, text = position[0], (case.config.content or b"").decode("utf-8-sig", errors="replace")
     near = [line.rstrip()[:2000] for line in text.split("\n")[max(number - 4, 0) : number]]
     words = re.findall(r'[^\s"\'“”,:=\[\]{}]+', "\n".join(near))
     redactor = Redactor({*secrets_in(words), *(each for line in near for each in in_setting("", line))})

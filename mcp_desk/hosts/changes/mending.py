@@ -85,8 +85,7 @@ def objection_to(after: Config, before: Config) -> str:
     """Why a typed text cannot be saved, if that is so."""
     host = after.place.host
     if after.fault:
-        _, found, rest = after.fault.message.partition(" has an error at ")
-        return f"There is an error at {rest.rpartition('. It was left')[0]}." if found else after.fault.message
+        return f"There is an error at {after.fault.flaw}." if after.fault.flaw else after.fault.message
     if after.extra:
         return f"{host.name} cannot read what is at {after.extra}."
     if host.strict and not after.text.strip():

@@ -14,8 +14,27 @@ class Flaw(Exception):
     """Something wrong at a place in a text."""
 
     def __init__(self, cause: str, text: str, offset: int) -> None:
-        line, column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
-        super().__init__(f"line {line}, column {column}: {cause}")
+        super().__init__()
+        self.cause = cause
+        self.line, self.column = text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset)
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"
+
+    @property
+    def where(self) -> str:
+        return f"line {self.line}, column {self.column}"
+
+    def moved(self, lines: int) -> "Flaw":
+        """For a flaw in a piece of a longer text."""
+        self.line = max(1, self.line + lines)
+        return self
+
+
+class RepeatedKey(Flaw):
+    def __init__(self, key: str, text: str, offset: int) -> None:
+        super().__init__(f'the key "{key}" is there twice', text, offset)
+        self.key = key
 
 
 def pasted(part: str) -> str | None:

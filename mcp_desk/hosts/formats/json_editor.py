@@ -5,7 +5,7 @@ import re
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.hosts.formats.editor import Flaw, Keys, Parsed, pasted
+from mcp_desk.hosts.formats.editor import Flaw, Keys, Parsed, RepeatedKey, pasted
 from mcp_desk.hosts.formats.json_text import JsonText, Member
 from mcp_desk.hosts.formats.lines import LINE_END, indent_at, newline_of
 
@@ -47,7 +47,7 @@ class JsonEditor:
             if depth < len(keys):
                 content = content.get(keys[depth], {})
         repeated = source.repeated_key() if repeats else None
-        ambiguity = Flaw(f'the key "{repeated[0]}" is there twice', text, repeated[1]) if repeated else None
+        ambiguity = RepeatedKey(repeated[0], text, repeated[1]) if repeated else None
         return Parsed(content, ambiguity, extra)
 
     def put(self, text: str, keys: Keys, value: Json) -> str:

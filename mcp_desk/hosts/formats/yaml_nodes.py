@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from mcp_desk.base.exact_json import Json
-from mcp_desk.hosts.formats.editor import Flaw, Span, pasted
+from mcp_desk.hosts.formats.editor import Flaw, RepeatedKey, Span, pasted
 from mcp_desk.hosts.formats.lines import line_end, line_start, next_token, past
 from mcp_desk.hosts.formats.splicing import MAX_DEPTH, MAX_LENGTH
 
@@ -145,7 +145,7 @@ class Tree:
                 if isinstance(key.data, dict | list):
                     raise self._flaw("a name is expected here; a text that starts with { or [ needs quotes", event)
                 if name in node.members:
-                    raise self._flaw(f'the key "{name}" is there twice', event)
+                    raise RepeatedKey(name, self._text, event.start_mark.index)
                 event = self._next()
             value = self._node(event, level + 1)
             if key and value.start == value.end:
