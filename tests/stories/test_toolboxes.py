@@ -183,7 +183,7 @@ def test_a_starter_points_out_its_variables_and_a_taken_name_writes_nothing(pers
     assert person.finds("Folder").text().endswith("texts")
     person.clicks("Create")
     person.reads("Missing variables", "TEXTS_KEY has no value")
-    person.clicks("Set in Settings")
+    person.clicks("Set in Setup")
     assert person.finds("Variable name").text() == "TEXTS_KEY"
     person.types("Variable value", "${HOME}")
     person.clicks("Save")

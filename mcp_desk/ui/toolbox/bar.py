@@ -187,6 +187,6 @@ class ToolboxBar(QWidget):
         self._unset = (self._server.name, names)
         if names:
             message = f"{listing(names)} {'has' if len(names) == 1 else 'have'} no value yet."
-            self._variables.say("warning", message, ("Set in Settings", self._settings))
+            self._variables.say("warning", message, ("Set in Setup", self._settings))
         else:
             self._variables.hide()

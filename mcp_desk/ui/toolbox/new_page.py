@@ -71,7 +71,7 @@ class NewToolboxPage(QWidget):
     def _choose(self, starter: Starter) -> None:
         self._starter = starter
         needed = [f"{each.name}: {each.meaning.replace('`', '')}" for each in starter.variables if each.required]
-        self._variables.setText("\n".join([*needed, "You can fill these in afterwards, in the toolbox's Settings."]))
+        self._variables.setText("\n".join([*needed, "You can fill these in afterwards, in the toolbox's Setup."]))
         self._needs.setVisible(bool(needed))
         if self._name.text() in ("", self._suggested[self._name]):
             self._suggested[self._name] = self._free_name()
@@ -109,7 +109,7 @@ class NewToolboxPage(QWidget):
             raise UsageError("Give the folder to make, such as ~/Toolboxes/my-tools.")
         folder = Path(os.path.normpath(dirs.home / at_home(folder_in(self._folder), dirs)))
         server = toolbox_server(name, [folder], dirs)
-        blanks = {each.name: "" for each in self._starter.variables if each.required}  # rows to fill in Settings
+        blanks = {each.name: "" for each in self._starter.variables if each.required}  # rows to fill in Setup
         server = replace(server, env={**server.env, **blanks})
         server.check()
         check_folder(folder, dirs)
