@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabBar, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
-from mcp_desk.client.connection import State
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import Place
@@ -24,6 +23,7 @@ from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
+from mcp_desk.ui.shell.health import Health
 from mcp_desk.ui.shell.menus import Menus
 from mcp_desk.ui.shell.page_table import PAGES
 from mcp_desk.ui.shell.server_list import ServerList
@@ -33,19 +33,14 @@ if TYPE_CHECKING:
     from mcp_desk.traffic.reader import Entry
     from mcp_desk.ui.adding.page import AddPage
     from mcp_desk.ui.discover.page import DiscoverPage
-    from mcp_desk.ui.doctor.checkup import Checkup
     from mcp_desk.ui.doctor.page import DoctorPage
     from mcp_desk.ui.hosts.page import HostsPage
     from mcp_desk.ui.replay.opener import Opener
-
-_FIRST_LOOK_MS = 3000
-"""Doctor's first look keeps out of the way of the first paint and the first connection."""
+    from mcp_desk.ui.traffic.page import TrafficPage
 
 
 class Window(QMainWindow):
     closed = Signal()
-
-    _checkup: "Checkup | None" = None
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -59,8 +54,10 @@ class Window(QMainWindow):
         self.listed.changed.connect(self._relisted)
         self._pages = Pages()
         self.meter = Meter(desk.connections, self)
+        self.health = Health(desk, self)
+        self.health.changed.connect(self._show_health)
         self.menus = Menus(self)
-        self._sidebar = Sidebar(desk, jump=self.menus.jump, add=self.add_server)
+        self._sidebar = Sidebar(desk, self.health, jump=self.menus.jump, add=self.add_server)
         self._sidebar.server_chosen.connect(self.show_server)
         self._sidebar.page_chosen.connect(self.show_page)
         self._sidebar.servers.entered.connect(lambda server: self.open_server(server.name))
@@ -73,9 +70,6 @@ class Window(QMainWindow):
         self._polling = QTimer(self, interval=500)
         self._polling.timeout.connect(desk.refresh)
         self._polling.start()
-        self._first_look = QTimer(self, interval=_FIRST_LOOK_MS)
-        self._first_look.timeout.connect(self._look_when_idle)
-        self._first_look.start()
         self.listed.refresh()
         self._sidebar.servers.setFocus()
 
@@ -95,6 +89,7 @@ class Window(QMainWindow):
         self.listed.current = name
         page = self._pages.turn_to("server", self._build_server_page)
         page.show_server(self.servers[name])
+        self._show_health()
         self._arrived(server=name)
         return page
 
@@ -119,7 +114,7 @@ class Window(QMainWindow):
     def show_page(self, title: str) -> QWidget:
         page = self._pages.turn_to(title, partial(PAGES[title].build, self))
         if title == "Doctor":
-            self.look()
+            self.health.checkup.look_soon()  # a look that is under way would slow the page's first paint
         elif title == "Processes" and page.isAncestorOf(self.focusWidget() or self):
             page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
         self._arrived(page=title)
@@ -130,6 +125,11 @@ class Window(QMainWindow):
 
     def show_doctor(self) -> "DoctorPage":
         return cast("DoctorPage", self.show_page("Doctor"))
+
+    def show_traffic(self) -> "TrafficPage":
+        page = cast("TrafficPage", self.show_page("Traffic"))
+        page.setFocus()
+        return page
 
     def discover(self) -> None:
         cast("DiscoverPage", self.show_page("Discover")).focus_filter()
@@ -150,6 +150,8 @@ class Window(QMainWindow):
             self.show_doctor().focus_filter()
         elif self._pages.showing == "Discover":
             self.discover()
+        elif self._pages.showing == "Traffic":
+            self.show_traffic().focus_filter()
         elif self.server_page:
             self.server_page.focus_filter()
 
@@ -210,16 +212,6 @@ class Window(QMainWindow):
     def stop_all(self) -> None:
         attempt(self.desk.connections.stop_all(), self.banner.fail)
 
-    def look(self) -> "Checkup":
-        from mcp_desk.ui.doctor.checkup import Checkup
-
-        if not self._checkup:
-            self._first_look.stop()
-            self._checkup = Checkup(self.desk, self)
-            self._checkup.counted.connect(self._sidebar.count_findings)
-        self._checkup.look_soon()  # a look that is under way would slow the page's first paint
-        return self._checkup
-
     def call_actions(self, entry: "Entry") -> Sequence[Choice]:
         from mcp_desk.ui.replay.opener import Opener
 
@@ -246,15 +238,13 @@ class Window(QMainWindow):
         return move_focus(self, forward)
 
     def changeEvent(self, event: QEvent) -> None:
-        if self._checkup and event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self._checkup.look_soon()  # a program may have been installed or moved meanwhile
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.health.look_again()  # a program may have been installed or moved meanwhile
         super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._polling.stop()
-        self._first_look.stop()
-        if self._checkup:
-            self._checkup.stop()
+        self.health.stop()
         self.memory.keep("server", self.listed.current)
         self.memory.save(self)
         event.accept()
@@ -266,6 +256,7 @@ class Window(QMainWindow):
         page.removed.connect(self.listed.note_removal)
         page.changed.connect(self.menus.update)
         page.hosts.test_wanted.connect(lambda place: self.test_as(place, page.server.name))
+        page.header.doctor_wanted.connect(lambda: self._show_error_of(page.server.name))
         page.traffic.set_call_actions(self.call_actions)
         return self.memory.arrange(page)
 
@@ -279,9 +270,18 @@ class Window(QMainWindow):
             self.import_text(text)
         return bool(files or text.strip())
 
-    def _look_when_idle(self) -> None:
-        if not any(each.state is State.STARTING for each in self.desk.connections):
-            self.look()
+    def _show_health(self) -> None:
+        if page := self.server_page:
+            page.header.show_errors([finding.problem for finding in self.health.errors_of(page.server.name)])
+
+    def _show_error_of(self, server: str) -> None:
+        from mcp_desk.ui.findings.view import FindingsView
+
+        doctor = self.show_doctor()
+        cast(QTabBar, doctor.findChild(QTabBar)).setCurrentIndex(0)
+        findings = cast(FindingsView, doctor.findChild(FindingsView)).list
+        findings.selectRow(findings.items.index(self.health.errors_of(server)[0]))
+        findings.setFocus()
 
     def _arrived(self, *, server: str = "", page: str = "") -> None:
         self._sidebar.mark(server=server, page=page)

@@ -198,7 +198,7 @@ def test_tools_that_are_hidden_from_hosts_are_marked(person):
 def test_the_tools_tab_counts_sorts_plots_and_leads_to_the_messages(person, qtmodeltester):
     person.opens(QUIRKY)
     person.window.show_page("Traffic")
-    person.turns_to("Tools", "Traffic tabs")
+    person.turns_to("Tool statistics", "Traffic tabs")
     person.sees("No tool calls yet")
     for failed in (False, True, False):
         cursor_sent(person, call(1, "echo"), said(1, "", isError=failed), server='my "files"')
@@ -231,6 +231,6 @@ def test_the_tools_tab_counts_sorts_plots_and_leads_to_the_messages(person, qtmo
     person.reads("Totals", "3 calls of 1 tool")
     person.clicks("Show messages")
     person.waits(lambda: len(person.rows("Traffic")) == 3)
-    person.turns_to("Tools", "Traffic tabs")
+    person.turns_to("Tool statistics", "Traffic tabs")
     person.clicks("Show errors")
     person.waits(lambda: len(person.rows("Traffic")) == 1)

@@ -100,7 +100,9 @@ class Badge(QLabel):
             paint_badge(painter, self.rect(), self.text(), self.property("role"))
 
 
-def button(text: str, do: Do, role: Literal["", "accent", "link", "danger"] = "", glyph: str = "") -> QPushButton:
+def button(
+    text: str, do: Do, role: Literal["", "accent", "link", "danger", "alert"] = "", glyph: str = ""
+) -> QPushButton:
     widget = QPushButton(caption(text))
     widget.setAccessibleName(text)
     widget.setProperty("role", role)
@@ -108,7 +110,8 @@ def button(text: str, do: Do, role: Literal["", "accent", "link", "danger"] = ""
     widget.setAutoDefault(True)  # Enter presses it, as Space does
     widget.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     if glyph:
-        widget.setIcon(icon(glyph, {"accent": "white", "link": "accent", "danger": "error"}.get(role, "muted")))
+        tones = {"accent": "white", "link": "accent", "danger": "error", "alert": "error"}
+        widget.setIcon(icon(glyph, tones.get(role, "muted")))
     widget.clicked.connect(lambda: do())
     return widget
 

@@ -35,6 +35,8 @@ class Colors:
     text: str
     muted: str
     faint: str
+    """For hints, line numbers and lesser icons."""
+    disabled: str
     accent: str
     accent_fill: str
     """Behind white text."""
@@ -45,13 +47,13 @@ class Colors:
 
 LIGHT = Colors(
     surface="#ffffff", panel="#f5f6f8", field="#ffffff", hover="#ebedf1", selected="#e2e9fd", line="#e3e5ea",
-    border="#ccd0d8", text="#1b1e24", muted="#5d6572", faint="#868e9b", accent="#2b57d9", accent_fill="#2f5fe8",
-    ok="#15753a", warning="#925a00", error="#c42b2b",
+    border="#ccd0d8", text="#1b1e24", muted="#565e6b", faint="#69717e", disabled="#9299a5", accent="#2852d0",
+    accent_fill="#2f5fe8", ok="#136d36", warning="#885400", error="#b82424",
 )  # fmt: skip
 DARK = Colors(
     surface="#1b1d22", panel="#22252b", field="#16181c", hover="#2d3139", selected="#283759", line="#30343c",
-    border="#434954", text="#e6e8ec", muted="#a0a7b4", faint="#757d8b", accent="#8aabff", accent_fill="#3867ea",
-    ok="#5ccb87", warning="#e8b14f", error="#ff8585",
+    border="#434954", text="#e6e8ec", muted="#a6adba", faint="#878f9d", disabled="#6c7482", accent="#8aabff",
+    accent_fill="#3867ea", ok="#5ccb87", warning="#e8b14f", error="#ff8585",
 )  # fmt: skip
 
 
@@ -131,7 +133,7 @@ def apply(app: QApplication, scheme: Colors) -> None:
         for each in roles:
             palette.setColor(each, QColor(value))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.faint))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(scheme.disabled))
     app.setStyleSheet("")  # one sheet in the place of another restyles each widget once for each of its ancestors
     app.setPalette(palette)
     names = asdict(scheme) | {"icons": resource("icons").as_posix()}

@@ -25,8 +25,7 @@ from mcp_desk.ui.kit.records import Record, RecordTable
 from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.process.figures import NONE, percent, uptime
 from mcp_desk.ui.process.meter import Meter, in_sight
-from mcp_desk.ui.server.header import state_word
-from mcp_desk.ui.server.states import LOOKS
+from mcp_desk.ui.server.states import LOOKS, state_word
 
 _SCAN_EVERY_MS = 4000
 _WIDTHS = (20, 17, 8, 11, 10, 9)

@@ -1,17 +1,15 @@
 """One server: its header, its tabs, and its traffic below."""
 
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import one_line
-from mcp_desk.client.connection import Connection, State
+from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.desk import Desk
 from mcp_desk.servers.commandline import join
@@ -26,9 +24,11 @@ from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.process.meter import Meter
+from mcp_desk.ui.server.edits import Edits
 from mcp_desk.ui.server.header import Header
 from mcp_desk.ui.server.panes import PANES
 from mcp_desk.ui.server.question_tab import QuestionTab
+from mcp_desk.ui.server.trouble import Trouble
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
     from mcp_desk.ui.check.tab import CheckTab
     from mcp_desk.ui.discover.update_link import UpdateLink
     from mcp_desk.ui.replay.recorded import RecordedCall
-    from mcp_desk.ui.server_editor.editor import Editor
     from mcp_desk.ui.sign_in.bar import SignInBar
     from mcp_desk.ui.suites.tab import TestsTab
     from mcp_desk.ui.toolbox.bar import ToolboxBar
@@ -70,25 +69,26 @@ class ServerPage(QWidget):
         self._updating = False
         """The review of an update shows in place of the tab."""
         self._name = ""
-        self._trouble_shown: object = None
-        self._edited: dict[str, Server] = {}
-        """By a server's name now, its settings before it was edited, which hosts may still hold."""
+        self._sizes_before: list[int] = []
+        """Of the tab and the traffic, while the traffic has been given room for a message."""
         self.banner = Banner()
-        self._trouble = Banner("Server problem")
+        self._trouble = Trouble(start=self.start, restart=self.restart, edit=partial(self.show_tab, "Setup"))
         self.hosts = HostButtons(desk, self.banner)
         self.watching = WatchButton(desk, self.banner, self.show_traffic)
-        self._header = Header(self.hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter)
+        self.header = Header(self.hosts, self.watching, lambda: self.stop() if self.stoppable else self.start(), meter)
         self._tabs = tabs("Server tabs", *TABS)
         self._tabs.setElideMode(Qt.TextElideMode.ElideRight)  # or a toolbox's buttons could widen the window
         self._tabs.currentChanged.connect(self._end_review)
         self._tabs.tabBarClicked.connect(lambda _: self._end_review() if self._updating else None)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
+        self._edits = Edits(desk, self, self._panes)
         self.traffic = TrafficPanel(desk.traffic)
+        self.traffic.reading.connect(self._make_room)
         self._body = body = splitter("traffic", (self._panes, 460), (self.traffic, 220), vertical=True)
         self._tab_row = row(self._tabs, None, margins=(S + 1, 2, S, 0))
         self._bars = column(spacing=0)
-        top = (self._header, self._tab_row, hairline(), self._trouble, self.banner)
+        top = (self.header, self._tab_row, hairline(), self._trouble, self.banner)
         column(*top, self._bars, (body, 1), on=self, spacing=0)
         self._quiet = QTimer(self, singleShot=True)
         self._quiet.timeout.connect(self._check_quietly)
@@ -112,8 +112,7 @@ class ServerPage(QWidget):
             self._updating = False
             self.banner.hide()
             self.traffic.show_server(server.name)
-            if before := self._edited.get(server.name):
-                self.hosts.offer_update(before, server)
+            self._edits.offer_again(server)
         self._name, self.server = server.name, server
         self.hosts.show_server(server)
         self.watching.show_server(server)
@@ -132,7 +131,7 @@ class ServerPage(QWidget):
         self.banner.hide()
         self._updating = True
         self.traffic.hide()
-        pane = self._panes.turn_to("Update", lambda: UpdatePane(self._desk, self._save_update, self.focus_filter))
+        pane = self._panes.turn_to("Update", lambda: UpdatePane(self._desk, self._edits.save_update, self.focus_filter))
         pane.review(self.server)
 
     def show_offer(self, shelf: Shelf, offer: Offer) -> None:
@@ -150,15 +149,14 @@ class ServerPage(QWidget):
         self._workbench("tools").open_call(tool, arguments)
 
     def open_recorded(self, shelf: Shelf, call: "RecordedCall", *, replay: bool) -> None:
+        self.traffic.close_message()
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).open_recorded(call, replay=replay)
 
     def show_traffic(self) -> None:
         if self.traffic.isHidden():
             self.show_tab("Tools")
-        above, below = self._body.sizes()
-        if below < above:
-            self._body.setSizes([(above + below) // 2] * 2)
+        self._share_evenly()
         self.traffic.setFocus()
 
     def focus_filter(self) -> None:
@@ -167,9 +165,6 @@ class ServerPage(QWidget):
         if self._title() not in _SHELF_OF and not self._questions.showing:
             self.show_tab("Tools")
         self._panes.focus_page()
-
-    def set_menu(self, menu: QMenu) -> None:
-        self._header.more.setMenu(menu)
 
     def start(self) -> None:
         if self._title() == "Setup":
@@ -206,6 +201,18 @@ class ServerPage(QWidget):
             self._quiet.start()
         super().keyReleaseEvent(event)
 
+    def _share_evenly(self) -> None:
+        above, below = self._body.sizes()
+        if below < above:
+            self._body.setSizes([(above + below) // 2] * 2)
+
+    def _make_room(self, reading: bool) -> None:
+        if reading:
+            self._sizes_before = self._body.sizes()
+            self._share_evenly()
+        else:
+            self._body.setSizes(self._sizes_before)
+
     def _title(self) -> str:
         return "Questions" if self._questions.showing else TABS[self._tabs.currentIndex()]
 
@@ -222,11 +229,11 @@ class ServerPage(QWidget):
         self.connection = connection = self._desk.connections.of(self.server)
         self._show_toolbox()
         about = self.toolbox.describe() if self.toolbox else self._command()
-        self._header.describe(connection, about, stoppable=self.stoppable)
+        self.header.describe(connection, about, stoppable=self.stoppable)
         for title, shelf in _SHELF_OF.items():
             number = len(connection.catalog.listing(shelf).offers)
             self._tabs.setTabText(TABS.index(title), f"{title}  {number:,}" if number else title)
-        self._show_trouble()
+        self._trouble.follow(self.server, connection)
         self._show_sign_in()
         if "check" in vars(self):
             self.check.checker.follow(connection)
@@ -243,23 +250,6 @@ class ServerPage(QWidget):
     def _review_changes(self) -> None:
         self.show_tab("Check")
         cast("CheckTab", self._panes.currentWidget()).show_view("Changes")
-
-    def _show_trouble(self) -> None:
-        """Once for each trouble, so that one that was dismissed stays away."""
-        failure = self.connection.failure
-        running = self.connection.server
-        for_hosts = replace(running.options, hidden_tools=self.server.options.hidden_tools)
-        outdated = self.connection.secrets_replaced or replace(running, options=for_hosts) != self.server
-        trouble = failure or (self.server if outdated else None)
-        if trouble == self._trouble_shown:
-            return
-        self._trouble_shown = trouble
-        self._trouble.hide()
-        if failure:
-            again = "Try again" if self.server.remote else "Start again"
-            self._trouble.fail(failure, (again, self.start), ("Edit setup", self._edit_with_trouble))
-        elif trouble:
-            self._trouble.say("accent", "It is still running with its old settings.", ("Restart", self.restart))
 
     def _show_sign_in(self) -> None:
         if not self.connection.server.remote:
@@ -284,12 +274,6 @@ class ServerPage(QWidget):
         if self._updates:
             self._updates.show_server(self.server)
 
-    def _save_update(self, before: Server, after: Server) -> None:
-        if before != self.server:
-            raise UsageError(f"{before.name} has been changed or left meanwhile, so it was not updated. Try again.")
-        assert after.options.origin
-        self._save(after, f"Updated {after.name} to {after.options.origin.version}.")
-
     def _end_review(self) -> None:
         self._updating = False
         self._turn()
@@ -305,22 +289,13 @@ class ServerPage(QWidget):
     def _build_toolbox(self) -> "ToolboxBar":
         from mcp_desk.ui.toolbox.bar import ToolboxBar
 
-        settings = partial(self.show_tab, "Setup")
-        bar = ToolboxBar(self._desk.dirs, self.banner, save=self._save_folders, start=self.start, settings=settings)
+        save, settings = self._edits.save_folders, partial(self.show_tab, "Setup")
+        bar = ToolboxBar(self._desk.dirs, self.banner, save=save, start=self.start, settings=settings)
         bar.changed.connect(self._update)
         self._tab_row.addWidget(bar)
         self._bars.addWidget(bar.notices)
         self._toolbox = bar
         return bar
-
-    def _save_folders(self, server: Server) -> None:
-        self._save(server)
-        if self.connection.active:
-            self.restart()
-
-    def _edit_with_trouble(self) -> None:
-        self.show_tab("Setup")
-        self._trouble.show()
 
     def _turn(self) -> None:
         if self._updating and not self._questions.showing:
@@ -336,8 +311,7 @@ class ServerPage(QWidget):
             build = partial(PANES[title], self, self._desk, self._memory, self._meter)
             self._panes.turn_to(title, lambda: self._memory.arrange(build())).show_connection(self.connection)
         else:
-            # Each server has a form of its own, in which whatever was typed waits for the user's return.
-            self._panes.turn_to(f"Setup of {self.server.name}", self._build_editor).edit(self.server)
+            self._edits.show_form()
 
     def _workbench(self, shelf: Shelf) -> Workbench:
         def build() -> Workbench:
@@ -348,31 +322,3 @@ class ServerPage(QWidget):
         workbench = self._panes.turn_to(shelf, build)
         workbench.toolbox = self.toolbox
         return workbench
-
-    def _build_editor(self) -> "Editor":
-        from mcp_desk.ui.server_editor.editor import Editor
-
-        def save(server: Server) -> None:
-            if editor.server_name != self.server.name:  # the user went to another while the keychain was asked
-                raise UsageError(f"{editor.server_name} was not saved, as the keychain took a while. Save it again.")
-            self._save(server)
-
-        editor: Editor = Editor(self._desk.dirs, save)
-        editor.add_button("Save", lambda: editor.submit(save), "accent")
-        editor.add_button("Revert", editor.revert)
-        editor.add_button("Remove server", self.remove, "danger", apart=True)
-        return editor
-
-    def _save(self, server: Server, done: str = "") -> None:
-        before = self.server
-        self._desk.save(server, before)
-        self._panes.rename(f"Setup of {before.name}", f"Setup of {server.name}")
-        self.saved.emit(server.name)
-        if self.connection.state is State.RECONNECTING:  # or it would go on trying the old address
-            self.restart()
-        same_for_hosts = replace(before, options=replace(server.options, env_file=before.options.env_file)) == server
-        held = (before, self._edited.pop(before.name, before))
-        if old := next((each for each in held if not same_for_hosts and self.hosts.offer_update(each, server)), None):
-            self._edited[server.name] = old
-        else:
-            self.banner.say("ok", done or f"Saved {server.name}.")

@@ -23,13 +23,13 @@ class Place:
 
 
 class Jump(QFrame):
-    def __init__(self, window: QWidget, places: Sequence[Place]) -> None:
+    def __init__(self, window: QWidget, places: Sequence[Place], hint: str = "Server, tool or command") -> None:
         super().__init__(window, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setProperty("role", "popup")
         self._places = places
         self._words = [(place.title.casefold(), place.where.casefold()) for place in places]
-        self._field = search_field("Go to", "Server, tool or command")
+        self._field = search_field("Go to", hint)
         self._field.setProperty("role", "bare")
         self._list: RowList[Place] = RowList(
             "Matches", lambda place: Row(place.title, place.where, place.shortcut, glyph=place.glyph), two_lines=False

@@ -1,27 +1,23 @@
 """Every command of the window, with its shortcut: in the menu bar, and behind Ctrl+K."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import qVersion
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from mcp_desk import __version__
-from mcp_desk.client.offers import SHELVES, Offer, Shelf
 from mcp_desk.servers.server import Server
-from mcp_desk.ui.hosts.looks import LOOKS
-from mcp_desk.ui.kit.controls import Do, action, keys
-from mcp_desk.ui.server.header import REMOTE_VERBS
+from mcp_desk.ui.kit.controls import Do, action
 from mcp_desk.ui.server.page import TABS, ServerPage
+from mcp_desk.ui.server.states import REMOTE_VERBS
 from mcp_desk.ui.shell.page_table import PAGES
-from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
     from mcp_desk.ui.sharing.menu import ShareMenu
-    from mcp_desk.ui.shell.jump import Place
     from mcp_desk.ui.toolbox.bar import ToolboxBar
     from mcp_desk.ui.window import Window
 
@@ -76,18 +72,23 @@ class Menus:
         self._remove = on_page(self.server, "Remove", ServerPage.remove)
         self.server.aboutToShow.connect(lambda: self._sharing)
 
-        self._add(view, "Go to…", self.jump, "Ctrl+K")
+        self._commands.remove(self._add(view, "Go to…", self.jump, "Ctrl+K"))
         self._add(view, "Filter the list", window.focus_filter, "Ctrl+L")
         view.addSeparator()
         for number, tab in enumerate(TABS, 1):
             on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
+        on_page(view, "This server’s traffic", ServerPage.show_traffic, "Ctrl+J")
         view.addSeparator()
+        with_focus: dict[str, Do] = {"Discover": window.discover, "Traffic": window.show_traffic}
         for title, page in PAGES.items():
             if title != "Settings":
-                show = window.discover if title == "Discover" else partial(window.show_page, title)
-                self._add(view, title, show, page.shortcut)
+                self._add(view, title, with_focus.get(title, partial(window.show_page, title)), page.shortcut)
+        self._add(
+            view, "Failures in the traffic", lambda: window.show_traffic().show_log("", "Failures"), "Ctrl+Shift+E"
+        )
 
         help_menu = bar.addMenu("&Help")
+        self._add(help_menu, "Keyboard shortcuts", self._list_shortcuts, "Ctrl+/")
         self._add(help_menu, "Copy diagnostics", self._copy_diagnostics)
         self._add(help_menu, "About MCP Desk", self._about).setMenuRole(QAction.MenuRole.AboutRole)
 
@@ -100,12 +101,19 @@ class Menus:
         if page:
             for command, verb in self._verbs.items():
                 command.setText(REMOTE_VERBS[verb] if page.server.remote else verb)
-            page.set_menu(self.server)
+            page.header.more.setMenu(self.server)
 
     def jump(self) -> None:
+        from mcp_desk.ui.shell import places
         from mcp_desk.ui.shell.jump import Jump
 
-        Jump(self._window, list(self._places()))
+        Jump(self._window, list(places.everything(self._window, self._commands, self._sharing)))
+
+    def _list_shortcuts(self) -> None:
+        from mcp_desk.ui.shell import places
+        from mcp_desk.ui.shell.jump import Jump
+
+        Jump(self._window, list(places.shortcuts(self._window)), "Keyboard shortcuts")
 
     @cached_property
     def _sharing(self) -> "ShareMenu":
@@ -146,51 +154,6 @@ class Menus:
     def _on_toolbox(self, do: Callable[["ToolboxBar"], None]) -> None:
         if toolbox := self._toolbox():
             do(toolbox)
-
-    def _places(self) -> Iterator["Place"]:
-        from mcp_desk.ui.shell.jump import Place
-
-        window = self._window
-        for name in window.servers:
-            yield Place(name, "Server", "server", partial(self._show_server, name))
-        for command in self._commands:
-            if command.isEnabled() and command.shortcut() != QKeySequence("Ctrl+K"):
-                yield Place(command.text(), "", "chevron-right", command.trigger, keys(command.shortcut().toString()))
-        yield from self._host_places()
-        if server := self._current_server():
-            yield from (Place(title, server.name, "copy", do) for title, do in self._sharing.commands())
-        for name, server in window.servers.items():
-            catalog = window.desk.connections.of(server).catalog
-            for shelf in SHELVES:
-                for offer in catalog.listing(shelf).offers:
-                    yield Place(offer.name, name, WORDS[shelf].glyph, partial(self._show_offer, name, shelf, offer))
-
-    def _host_places(self) -> Iterator["Place"]:
-        from mcp_desk.ui.shell.jump import Place
-
-        window = self._window
-        if page := window.server_page:
-            for host_id, cell in page.hosts.cells().items():
-                look = LOOKS[cell.state]
-                title = f"{look.verb} {cell.place.host.name}"
-                yield Place(title, page.server.name, look.glyph, partial(page.hosts.click, host_id))
-            for command in page.watching.commands():
-                yield Place(command.title, page.server.name, command.glyph, command.do)
-        for config in window.desk.hosts.configs():
-            for name in (name for name, entry in config.entries.items() if entry.server):
-                test = partial(window.test_as, config.place, name)
-                yield Place(f"Test as {config.place.host.name}", name, "doctor", test)
-        for place in window.desk.hosts.files.places():
-            yield Place(f"Open {place.host.name}’s file", "Hosts", "file", partial(window.show_file, place))
-        yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))
-
-    def _show_offer(self, server: str, shelf: Shelf, offer: Offer) -> None:
-        if page := self._show_server(server):
-            page.show_offer(shelf, offer)
-
-    def _show_server(self, name: str) -> ServerPage | None:
-        """It may have been removed while the list was open."""
-        return self._window.show_server(name) if name in self._window.servers else None
 
     def _add(self, menu: QMenu, text: str, do: Do, shortcut: str = "") -> QAction:
         command = action(menu, text, do, shortcut)

@@ -31,7 +31,7 @@ def _doctor(window: "Window") -> QWidget:
     from mcp_desk.ui.doctor.page import DoctorPage
 
     return DoctorPage(
-        window.desk, window.memory, window.look(), window.show_file, window.show_listed, window.show_hosts
+        window.desk, window.memory, window.health.checkup, window.show_file, window.show_listed, window.show_hosts
     )
 
 
@@ -50,7 +50,7 @@ def _traffic(window: "Window") -> QWidget:
     from mcp_desk.ui.traffic.page import TrafficPage
 
     page = TrafficPage(window.desk.traffic, window.memory)
-    page.panel.set_call_actions(window.call_actions)
+    page.log.set_call_actions(window.call_actions)
     return page
 
 

@@ -13,8 +13,8 @@ from mcp_desk.ui.kit.controls import Do, button, icon_button, keys, label, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
-from mcp_desk.ui.server.header import state_word
-from mcp_desk.ui.server.states import LOOKS
+from mcp_desk.ui.server.states import LOOKS, state_word
+from mcp_desk.ui.shell.health import Health
 from mcp_desk.ui.shell.page_table import PAGES
 
 
@@ -22,11 +22,10 @@ class Sidebar(QFrame):
     server_chosen = Signal(str)
     page_chosen = Signal(object)
 
-    def __init__(self, desk: Desk, *, jump: Do, add: Do) -> None:
+    def __init__(self, desk: Desk, health: Health, *, jump: Do, add: Do) -> None:
         super().__init__()
-        self._desk = desk
+        self._desk, self._health = desk, health
         self._standings: dict[str, tuple[str, str]] = {}
-        self._errors = self._advice = 0
         self.setProperty("role", "panel")
         self.setMinimumWidth(170)
         search = button("Search", jump, glyph="search")
@@ -52,6 +51,8 @@ class Sidebar(QFrame):
             spacing=2,
         )
         watch(desk.connections.changed, self, lambda _: self.servers.repaint_rows())
+        for rows in (self.servers, self._pages):
+            health.changed.connect(rows.repaint_rows)
 
     def show_servers(self, servers: list[Server]) -> None:
         self._standings.clear()
@@ -62,15 +63,11 @@ class Sidebar(QFrame):
         self.servers.select(lambda each: each.name == server)
         self._pages.select(lambda title: title == page)
 
-    def count_findings(self, errors: int, advice: int) -> None:
-        self._errors, self._advice = errors, advice
-        self._pages.repaint_rows()
-
     def _describe_page(self, title: str) -> Row:
-        glyph = PAGES[title].glyph
-        if title == "Doctor" and self._errors:
-            return Row(title, "", count(self._errors, "error"), "error", glyph, "error")
-        return Row(title, note=f"{self._advice:,}" if title == "Doctor" and self._advice else "", glyph=glyph)
+        glyph, errors, advice = PAGES[title].glyph, self._health.errors, self._health.advice
+        if title == "Doctor" and errors:
+            return Row(title, "", count(errors, "error"), "error", glyph, "error")
+        return Row(title, note=f"{advice:,}" if title == "Doctor" and advice else "", glyph=glyph)
 
     def _describe(self, server: Server) -> Row:
         connection = self._desk.connections.known(server.name)
@@ -84,6 +81,8 @@ class Sidebar(QFrame):
             note, tone = "Asks you", "warning"
         elif connection and state is State.RUNNING and (tools := connection.catalog.listing("tools")).live:
             note = count(len(tools.offers), "tool")
+        if not note and (errors := self._health.errors_of(server.name)):
+            return Row(server.name, differs or hosts, count(len(errors), "error"), "error", glyph, tone)
         if differs and not note:
             return Row(server.name, hosts, "Differs", "warning", glyph, tone)
         return Row(server.name, differs or hosts, note, "muted" if tone == "ok" else tone, glyph, tone)

@@ -10,11 +10,12 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from mcp_desk.base.wording import duration, one_line, size
 from mcp_desk.traffic.entry import MESSAGES
 from mcp_desk.traffic.preview import preview
-from mcp_desk.traffic.reader import Entry
+from mcp_desk.traffic.reader import Entry, Reader
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import FontKind
 from mcp_desk.ui.kit.icons import paint_icon
 from mcp_desk.ui.kit.theme import S, Tone
+from mcp_desk.ui.traffic.outcome import outcome
 
 PADDING = 6
 
@@ -33,6 +34,7 @@ class Column(IntEnum):
 
 class Row(NamedTuple):
     entry: Entry
+    outcome: str
     preview: str
     texts: tuple[str, ...]
     """One for each column."""
@@ -54,20 +56,20 @@ def status_words(entry: Entry) -> tuple[str, Tone]:
     return {"stdout": "Stray text", "gap": "Missing"}.get(entry.kind, ""), "warning"
 
 
-def row_of(entry: Entry) -> Row:
-    when, gist = datetime.fromtimestamp(entry.time), preview(entry)
+def row_of(entry: Entry, reader: Reader) -> Row:
+    when, ending, gist = datetime.fromtimestamp(entry.time), outcome(entry, reader), preview(entry)
     texts = (
         when.time().isoformat("milliseconds") if when.date() == date.today() else f"{when:%b} {when.day} {when:%H:%M}",
         one_line(entry.host),
         one_line(entry.server),
         entry.direction,
         one_line(entry.method) or entry.kind,
-        "  ".join(filter(None, (entry.mark, one_line(entry.tool), gist))),
+        "  ".join(filter(None, (entry.mark, one_line(entry.tool), ending, gist))),
         status_words(entry)[0],
         "" if entry.latency is None else duration(entry.latency),
         size(entry.size + entry.reply_size) if entry.kind in MESSAGES else "",
     )
-    return Row(entry, gist, texts)
+    return Row(entry, ending, gist, texts)
 
 
 class RowPainter:
@@ -83,7 +85,7 @@ class RowPainter:
     def paint(self, row: Row, top: int) -> None:
         message = row.entry.kind in MESSAGES
         for column, cell in self._columns.items():
-            if not (text := row.texts[column]):
+            if not (text := row.texts[column]) and not (column == Column.DETAILS and row.entry.pinned):
                 continue
             area = cell.adjusted(PADDING, top, -PADDING, top)
             if column == Column.DIRECTION:
@@ -91,20 +93,26 @@ class RowPainter:
                     glyph, tone = ("arrow-right", "accent") if text == "sent" else ("arrow-left", "muted")
                     paint_icon(self._painter, cell.adjusted(2, top, 0, top), glyph, tone)
             elif column == Column.DETAILS:
-                self._details(row, area)
+                self._details(row, self._run_on(row, column, area))
             elif column == Column.STATUS:
                 self._text(area, text, status_words(row.entry)[1])
-            elif column == Column.SERVER or (column == Column.METHOD and message):
+            elif column == Column.METHOD and message:
+                self._text(self._run_on(row, column, area), text, "text")
+            elif column == Column.SERVER:
                 self._text(area, text, "text")
             else:
                 self._text(area, text, "muted", align=_RIGHT if column in NUMBERS else _LEFT)
 
-    def _details(self, row: Row, area: QRect) -> None:
-        for column, cell in self._columns.items():  # the text runs on over empty cells
-            if column > Column.DETAILS:
-                if row.texts[column]:
+    def _run_on(self, row: Row, start: Column, area: QRect) -> QRect:
+        """Widen a cell over the empty ones that follow it."""
+        for column, cell in self._columns.items():
+            if column > start:
+                if row.texts[column] or (column == Column.DETAILS and row.entry.pinned):
                     break
                 area.setRight(cell.right() - PADDING)
+        return area
+
+    def _details(self, row: Row, area: QRect) -> None:
         entry = row.entry
         if entry.pinned:
             paint_icon(self._painter, QRect(area.left(), area.top(), 14, area.height()), "pin", "accent")
@@ -112,6 +120,7 @@ class RowPainter:
         parts: list[tuple[str, Tone, FontKind]] = [
             (entry.mark, "warning", "body"),
             (one_line(entry.tool), "text", "strong"),
+            (row.outcome, "error" if status_words(entry)[1] == "error" else "muted", "body"),
         ]
         if entry.direction:
             parts.append((row.preview, "muted" if entry.kind in MESSAGES else "text", "mono"))

@@ -88,6 +88,7 @@ class Feed:
 
     def _work(self) -> None:
         with closing(self._database) as database:
+            reader = Reader(database)
             ticket, timeline, pause, looked_after = 0, None, 0.0, 0.0
             while orders := self._wait(pause):
                 (newest, chosen), wanted = orders
@@ -95,14 +96,14 @@ class Feed:
                     ticket, timeline, fresh = newest, Timeline(database, chosen, newest_first=True), _SCREEN
                 try:
                     if self._paused != (self.ceiling is not None):
-                        self.ceiling = Reader(database).last_id() if self._paused else None
+                        self.ceiling = reader.last_id() if self._paused else None
                     if step := timeline.step(self.ceiling):
                         fresh = _SCREEN if step.afresh else fresh
                         wanted.update(step.newer[-_SCREEN:], step.changed[-_SCREEN:], step.older[::-1][:fresh])
                         fresh = max(0, fresh - len(step.older))
                     if step or wanted:
-                        entries = Reader(database).entries(wanted) if wanted else []
-                        self.news.emit(News(ticket, step, [row_of(entry) for entry in entries]))
+                        entries = reader.entries(wanted) if wanted else []
+                        self.news.emit(News(ticket, step, [row_of(entry, reader) for entry in entries]))
                     pause = 0 if step and step.more else _POLL
                     if pause and not self.opened and time.monotonic() > looked_after + _LOOK_AFTER:
                         looked_after = time.monotonic()

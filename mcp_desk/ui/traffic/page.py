@@ -3,33 +3,39 @@
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.traffic.store import TrafficStore
-from mcp_desk.ui.kit.controls import tabs
+from mcp_desk.ui.kit.controls import label, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.theme import S
-from mcp_desk.ui.traffic.panel import TrafficPanel
+from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.traffic.log import WholeLog
 
 
 class TrafficPage(QWidget):
     def __init__(self, store: TrafficStore, memory: LayoutMemory) -> None:
         super().__init__()
         self._store, self._memory = store, memory
-        self._tabs = tabs("Traffic tabs", "Messages", "Tools")
+        self._tabs = tabs("Traffic tabs", "Log", "Tool statistics")
         self._tabs.currentChanged.connect(self._turn)
         self._pages = Pages()
-        self.panel = self._pages.turn_to("messages", lambda: TrafficPanel(store))
-        self.panel.show_server(None)
-        column(row(self._tabs, None, margins=(S - 3, 2, 0, 0)), hairline(), (self._pages, 1), on=self, spacing=0)
+        self.log = self._pages.turn_to("log", lambda: WholeLog(store))
+        self.setFocusProxy(self.log)
+        title = row(label("Traffic", font="title"), margins=(L, M, L, 0))
+        bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
+        column(title, bar, hairline(), (self._pages, 1), on=self, spacing=0)
+
+    def show_log(self, text: str = "", kind: str = "All") -> None:
+        self._tabs.setCurrentIndex(0)
+        self.log.show_live(text, kind)
+
+    def focus_filter(self) -> None:
+        self._tabs.setCurrentIndex(0)
+        self.log.focus_filter()
 
     def _turn(self, index: int) -> None:
-        if not index:
-            self._pages.turn_to("messages", lambda: self.panel)
-            return
         from mcp_desk.ui.statistics.tools import ToolStatistics
 
-        self._pages.turn_to("tools", lambda: self._memory.arrange(ToolStatistics(self._store, self._show_messages)))
+        def statistics() -> QWidget:
+            return self._memory.arrange(ToolStatistics(self._store, self.show_log))
 
-    def _show_messages(self, text: str) -> None:
-        self._tabs.setCurrentIndex(0)
-        self.panel.set_filter(text)
+        self.setFocusProxy(self._pages.turn_to("tools" if index else "log", statistics))

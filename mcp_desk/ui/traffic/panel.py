@@ -1,11 +1,11 @@
-"""The traffic panel: a bar, the timeline and the chosen exchange. Showing all servers, it is the Traffic page."""
+"""The traffic panel: a bar, the timeline and the chosen exchange."""
 
 import asyncio
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
@@ -13,14 +13,12 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.traffic import filters
 from mcp_desk.traffic.reader import Entry
-from mcp_desk.traffic.retention import UNDO_SECONDS
 from mcp_desk.traffic.store import TrafficStore
-from mcp_desk.traffic.timeline import Step
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, icon_button, label, tabs
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, icon_button, label, tabs
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
-from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
-from mcp_desk.ui.kit.theme import M, S
+from mcp_desk.ui.kit.notices import Choice, EmptyState
+from mcp_desk.ui.kit.theme import L, S
 from mcp_desk.ui.traffic.cells import PADDING
 from mcp_desk.ui.traffic.feed import Feed, News
 from mcp_desk.ui.traffic.filter_box import FilterBox
@@ -28,46 +26,55 @@ from mcp_desk.ui.traffic.model import TrafficModel
 from mcp_desk.ui.traffic.table import TrafficTable
 
 if TYPE_CHECKING:
-    from mcp_desk.traffic.opened import OpenedFile
     from mcp_desk.ui.traffic.detail import Detail
+    from mcp_desk.ui.traffic.notice import LogNotice
     from mcp_desk.ui.traffic.transfers import Transfers
 
-_KINDS = {"All": "", "Messages": "kind:message", "Stderr": "kind:stderr"}
+_TAB_INSET = S + 1
+KINDS = {
+    "All": "",
+    "Messages": "kind:message",
+    "Failures": "status:error status:no-reply status:malformed -method:server/discover",  # older servers all decline it
+    "Stderr": "kind:stderr",
+}
+_NONE_OF_KIND = {
+    "Failures": ("Nothing has failed", "Errors, calls without a reply and crashes appear here."),
+    "Stderr": ("Nothing on stderr", "What a server prints there appears here."),
+}
+_NO_TRAFFIC = "Start a server to see its messages, or press Watch on its page to see what a host sends it."
 
 
 class TrafficPanel(QWidget):
+    reading = Signal(bool)
+    """An exchange has been opened beside the table, or closed."""
+
     def __init__(self, store: TrafficStore) -> None:
         super().__init__()
         self._store = store
         self._server: str | None = None
         self._ticket = 0
-        self._clearing = 0
         self._call_actions: Callable[[Entry], Sequence[Choice]] = lambda entry: ()
         self._detail: Detail | None = None
-        self._banner: Banner | None = None
-        self._transfers: Transfers | None = None
-        self._page_buttons: QWidget | None = None
         self._rows = TrafficModel(lambda ids: self._feed.fetch(ids), self)
         self._table = TrafficTable(self._rows)
         self._box = FilterBox(lambda: self._feed.path, self)
         self._empty = EmptyState()
         self._empty.setAccessibleName("No traffic")
         self._stack = QStackedWidget()
-        self._page = frame(row(self._table, margins=(M - PADDING, 0, 0, 0)))
+        self._page = frame(row(self._table, margins=(L - PADDING, 0, 0, 0)))
         self._stack.addWidget(self._page)
         self._stack.addWidget(self._empty)
+        self.setFocusProxy(self._table)
         self._split = splitter("", (self._stack, 1))
         self._column = column(self._bar(), hairline(), self._box.problem, (self._split, 1), on=self, spacing=0)
-        self._undo_time = QTimer(self, singleShot=True, interval=UNDO_SECONDS * 1000)
-        self._undo_time.timeout.connect(self._confirm_clear)
         self._box.changed.connect(self._refilter)
         self._table.chosen.connect(self._show_chosen)
         self._table.entered_row.connect(self._run_first_action)
         self._table.customContextMenuRequested.connect(self._show_menu)
         action(self, "Filter traffic", self._box.field.setFocus, "Ctrl+F", local=True)
         action(self._table, "Pin", self._toggle_pin, "P", local=True)
-        self._close = action(self._split, "Close message", self._close_detail, "Escape", local=True)
-        watch(store.recorder.failure_changed, self, self._show_recording_failure)
+        self._close = action(self._split, "Close message", self.close_message, "Escape", local=True)
+        watch(store.recorder.failure_changed, self, lambda: self._notice.show_recording_failure())
         self._read_from(Feed(store))
 
     def show_server(self, name: str | None) -> None:
@@ -83,15 +90,12 @@ class TrafficPanel(QWidget):
         """What can be done with an entry of the live store. Enter on its row does the first."""
         self._call_actions = build
 
-    def set_filter(self, text: str) -> None:
-        """Filter the live store."""
-        if self._feed.opened:
-            self._show_file(None)
-        self._kinds.setCurrentIndex(0)
-        self._box.field.setText(text)
+    def close_message(self) -> None:
+        if self._detail and self._detail.isAncestorOf(self.focusWidget()):
+            self._table.setFocus()
+        self._table.clearSelection()
 
     def showEvent(self, event: QShowEvent) -> None:
-        QTimer.singleShot(0, self, self._add_page_buttons)  # by then a server's page has named its server
         self._feed.set_showing(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -99,7 +103,8 @@ class TrafficPanel(QWidget):
 
     def _bar(self) -> QWidget:
         self._title = label("Traffic", font="strong")
-        self._kinds = tabs("Kind of traffic", *_KINDS)
+        self._title.setContentsMargins(L - _TAB_INSET, 0, 0, 0)
+        self._kinds = tabs("Kind of traffic", *KINDS)
         self._kinds.currentChanged.connect(self._refilter)
         self._count = ElidedLabel(tone="muted", font="small")
         self._count.setAccessibleName("Traffic count")
@@ -112,23 +117,11 @@ class TrafficPanel(QWidget):
         self._follow.clicked.connect(self._table.follow)
         self._table.following_changed.connect(self._follow.setChecked)
         self._pause.toggled.connect(lambda paused: self._feed.set_paused(paused))
-        self._clear_button = icon_button("trash", "Clear traffic", self._clear)
+        self._clear_button = icon_button("trash", "Clear traffic", lambda: self._notice.clear_traffic(self._server))
         self._buttons = row(self._follow, self._pause, self._clear_button, spacing=2)
         field = row(self._box.field, margins=(0, 3))
         parts = self._title, self._kinds, (self._count, 2), (field, 3), self._buttons
-        return frame(row(*parts, margins=(M, 0, S, 0)), "panel")
-
-    def _add_page_buttons(self) -> None:
-        if self._server is not None or self._page_buttons:
-            return
-        exporter = icon_button("save", "Export traffic")
-        exporter.clicked.connect(lambda: self._pop_up(exporter, exporter.rect().bottomLeft(), self._exports()))
-        opener = icon_button("folder", "Open exported traffic", lambda: self._files().open_file(self._show_file))
-        self._live = button("Close file", lambda: self._show_file(None), "link")
-        self._page_buttons = frame(row(exporter, opener, self._live, spacing=2))
-        self._live.hide()
-        self._buttons.addWidget(self._page_buttons)
-        self._box.add_help()
+        return frame(row(*parts, margins=(_TAB_INSET, 0, S, 0)), "panel")
 
     def _read_from(self, feed: Feed) -> None:
         self._feed = feed
@@ -136,25 +129,11 @@ class TrafficPanel(QWidget):
         self.destroyed.connect(lambda: feed.stop())
         self._refilter()
 
-    def _show_file(self, opened: "OpenedFile | None") -> None:
-        """With None, the live store again."""
-        self._close_detail()
-        self._pause.setChecked(False)
-        self._feed.stop()
-        self._title.setText(f"{one_line(opened.file.name, 32)} (read-only)" if opened else "Traffic")
-        for live_only in (self._follow, self._pause, self._clear_button):
-            live_only.setVisible(not opened)
-        self._table.setFocus()
-        self._live.setVisible(bool(opened))
-        self._box.field.clear()
-        self._kinds.setCurrentIndex(0)
-        self._table.show_servers(True)
-        self._table.apply(Step(afresh=True))  # its ids mean other entries now
-        self._read_from(Feed(self._store, opened))
-        self._feed.set_showing(self.isVisible())
+    def _kind(self) -> str:
+        return self._kinds.tabText(self._kinds.currentIndex())
 
     def _chosen(self) -> filters.Filter:
-        kind = filters.parse(list(_KINDS.values())[self._kinds.currentIndex()])
+        kind = filters.parse(KINDS[self._kind()])
         return filters.all_of(filters.of_server(self._server), kind, self._box.typed)
 
     def _refilter(self) -> None:
@@ -183,22 +162,21 @@ class TrafficPanel(QWidget):
             title, text = "Searching…", ""
         elif self._box.typed != filters.Filter():
             title, text = "Nothing matches", "Try fewer words, or clear the filter."
-        elif self._kinds.tabText(self._kinds.currentIndex()) == "Stderr":
-            title, text = "Nothing on stderr", "What a server prints there appears here."
+        elif self._kind() in _NONE_OF_KIND:
+            title, text = _NONE_OF_KIND[self._kind()]
         elif self._feed.opened:
             title, text = "No traffic in this file", ""
         else:
-            title, text = "No traffic yet", "Start a server, and its requests, replies and stderr appear here."
+            title, text = "No traffic yet", _NO_TRAFFIC
         self._empty.set("traffic", title, text)
 
     def _show_failure(self, error: FileError) -> None:
-        self._close_detail()
+        self.close_message()
         self._count.clear()
         self._clear_button.setEnabled(False)
         self._empty.set("warning", "The traffic log cannot be read", error.message)
         self._stack.setCurrentWidget(self._empty)
-        if self._banner and not self._clearing:
-            self._banner.hide()  # it would say the same
+        self._notice.withdraw()  # it would say the same
 
     def _show_chosen(self) -> None:
         if entry := self._table.chosen_entry():
@@ -207,27 +185,24 @@ class TrafficPanel(QWidget):
                 detail.show_entry(self._feed.path, entry, self._actions(entry), can_pin=self._can_pin(entry))
             if detail.isHidden():
                 detail.show()
+                self.reading.emit(True)
                 QTimer.singleShot(0, self, self._table.show_chosen)  # the detail may have taken its place
-        elif self._detail and self._table.chosen_number() is None:
+        elif self._detail and not self._detail.isHidden() and self._table.chosen_number() is None:
             self._detail.hide()
+            self.reading.emit(False)
         self._close.setEnabled(self._table.chosen_number() is not None)
 
     def _add_detail(self) -> "Detail":
         from mcp_desk.ui.traffic.detail import Detail  # with the viewer, too slow for the first paint
 
         wide = self._server is None
-        self._detail = Detail(wide=wide, pin=self._toggle_pin, close=self._close_detail)
+        self._detail = Detail(wide=wide, pin=self._toggle_pin, close=self.close_message)
         self._detail.hide()
         self._split.setOrientation(Qt.Orientation.Vertical if wide else Qt.Orientation.Horizontal)
         self._split.addWidget(self._detail)
         self._split.setStretchFactor(1, 1)
         self._split.setSizes([5000, 5000] if wide else [6000, 4000])
         return self._detail
-
-    def _close_detail(self) -> None:
-        if self._detail and self._detail.isAncestorOf(self.focusWidget()):
-            self._table.setFocus()
-        self._table.clearSelection()
 
     def _actions(self, entry: Entry) -> Sequence[Choice]:
         return () if self._feed.opened else self._call_actions(entry)
@@ -244,7 +219,7 @@ class TrafficPanel(QWidget):
 
         if (entry := self._table.chosen_entry()) and self._can_pin(entry):
             pinning = asyncio.to_thread(set_pinned, self._store.path, entry.id, not entry.pinned)
-            attempt(pinning, lambda error: self._notice().fail(error))
+            attempt(pinning, lambda error: self._notice.fail(error))
 
     def _show_menu(self, point: QPoint) -> None:
         groups: list[Sequence[Choice]] = []
@@ -271,43 +246,20 @@ class TrafficPanel(QWidget):
 
     def _exports(self) -> Sequence[Choice]:
         def export(ending: str) -> None:
-            self._files().export(ending, self._feed.path, self._chosen(), self._feed.ceiling)
+            self._transfers.export(ending, self._feed.path, self._chosen(), self._feed.ceiling)
 
         return ("Export as JSON Lines…", partial(export, "jsonl")), ("Export as HAR…", partial(export, "har"))
 
-    def _files(self) -> "Transfers":
-        if not self._transfers:
-            from mcp_desk.ui.traffic.transfers import Transfers
+    @cached_property
+    def _transfers(self) -> "Transfers":
+        from mcp_desk.ui.traffic.transfers import Transfers
 
-            self._transfers = Transfers()
-            self._column.insertWidget(2, self._transfers)
-        return self._transfers
+        self._column.insertWidget(2, transfers := Transfers())
+        return transfers
 
-    def _notice(self) -> Banner:
-        if not self._banner:
-            self._banner = Banner("Traffic notice")
-            self._column.insertWidget(2, self._banner)
-        return self._banner
+    @cached_property
+    def _notice(self) -> "LogNotice":
+        from mcp_desk.ui.traffic.notice import LogNotice
 
-    def _show_recording_failure(self) -> None:
-        if failure := self._store.recorder.failure:
-            self._notice().say("warning", f"Traffic is not being recorded. {failure.message}")
-        elif self._banner:
-            self._banner.hide()
-
-    def _clear(self) -> None:
-        self._confirm_clear()
-        self._clearing = self._store.clear(self._server)
-        whose = "every server" if self._server is None else self._server
-        self._notice().say("muted", f"Cleared all traffic of {whose}, except pins.", ("Undo", self._undo_clear))
-        self._undo_time.start()
-
-    def _undo_clear(self) -> None:
-        self._store.undo_clear(self._clearing)
-        self._clearing = 0
-
-    def _confirm_clear(self) -> None:
-        if self._clearing:
-            self._store.confirm_clear(self._clearing)
-            self._clearing = 0
-            self._show_recording_failure()
+        self._column.insertWidget(2, notice := LogNotice(self._store))
+        return notice

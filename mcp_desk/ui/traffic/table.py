@@ -18,7 +18,7 @@ _WIDEST = {
     Column.TIME: "00:00:00.000",
     Column.HOST: "Claude Desktop",
     Column.SERVER: "everything-mcp",
-    Column.METHOD: "notifications/message ",
+    Column.METHOD: "resources/templates/list",
     Column.STATUS: "Unmatched",
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",

@@ -47,6 +47,7 @@ class WatchButton(QWidget):
 
     def open_menu(self) -> None:
         self._menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        self._menu.setActiveAction(self._menu.actions()[0])
 
     def cells(self) -> list[Cell]:
         """Of the hosts that have an entry which the launcher is or could be in."""

@@ -194,7 +194,7 @@ def test_following_and_pausing(bot, desk, panel, table):
     bot.waitUntil(lambda: find(panel, "Traffic count").text() == "Paused · 100 entries")
     run.stderr([b"meanwhile"])
     desk.traffic.close()
-    panel.set_filter("meanwhile")
+    find(panel, "Filter traffic").setText("meanwhile")
     says(bot, panel, "Nothing matches")
     find(panel, "Pause the view").click()
     bot.waitUntil(lambda: model.rowCount() == 1)
