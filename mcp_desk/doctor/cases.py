@@ -16,10 +16,10 @@ from mcp_desk.doctor.trial.surroundings import Surroundings, as_host_runs, merge
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.dialect import Dialect, Entry
 from mcp_desk.hosts.entries.diffs import secrets_in
+from mcp_desk.hosts.entries.launched import without_launcher
 from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.table import Host
-from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
@@ -81,17 +81,14 @@ class Case(FileCase):
     @property
     def off(self) -> bool:
         """Also of an entry that makes no sense."""
-        switch = self.dialect.off
-        return (
-            self.entry.off or self.name in self.config.off_in or bool(switch and self.raw.get(switch[0]) is switch[1])
-        )
+        return self.entry.off or self.name in self.config.off_in or self.dialect.is_off(self.raw)
 
     @cached_property
     def runs(self) -> Server:
         """The server as the host starts it, or as our launcher does for the host."""
         server = as_host_runs(self.place, self.name, self.raw, self.file.surroundings)
-        if inner := unwrap(server.command, server.args):
-            return replace(server, command=inner.command, args=inner.args, cwd=inner.cwd or server.cwd)
+        if (inner := without_launcher(server)) is not server:
+            return inner
         command, *args = split_by(self.place, (server.command, *server.args))
         return server if command == server.command else replace(server, command=command, args=tuple(args))
 
@@ -127,12 +124,7 @@ class Case(FileCase):
         return fixes.entry_fix(self.hosts, self.place, self.name, label, done, change, sure=sure)
 
     def command_fix(self, label: str, done: str, change: Callable[[list[str]], list[str]], *, sure: bool = True) -> Fix:
-        """Changes the server's program and arguments."""
-
-        def changed(raw: JsonObject) -> JsonObject:
-            return fixes.with_command(raw, self.place, change(fixes.command_of(raw, self.place)))
-
-        return self.fix(label, done, changed, sure=sure)
+        return self.fix(label, done, fixes.of_command(self.place, change), sure=sure)
 
     def removal(self) -> Fix:
         return Fix("Remove the entry", lambda _: self.hosts.plan.unregister([self.name], [self.place]), sure=False)

@@ -12,6 +12,7 @@ from mcp_desk.doctor.programs import split_by
 from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, where
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.commands import with_full_path
+from mcp_desk.hosts.entries.launched import through_launcher
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.blanks import is_secret_name
@@ -122,7 +123,19 @@ def with_command(raw: JsonObject, place: Place, words: Sequence[str]) -> JsonObj
     """With another program and arguments. A launcher around them stays."""
     dialect, (ours, theirs) = place.host.dialect, _halves(raw, place)
     command, *args = [*ours, *words] if theirs else words
-    return dialect.shape.with_command(raw, dialect.keys["command"], command, args)
+    return dialect.with_command(raw, command, args)
+
+
+def of_command(place: Place, change: Callable[[list[str]], list[str]]) -> Change:
+    """Changes the server's program and arguments."""
+    return lambda raw: with_command(raw, place, change(command_of(raw, place)))
+
+
+def in_folder(raw: JsonObject, place: Place, name: str, folder: str) -> JsonObject:
+    """Our launcher starts a server in its folder for any host."""
+    command, *args = command_of(raw, place)
+    launched = through_launcher(Server(name, command, tuple(args)), place, folder)
+    return place.host.dialect.with_command(raw, launched.command, launched.args)
 
 
 def with_variable(raw: JsonObject, place: Place, variable: str, value: str) -> JsonObject:
@@ -156,8 +169,7 @@ def _halves(raw: JsonObject, place: Place) -> tuple[list[str], list[str]]:
     entry = dialect.read("server", raw, {})
     if not entry.server or entry.server.remote or entry.problem:
         raise UsageError(f"The entry in {where([place])} has changed, and has no command to mend. Examine it again.")
-    plain = dialect.shape.plain(raw)
-    words = [plain[dialect.keys["command"]], *plain.get("args", ())]
+    words = dialect.command_of(raw)
     inner = unwrap(words[0], words[1:])
     cut = len(words) - len(inner.args) - 1 if inner else len(words)
     return words[:cut], words[cut:]

@@ -75,13 +75,14 @@ class Cell:
         place, name, dialect = self.place, self.server.name, self.place.host.dialect
         if self.state in ("registered", "off"):
             return ""
-        if self.server.transport in dialect.types:
-            server = for_host(self.server, place)[0]
-        else:
-            server = through_bridge(name, place)
-        if self.watched and not server.remote:
-            with suppress(UsageError):  # registering says why there is no launcher
+        server = for_host(self.server, place)[0]
+        with suppress(UsageError):  # registering says why there is no bridge or launcher
+            if server.transport not in dialect.types:
+                server = through_bridge(name, place)
+            if self.watched and not server.remote:
                 server = through_launcher(server, place)
+        if server.transport not in dialect.types:
+            return ""
         ours, theirs = dialect.write(server, self.entry, place.meanings), {name: self.entry.raw} if self.entry else {}
         return diff(place.shown, theirs, {name: ours}, stood_for(self.server, self.held))
 

@@ -57,6 +57,11 @@ class Place:
         return (*private, *self.host.servers_at)
 
     @property
+    def honours_cwd(self) -> bool:
+        dialect = self.host.dialect
+        return "cwd" in dialect.keys and (dialect.shared_cwd or not self.shared)
+
+    @property
     def installed(self) -> bool:
         return exists(self.path) or self.host.installed(self.dirs)
 

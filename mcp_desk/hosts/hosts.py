@@ -112,7 +112,7 @@ class Hosts:
     def mend(self) -> "Mending":
         from mcp_desk.hosts.changes.mending import Mending
 
-        return Mending(self.files, self.check)
+        return Mending(self.files, self.check, self.plan.masked)
 
     def running(self, plan: "Plan") -> list[Host]:
         """The hosts that are open now, and would save over this change."""

@@ -14,6 +14,7 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import Stamp, stamp
 from mcp_desk.base.wording import listing
+from mcp_desk.hosts.habits import Habits
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.launch import at_home
 
@@ -159,6 +160,7 @@ class Settings:
             switches=Host.switches,
             mistaken_files=Host.mistaken_files,
             overwriter="",
+            habits=Habits(limit_keys=model.habits.limit_keys),
             custom=True,
         )
         return self._made.setdefault(key, host)

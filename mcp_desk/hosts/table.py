@@ -1,4 +1,4 @@
-"""The hosts, one row of data each."""
+"""The hosts, one row of data each. A row needs its first five fields; the rest have defaults that work."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import Literal
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.hosts import paths, switches
+from mcp_desk.hosts import habits, paths, switches
 from mcp_desk.hosts.entries import dialects
 from mcp_desk.hosts.entries.dialect import Dialect
 from mcp_desk.hosts.formats.editor import Editor, Keys
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.toml_editor import TomlEditor
 from mcp_desk.hosts.formats.yaml_editor import YamlEditor
+from mcp_desk.hosts.habits import Habits
 from mcp_desk.hosts.switches import Switches
 
-_JSON = JsonEditor()
+_JSON, _USUAL = JsonEditor(), Habits()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,9 @@ class Host:
     """If it saves over edits made while it runs: a pattern for its program's path, with forward slashes."""
     app: str = ""
     """Its name in macOS's Applications folder."""
+    programs: tuple[str, ...] = ()
+    """What its processes are called, besides its ID."""
+    habits: Habits = _USUAL
     signs: Callable[[Dirs], list[Path]] | None = None
     """What shows that it is installed, if the folder of its file does not."""
     other_files: Literal["read", "hidden", "older"] = "older"
@@ -116,6 +120,7 @@ CLAUDE_DESKTOP = Host(
     overwriter=r"/Claude\.app/Contents/MacOS/Claude$|/(AnthropicClaude/|WindowsApps/Claude_).*claude\.exe$"
     r"|/claude-desktop(/.*)?/(claude|electron)$|/claude-desktop$",
     app="Claude",
+    habits=habits.CLAUDE_DESKTOP,
 )
 CURSOR = Host(
     "cursor",
@@ -128,6 +133,8 @@ CURSOR = Host(
     mistaken_files=lambda dirs: [paths.app_folder(dirs) / "Cursor/mcp.json"],
     most_tools=40,
     app="Cursor",
+    programs=("cursor-agent",),
+    habits=habits.CURSOR,
 )
 
 HOSTS = (
@@ -148,6 +155,8 @@ HOSTS = (
         switches=switches.claude_code,
         mistaken_files=lambda dirs: [paths.claude_code_folder(dirs) / "settings.json"],
         signs=lambda dirs: [paths.claude_code_folder(dirs)],
+        programs=("claude",),
+        habits=habits.CLAUDE_CODE,
     ),
     Host(
         "vscode",
@@ -159,6 +168,8 @@ HOSTS = (
         servers_at=("servers",),
         most_tools=128,
         app="Visual Studio Code",
+        programs=("code", "code-insiders"),
+        habits=habits.VSCODE,
     ),
     Host(
         "copilot",
@@ -172,6 +183,7 @@ HOSTS = (
         switches=switches.copilot,
         bare_servers=True,
         other_files="read",
+        habits=habits.COPILOT,
     ),
     Host(
         "codex",
@@ -187,6 +199,7 @@ HOSTS = (
         names=_WORD,
         trust=("projects", "trust_level", "trusted"),
         app="Codex",
+        habits=habits.CODEX,
     ),
     Host(
         "gemini",
@@ -200,6 +213,8 @@ HOSTS = (
         names=(r"[A-Za-z0-9.-]+", "letters, digits and “-”"),
         switches=switches.gemini,
         signs=lambda dirs: [paths.gemini_folder(dirs) / "tmp"],  # Antigravity has the same folder
+        programs=("gemini-cli",),
+        habits=habits.GEMINI,
     ),
     Host(
         "antigravity",
@@ -220,6 +235,7 @@ HOSTS = (
         (".devin/mcp_config.json",),
         most_tools=100,
         app="Windsurf",
+        programs=("windsurf",),
     ),
     Host(
         "zed",
@@ -230,6 +246,8 @@ HOSTS = (
         (".zed/settings.json",),
         servers_at=("context_servers",),
         app="Zed",
+        programs=("zed-editor",),
+        habits=habits.ZED,
     ),
     Host(
         "cline",
@@ -240,6 +258,7 @@ HOSTS = (
         refuses=("bom", "comment", "comma"),
         fragile=True,
         locks=True,
+        habits=habits.CLINE,
     ),
     Host(
         "kiro",
@@ -250,6 +269,7 @@ HOSTS = (
         (".kiro/settings/mcp.json",),
         app="Kiro",
         signs=_at_home(".kiro"),
+        programs=("kiro-cli",),
     ),
     Host(
         "opencode",
@@ -263,6 +283,7 @@ HOSTS = (
         fragile=True,
         other_files="read",
         app="OpenCode",
+        habits=habits.OPENCODE,
     ),
     Host(
         "goose",
@@ -273,6 +294,8 @@ HOSTS = (
         servers_at=("extensions",),
         editor=YamlEditor(),
         app="Goose",
+        programs=("goosed",),
+        habits=habits.GOOSE,
     ),
     Host(
         "lm-studio",
@@ -281,5 +304,7 @@ HOSTS = (
         dialects.LM_STUDIO,
         "If LM Studio does not notice by itself, restart it.",
         app="LM Studio",
+        programs=("lm studio",),
+        habits=habits.LM_STUDIO,
     ),
 )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.wording import one_line
 from mcp_desk.hosts.entries.dialect import with_texts
+from mcp_desk.hosts.entries.words import is_container_tool, without_cmd
 from mcp_desk.servers.commandline import split
 from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.runtimes import runtime_of, stem
@@ -19,6 +20,10 @@ _SWITCH = re.compile(
 """The options of `docker run` that take no value."""
 _BARE_VARIABLE = re.compile(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
 _LISTENS = re.compile(r"(?i)(?:^| )(?:--transport|-t)[ =](?:http|sse|streamable[-_]?http)(?= |$)")
+_SET_TO_LISTEN = re.compile(
+    r"(?:\w+_)?(?:(?:TRANSPORT(?:_TYPE|_MODE)?|MCP_(?:SERVER_)?MODE)=(?i:http|sse|streamable[-_]?http|http[-_]?stream)"
+    r"|(?:SSE|STREAMABLE_HTTP)=(?i:true|1))"
+)
 _AUTHORS_RUNNER = re.compile(r"/(?:Users|home)/[\w.-]+/.*/(npx|uvx?|bunx|node)")
 _EXAMPLE_HOST = re.compile(r"(?i)(?:^|://|=)((?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.-])")
 
@@ -26,7 +31,7 @@ _EXAMPLE_HOST = re.compile(r"(?i)(?:^|://|=)((?:[\w-]+\.)*example\.(?:com|org|ne
 def adapted(server: Server, dirs: Dirs, notes: list[str]) -> Server:
     server = with_texts(server, lambda text: _respelled(text, dirs))
     if dirs.system != "windows":
-        server = _without_cmd(server, notes)
+        server = _for_posix(server, notes)
     if (runner := _AUTHORS_RUNNER.fullmatch(server.command)) and not os.path.lexists(server.command):
         notes.append(f"{one_line(server.command)} is not on this machine, so it became “{runner[1]}”.")
         server = replace(server, command=runner[1])
@@ -43,8 +48,11 @@ def passed_on(server: Server) -> list[str]:
 def _doubts(server: Server) -> Iterator[str]:
     """What cannot be mended for the user."""
     bridges = any(map(is_address, server.args))
-    if not bridges and (option := _LISTENS.search(" ".join(server.args))):
-        yield f"With “{option[0].strip()}” it will not answer here. Drop that, or run it yourself and add its address."
+    # A container is given its variables among the arguments.
+    settings = (*map("=".join, server.env.items()), *(arg.removeprefix("--env=") for arg in server.args))
+    switch = _LISTENS.search(" ".join(server.args)) or next(filter(None, map(_SET_TO_LISTEN.fullmatch, settings)), None)
+    if switch and not bridges:
+        yield f"With “{switch[0].strip()}” it will not answer here. Drop that, or run it yourself and add its address."
     if host := next(filter(None, map(_EXAMPLE_HOST.search, (*server.env.values(), *server.args))), None):
         yield f"{one_line(host[1])} is only an example. Put your own address in its place."
 
@@ -56,10 +64,9 @@ def _respelled(text: str, dirs: Dirs) -> str:
     return re.sub(r"\$\{(?:pathSeparator|/)\}", lambda _: "\\" if dirs.system == "windows" else "/", text)
 
 
-def _without_cmd(server: Server, notes: list[str]) -> Server:
-    words = [server.command, *server.args]
-    if stem(words[0]) == "cmd" and len(words) > 2 and words[1].lower() in ("/c", "/k"):
-        words = words[2:]
+def _for_posix(server: Server, notes: list[str]) -> Server:
+    words = without_cmd([server.command, *server.args])
+    if len(words) <= len(server.args):
         if len(words) == 1:
             line = split(words[0], "windows")
             words, server = [line.command, *line.args], replace(server, env={**server.env, **line.env})
@@ -80,7 +87,7 @@ def _container_options(server: Server) -> Iterator[tuple[int, int]]:
 
 
 def _after_run(server: Server) -> int:
-    runs = stem(server.command) in ("docker", "podman") and re.match(r"(container )?run ", " ".join(server.args[:3]))
+    runs = is_container_tool(server.command) and re.match(r"(container )?run ", " ".join(server.args[:3]))
     return server.args.index("run") + 1 if runs else 0
 
 

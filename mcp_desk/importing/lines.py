@@ -9,6 +9,7 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import one_line
 from mcp_desk.doctor.programs import Programs
+from mcp_desk.hosts.entries.words import is_container_tool
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.importing.asking import Example
 from mcp_desk.importing.loose_json import documents
@@ -164,7 +165,7 @@ def _options(words: Sequence[str], before_command: int) -> tuple[dict[str, list[
         program = stem(plain[before_command]) if len(plain) > before_command else ""
         # Once the command has begun, only what cannot well be the server's own is the host's.
         ours = not program or is_address(plain[-1]) or flag in ("-s", "--scope")
-        ours = ours or (flag in ("-e", "--env") and program not in ("docker", "podman") and before_command > 0)
+        ours = ours or (flag in ("-e", "--env") and not is_container_tool(program) and before_command > 0)
         if ours and _VALUED.fullmatch(flag):
             flag = _LONG.get(flag, flag)
             if not (equals or rest):
@@ -193,15 +194,12 @@ def _entry(options: dict[str, list[str]], words: list[str]) -> JsonObject:
         return entry | {"url": url, "headers": headers, "env": options.get("--env")}
     if not (words := [one["--command"], *options.get("--args", ())] if "--command" in one else words):
         raise UsageError("That command names no program and no address. Copy the whole line.")
-    env = {name: value if equals else f"${{{name}}}" for name, equals, value in map(_pair, options.get("--env", ()))}
+    variables = (each.partition("=") for each in options.get("--env", ()))
+    env = {name: value if equals else f"${{{name}}}" for name, equals, value in variables}
     while len(words) > 1 and (words[0] == "env" or re.match(r"\w+=", words[0])):
-        name, equals, value = _pair(words.pop(0))
+        name, equals, value = words.pop(0).partition("=")
         env |= {name: value} if equals else {}
     return entry | {"command": words[0], "args": words[1:], "env": env}
-
-
-def _pair(text: str) -> tuple[str, str, str]:
-    return text.partition("=")
 
 
 def _added(args: Sequence[str], source: str, dirs: Dirs) -> list[Example]:

@@ -170,7 +170,7 @@ def _in_document(document: Json, dirs: Dirs) -> list[_Found]:
         if listed or "server.schema" in str(inner.get("$schema")):
             from mcp_desk.importing import server_json
 
-            return [server_json.proposal(inner, dirs)]
+            return [server_json.proposal(document, dirs)]
     return list(examples_in(document, dirs))
 
 

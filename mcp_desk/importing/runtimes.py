@@ -4,16 +4,15 @@ import os
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.doctor.programs import Programs
+from mcp_desk.hosts.entries.words import without_cmd
 from mcp_desk.servers.placeholders import fill
-from mcp_desk.servers.runtimes import runtime_of, stem
+from mcp_desk.servers.runtimes import runtime_of
 from mcp_desk.servers.server import Server
 
 
 def missing(server: Server, dirs: Dirs) -> str:
     """A sentence that names the missing runtime and how to get it, or nothing."""
-    command = server.command
-    if stem(command) == "cmd" and len(server.args) > 1 and server.args[0].lower() == "/c":
-        command = server.args[1]
+    command = without_cmd([server.command, *server.args])[0]
     if server.remote or "/" in command or "\\" in command or not (runtime := runtime_of(command)):
         return ""
     programs = Programs(dirs)

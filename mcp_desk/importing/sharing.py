@@ -13,12 +13,12 @@ from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.commands import RUNNERS
 from mcp_desk.hosts.entries.dialect import texts, with_texts
-from mcp_desk.hosts.entries.losses import losses
+from mcp_desk.hosts.entries.launched import without_launcher
+from mcp_desk.hosts.entries.losses import losses, refuse_secret_paths
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.importing import unpacked
 from mcp_desk.importing.share_links import LINKS
-from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.runtimes import stem
@@ -66,7 +66,7 @@ class _Shared:
         self.notes: list[str] = []
         self._host = host
         self._asks = bool(host.dialect.private and re.fullmatch(host.dialect.private, "${input:x}"))
-        server = self._blanked(self._by_itself(server), dirs)
+        server = self._blanked(self._by_itself(server))
         self.notes += _ties(server, dirs)
         told = server
         if server.transport not in host.dialect.types:
@@ -82,8 +82,7 @@ class _Shared:
 
     def _by_itself(self, server: Server) -> Server:
         """Without what MCP Desk adds to an entry so that it starts on this machine."""
-        if inner := unwrap(server.command, server.args):
-            server = replace(server, command=inner.command, args=inner.args, cwd=inner.cwd or server.cwd)
+        server = without_launcher(server)
         if name := bridged_name(server.command, server.args):
             raise UsageError(f"“{server.name}” is only MCP Desk’s bridge to “{name}”. Share that server instead.")
         command, args = server.command, server.args
@@ -99,9 +98,8 @@ class _Shared:
             self.notes.append("Its PATH suits only this machine, and was left out.")
         return replace(server, command=command, args=args, env=env)
 
-    def _blanked(self, server: Server, dirs: Dirs) -> Server:
-        if REFERENCE.search(server.command + server.cwd + server.options.env_file):
-            raise UsageError(f"“{server.name}” has a keychain secret in its command or a path. Move it to a variable.")
+    def _blanked(self, server: Server) -> Server:
+        refuse_secret_paths(server)
         hidden, names = secrets_as_variables(with_texts(_without_secret_defaults(server), _with_key_marked))
         used: dict[str, None] = {}
 

@@ -10,9 +10,9 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.hosts.entries import dialects
-from mcp_desk.hosts.entries.dialect import Entry
-from mcp_desk.hosts.entries.guessing import understood
-from mcp_desk.hosts.entries.launched import seen_through
+from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS, understood
+from mcp_desk.hosts.entries.launched import without_launcher
+from mcp_desk.hosts.table import HOSTS
 from mcp_desk.importing.asking import Example
 from mcp_desk.importing.proposal import Input
 from mcp_desk.servers.commandline import commands
@@ -20,16 +20,11 @@ from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.runtimes import runtime_of
 
 MOST_SERVERS = 500
-_SOURCES = {
-    "servers": "VS Code snippet",
-    "mcp.servers": "VS Code snippet",
-    "mcp_servers": "Codex snippet",
-    "context_servers": "Zed snippet",
-    "extensions": "Goose snippet",
-    "mcp": "OpenCode snippet",
+_SOURCES = {"mcp.servers": "VS Code snippet"} | {
+    key: f"{host.name} snippet" for host in reversed(HOSTS) for key in host.servers_at if key != "mcpServers"
 }
 _SERVERS_KEY = re.compile(r"(?i)(?:.*\.)?mcp[_ .-]?servers?")
-_ADDRESSES = ("url", "serverUrl", "httpUrl", "uri", "baseUrl")
+_ADDRESSES = (*ADDRESS_KEYS, "baseUrl")
 _UNTOLD = ("description", "inputs", "source", "gallery", "version", "id", "bundled", "isActive")
 _SYNONYMS = {"baseUrl": "url", "environment": "env"}
 _ELLIPSES = ("...", "…")
@@ -46,8 +41,8 @@ def examples_in(document: Json, dirs: Dirs, source: str = "", name: str = "") ->
 def _is_entry(value: Json) -> bool:
     if not isinstance(value, dict):
         return False
-    command, nested = value.get("command", value.get("cmd")), value.get("transport")
-    starts = isinstance(command, str | list) or (isinstance(command, dict) and "path" in command)
+    programs, nested = map(value.get, COMMAND_KEYS), value.get("transport")
+    starts = any(isinstance(each, str | list) or (isinstance(each, dict) and "path" in each) for each in programs)
     return starts or any(isinstance(value.get(key), str) for key in _ADDRESSES) or _is_nested(nested)
 
 
@@ -126,7 +121,7 @@ def example(name: str, raw: JsonObject, source: str, dirs: Dirs, declared: Mappi
     if not (entry and entry.server):
         problem = dialects.LM_STUDIO.read(name or "server", raw, {}).problem
         raise UsageError(f"{about} is not a server: {problem}.")
-    server = seen_through(Entry(raw, entry.server)).server or entry.server
+    server = without_launcher(entry.server)
     first, _, rest = server.command.strip().partition(" ")
     if rest and (re.fullmatch(r"[\w.-]+", first) or (runtime_of(first) and not server.args)):  # a whole command line
         line, *others = commands(server.command, dirs.system, blanks=True)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
 
+from mcp_desk.hosts.entries.words import RUNNER_OPTIONS, without_cmd
 from mcp_desk.importing.declared import object_of, text_of
 from mcp_desk.importing.runners import RUNNERS
 from mcp_desk.registry.entry import Entry
+from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.server import Server
 
 _KINDS = {runner.command: kind for kind, runner in RUNNERS.items()} | {"bunx": "npm", "pnpx": "npm", "podman": "oci"}
-_WITH_A_VALUE = ("--python", "--with", "--index", "--index-url", "--registry", "--source")
+_NOT_THE_PACKAGE = set(RUNNER_OPTIONS) - {"--from", "-p", "--package", "--spec"}
 
 
 def running(entry: Entry, servers: Iterable[Server]) -> list[Server]:
@@ -26,13 +27,11 @@ def running(entry: Entry, servers: Iterable[Server]) -> list[Server]:
 def _run_by(server: Server) -> set[tuple[str, str]]:
     if server.remote:
         return {_plain("", server.url)}
-    program, *words = server.command, *server.args
-    if PureWindowsPath(program).stem.lower() == "cmd" and len(words) > 1:
-        _, program, *words = words
-    if not (kind := _KINDS.get(PureWindowsPath(program).stem.lower())):
+    program, *words = without_cmd([server.command, *server.args])
+    if not (kind := _KINDS.get(stem(program))):
         return set()
     pairs = zip(("", *words), words, strict=False)
-    bare = [word for before, word in pairs if not word.startswith("-") and before not in _WITH_A_VALUE]
+    bare = [word for before, word in pairs if not word.startswith("-") and before not in _NOT_THE_PACKAGE]
     return {_plain(kind, word) for word in (bare if kind == "oci" else bare[:1])}  # an image follows any options
 
 

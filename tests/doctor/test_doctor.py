@@ -28,7 +28,8 @@ def test_a_secret_is_an_error_only_where_git_would_take_it(desk, project):
     desk.hosts.files.settings.remember_project(project)
     [finding] = desk.doctor.examine()
     assert (finding.rule, finding.severity, finding.place) == ("plain-secret", "error", place)
-    for pattern, expected in ((".cursor/", []), ("/.cursor/mcp.json", []), (".cursor/*\n!mcp.json", ["plain-secret"])):
+    taken = [(pattern, ["plain-secret"]) for pattern in (".cursor/*\n!mcp.json", "/*.json", "mcp.json/")]
+    for pattern, expected in ((".cursor/", []), ("/.cursor/mcp.json", []), *taken):
         (project / ".gitignore").write_text(pattern)
         assert rules(desk) == expected
     desk.hosts.apply(finding.fixes[0].plan(""))

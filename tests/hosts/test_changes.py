@@ -13,11 +13,14 @@ import pytest
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.desk import Desk
+from mcp_desk.doctor.trial.surroundings import as_host_runs, given
 from mcp_desk.hosts.changes import history
 from mcp_desk.hosts.changes.plan import Draft
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.table import CLAUDE_DESKTOP
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
+from mcp_desk.servers.vault import conceal
 from tests.support import posix_only
 
 NOTES = Server("notes", sys.executable, ("-m", "notes"))
@@ -244,3 +247,50 @@ def test_a_projects_server_keeps_its_script_through_the_library(desk, home, host
     file.unregister("own")
     file.register(desk.server("own"))
     assert file.entries()["own"]["args"] == ["./s.js"] and file.state(desk.server("own")) == "registered"
+
+
+@pytest.mark.parametrize(
+    "empty", ["extensions: null\nb: 1\n", "extensions: ~ # none\n", "extensions:\n", "extensions: {}"]
+)
+def test_an_emptied_yaml_map_is_spelled_as_it_was(desk, host_file, empty):
+    goose = host_file(desk.hosts, "goose")
+    before = goose.write(empty)
+    for name in "ab":
+        goose.register(Server(name, sys.executable))
+    for name in "ab":
+        goose.unregister(name)
+    assert goose.path.read_bytes() == before
+
+
+def test_an_emptied_yaml_map_keeps_a_newer_comment(desk, host_file):
+    goose = host_file(desk.hosts, "goose")
+    goose.write("extensions: null\n")
+    goose.register(Server("a", sys.executable))
+    goose.write(goose.config.text.replace("extensions:", "extensions: # mine"))
+    goose.unregister("a")
+    assert goose.config.text == "extensions: # mine\n"
+
+
+def test_a_throwaway_installation_is_never_written_to_a_host(desk, claude, monkeypatch):
+    toolbox, web = desk.example(), Server("web", transport="http", url="http://127.0.0.1:9001/mcp")
+    monkeypatch.setattr(sys, "prefix", "/home/ada/.cache/uv/archive-v0/abc")
+    for server, lost in ((toolbox, "the toolbox"), (web, "its bridge")):
+        with pytest.raises(UsageError, match=f"temporary environment, so a host would lose {lost}"):
+            claude.plan(server)
+    assert desk.hosts.cells(web)[0].diff == ""
+    assert claude.plan(Server("other", sys.executable, ("-m", "other"))).edits
+
+
+def test_a_rewritten_file_masks_what_the_library_keeps_secret(desk, cursor):
+    hidden = conceal("plain-looking-word", Keychain(desk.dirs))
+    desk.library.save(Server("notes", sys.executable, env={"PHRASE": hidden}))
+    cursor.write({"notes": {"command": sys.executable, "args": ["a"], "env": {"PHRASE": "plain-looking-word"}}})
+    diff = desk.hosts.mend.rewrite(cursor.config, cursor.config.text.replace('"a"', '"b"')).diff
+    assert "PHRASE" in diff and "plain-looking-word" not in diff
+
+
+def test_an_added_host_passes_variables_on_as_its_model_does(desk, home):
+    host = desk.hosts.files.settings.add_custom("Other Codex", home / "other.toml", "codex")
+    place = desk.hosts.files.place(host.id)
+    around = given(place, {"COLOUR": "red"}, "a test", certain=True)
+    assert as_host_runs(place, "s", {"command": "x", "env_vars": ["COLOUR"]}, around).env == {"COLOUR": "red"}

@@ -78,7 +78,7 @@ def test_what_still_needs_mcp_desk_is_named(desk, cli, claude):
     assert not any(entry.watched for entry in claude.config.entries.values()) and claude.config.entry("web").bridged
 
 
-def test_a_projects_part_of_the_users_file_takes_a_change_of_its_own(desk, cli, home):
+def test_a_projects_part_of_the_users_file_is_in_the_same_change(desk, cli, home):
     (project := home / "project").mkdir()
     places = [desk.hosts.files.place("claude-code"), desk.hosts.files.private_place("claude-code", project)]
     for place in places:
@@ -86,8 +86,14 @@ def test_a_projects_part_of_the_users_file_takes_a_change_of_its_own(desk, cli, 
     before = contents(places)
     for place in places:
         watch(desk, [place])
-    assert "A further change detaches “notes”" in cli("detach", "--dry-run").stderr
-    assert "run 2 times" in cli("detach").stderr and contents(places) == before
+    watched = contents(places)
+    assert cli("detach", "--dry-run").stdout.count("@@ ") == 2 and contents(places) == watched
+    assert cli("detach").returncode == 0 and contents(places) == before
+    assert cli("undo").returncode == 0 and contents(places) == watched
+    assert cli("detach").returncode == 0
+    places[0].path.write_bytes(before[0].replace(b"{", b'{"numStartups": 2,', 1))
+    assert cli("undo").returncode == 0 and b"numStartups" in places[0].path.read_bytes()
+    assert all(desk.hosts.files.read(place).entry("notes").watched for place in places)
 
 
 def test_a_broken_file_is_reported_only_if_it_may_name_us(desk, cli, cursor, claude, host_file):

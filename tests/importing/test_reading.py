@@ -99,12 +99,25 @@ def test_what_was_changed_is_noted(linux):
     ("line", "note"),
     [
         ("npx tides --transport http --port 80", "“--transport http” it will not answer"),
+        ("MCP_TRANSPORT=streamable-http npx tides", "“MCP_TRANSPORT=streamable-http” it will not answer"),
+        ("docker run -i -e TRANSPORT_TYPE=sse tides", "“TRANSPORT_TYPE=sse” it will not answer"),
+        ("STREAMABLE_HTTP=true npx tides", "“STREAMABLE_HTTP=true” it will not answer"),
         ("TIDES_URL=https://tides.example.com npx tides", "tides.example.com is only an example"),
         ("npx tides --host=example.org", "example.org is only an example"),
     ],
 )
 def test_what_cannot_work_as_written_is_noted(line, note, linux):
     assert note in understand(line, linux)[0].notes[0]
+
+
+def test_a_variable_that_keeps_it_on_stdio_is_not_doubted(linux):
+    assert understand("MCP_TRANSPORT=stdio SSE=false DB_PROTOCOL=http npx tides", linux)[0].notes == ()
+
+
+def test_a_pasted_reply_of_the_registry_keeps_its_warning(linux):
+    server = {"name": "com.acme/tides", "packages": [{"registryType": "npm", "identifier": "tides", "version": "1"}]}
+    reply = {"server": server, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "deleted"}}}
+    assert "The registry lists it as deleted." in understand(json.dumps(reply), linux)[0].notes
 
 
 def test_a_bridge_to_http_is_not_doubted(linux):

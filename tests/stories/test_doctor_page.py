@@ -10,7 +10,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.server import Server
 from tests.hosts.stand_in import StandIn
@@ -194,7 +193,7 @@ def test_the_hosts_own_log_turns_a_doubt_about_its_path_into_an_error(desk, pers
     path = write(desk, notes={"command": "notes-server", "env": {"API_KEY": "fake-secret-123"}})
     opens_doctor(person)
     person.reads("Problem", "is installed, but may not be on Claude Desktop’s PATH")
-    [(folder, _)] = habits_of(desk.hosts.files.host("claude-desktop")).logs(person.dirs)
+    [(folder, _)] = desk.hosts.files.host("claude-desktop").habits.logs(person.dirs)
     folder.mkdir(parents=True)
     (folder / "mcp-server-notes.log").write_text("[info] fake-secret-123\n[error] spawn notes-server ENOENT\n")
     person.clicks("Look again")

@@ -6,7 +6,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.cli.common.plans import carry_out, plain_argument, plan_arguments
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.changes.detaching import THE_REST, WRITE_SECRETS
+from mcp_desk.hosts.changes.detaching import WRITE_SECRETS
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -16,18 +16,14 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    detaching, code, changes = desk.hosts.plan.detaching, 0, 0
-    while True:
-        plan = detaching.detach(plain=options.plain_secrets)
-        for ask in plan.asks:
-            if ask.kind == "plain-secrets":
-                say(f"Warning: {ask.message}")
-        code = carry_out(desk, plan, options) or code
-        changes += bool(plan.edits)
-        if options.dry_run or THE_REST not in plan.offers:
-            break
-    if changes and not options.dry_run:
-        say(f"`mcp-desk undo`{f', run {changes} times,' if changes > 1 else ''} takes this back.")
+    detaching = desk.hosts.plan.detaching
+    plan = detaching.detach(plain=options.plain_secrets)
+    for ask in plan.asks:
+        if ask.kind == "plain-secrets":
+            say(f"Warning: {ask.message}")
+    code = carry_out(desk, plan, options)
+    if plan.edits and not options.dry_run:
+        say("`mcp-desk undo` takes this back.")
     if left := WRITE_SECRETS in plan.offers:
         say(
             "`mcp-desk detach --plain-secrets` also detaches those with secrets, by writing them into the hosts’ files."

@@ -12,14 +12,13 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.keys import ignored_folder
-from mcp_desk.doctor.rules.paths import has_folder
 from mcp_desk.doctor.rules.values import is_unsettled
 from mcp_desk.doctor.trial import logs
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.entries.commands import RUNNERS, interpreter_of
+from mcp_desk.hosts.entries.words import has_folder, lacks_stdin, with_stdin
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home
-from mcp_desk.servers.runtimes import stem
+from mcp_desk.servers.runtimes import runtime_of, stem
 
 _INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "sh"}
 _OTHER_NAMES = {"python": ("python3", "py"), "python3": ("python", "py")}
@@ -100,10 +99,8 @@ def typed_for_a_shell(case: Case) -> Iterator[Finding]:
 
 def docker_without_stdin(case: Case) -> Iterator[Finding]:
     args = case.runs.args
-    if stem(case.runs.command) not in ("docker", "podman") or args[:1] != ("run",):
-        return
-    if not any(re.fullmatch(r"-[a-z]*i[a-z]*(=true)?|--interactive(=true)?|-a|--attach.*", arg) for arg in args):
-        fix = case.command_fix("Add -i", "Added -i", lambda words: [*words[:2], "-i", *words[2:]])
+    if lacks_stdin(case.runs.command, args):
+        fix = case.command_fix("Add -i", "Added -i", with_stdin)
         problem, evidence = "Without -i, the container gets no input, and ends at once.", " ".join(args)
         yield case.finding("docker-no-stdin", "error", problem, evidence, "Add -i after “run”.", fix)
 
@@ -150,6 +147,7 @@ def _not_on_path(case: Case, name: str, program: str | Path) -> Iterator[Finding
     found = beside or case.programs.anywhere(name)
     evidence = f"PATH, from {'the entry' if own_path else around.source}: {case.search_path}"
     if not found:
+        remedy = f"Install {runtime.name}" if (runtime := runtime_of(name)) else "Check the spelling"
         others = (case.programs.anywhere(other) for other in _OTHER_NAMES.get(name, ()) if name == program)
         best = [fixes.full_path_fix(case.hosts, case.place, case.name, each, sure=False) for each in others if each]
         yield case.finding(
@@ -160,12 +158,12 @@ def _not_on_path(case: Case, name: str, program: str | Path) -> Iterator[Finding
             if name == program
             else f"{Path(program).name} needs “{name}”, which was not found.",
             evidence,
-            case.programs.why_not(name),
+            f"{remedy}, or give the program's full path.",
             *best[:1],
         )
         return
     # An editor reads the shell's PATH, though even then version managers often fail it.
-    on_desktop, certain = habits_of(case.host).origin == "desktop", own_path or around.certain
+    on_desktop, certain = case.host.habits.origin == "desktop", own_path or around.certain
     if certain or on_desktop or _VERSIONED.search(str(found)):
         logged = f"spawn {name} ENOENT"
         if on_desktop and any(logged in line for line in logs.recent(case.place, case.name)[1]):

@@ -9,15 +9,14 @@ from mcp_desk.base.wording import listing
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
-from mcp_desk.hosts.entries.launched import through_launcher
-from mcp_desk.servers.server import Server
+from mcp_desk.hosts.entries.guessing import SWITCHES
+from mcp_desk.hosts.entries.shapes import without
 
 _MEANT = {
     "env": ("env", "envs", "environment", "Env"),
     "args": ("args", "arguments", "argv", "arg"),
     "headers": ("headers", "http_headers"),
 }
-_SWITCHES = (("disabled", True), ("enabled", False))
 
 
 def misnamed(case: Case) -> Iterator[Finding]:
@@ -34,7 +33,7 @@ def misnamed(case: Case) -> Iterator[Finding]:
 
 def ignored(case: Case) -> Iterator[Finding]:
     host, dialect = case.host.name, case.dialect
-    for key, value in _SWITCHES:
+    for key, value in SWITCHES:
         if key in dialect.ignores and case.raw.get(key) is value:
             remedy = "Use its own switch." if dialect.off else f"Switch it off in {host}, or remove the entry."
             problem = f'{host} ignores "{key}", and starts the server all the same.'
@@ -56,13 +55,8 @@ def ignored_folder(case: Case) -> str:
 
 
 def folder_fix(case: Case, folder: str) -> Fix:
-    """Our launcher starts a server in its folder for any host."""
-
     def change(raw: JsonObject) -> JsonObject:
-        command, *args = fixes.command_of(raw, case.place)
-        launched = through_launcher(Server(case.name, command, tuple(args)), case.place, folder)
-        rest, dialect = {key: value for key, value in raw.items() if key != "cwd"}, case.dialect
-        return dialect.shape.with_command(rest, dialect.keys["command"], launched.command, list(launched.args))
+        return fixes.in_folder(without(raw, "cwd"), case.place, case.name, folder)
 
     return case.fix("Start it there through MCP Desk", "Gave the folder to MCP Desk’s launcher", change, sure=False)
 
@@ -73,7 +67,7 @@ def _shown(case: Case, key: str) -> str:
 
 def _renaming(case: Case, key: str, right: str) -> Fix:
     def change(raw: JsonObject) -> JsonObject:
-        value, rest = raw.get(key), {each: item for each, item in raw.items() if each != key}
+        value, rest = raw.get(key), without(raw, key)
         if isinstance(value, list):
             return fixes.with_command(rest, case.place, [*fixes.command_of(rest, case.place), *map(str, value)])
         return fixes.with_fields(rest, case.place, lambda f: f | {right: (value or {}) | (f.get(right) or {})})
@@ -84,6 +78,4 @@ def _renaming(case: Case, key: str, right: str) -> Fix:
 def _switching(case: Case, key: str) -> Fix:
     if not (off := case.dialect.off):
         return case.removal()
-    return case.fix(
-        "Switch it off", "Set the off switch", lambda raw: {k: v for k, v in raw.items() if k != key} | dict([off])
-    )
+    return case.fix("Switch it off", "Set the off switch", lambda raw: without(raw, key) | dict([off]))

@@ -12,12 +12,15 @@ from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.translating import translated
 from mcp_desk.hosts.changes.plan import Draft, Edit, Plan, named, where
 from mcp_desk.hosts.config import Config
+from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS
 from mcp_desk.hosts.formats.editor import Flaw, Keys
-from mcp_desk.hosts.table import exists
+from mcp_desk.hosts.table import HOSTS, exists
 
-_TOP_KEYS = {"mcpservers", "mcpserver", "servers", "contextservers", "mcp"}
+_TOP_KEYS = {"mcpserver", *(re.sub("[_-]", "", key.lower()) for host in HOSTS for key in host.servers_at)} - {
+    "extensions"
+}
+"""Other programs have "extensions" that are no servers."""
 _KEY = re.compile(r"(?i)(?:mcp|context|servers)[\w-]*")
-_STARTS = {"command", "cmd", "url", "serverUrl", "httpUrl", "uri"}
 _LARGEST = 2**20
 """A larger file is a host's own state, which nobody edits by hand, and parsing it again would be felt."""
 
@@ -139,7 +142,7 @@ def _is_top_key(key: str) -> bool:
 
 
 def _is_entry(raw: Json) -> bool:
-    return isinstance(raw, dict) and any(isinstance(raw.get(key), str | list) for key in _STARTS)
+    return isinstance(raw, dict) and any(isinstance(raw.get(key), str | list) for key in (*COMMAND_KEYS, *ADDRESS_KEYS))
 
 
 def _moving(case: FileCase, keys: Keys) -> Fix:
@@ -161,7 +164,7 @@ def _moving(case: FileCase, keys: Keys) -> Fix:
             draft.put(name, _for_host(case, name, raw))
         draft.finish(made)
         made.edits = [Edit(before, edit.after) for edit in made.edits]
-        return made
+        return case.hosts.plan.masked(made)
 
     return Fix("Move them", lambda _: plan())
 
@@ -179,7 +182,7 @@ def _copying(case: FileCase, other: Config, names: list[str], *, sure: bool) -> 
             if name in source.raw and name not in draft.config.raw:
                 draft.put(name, _for_host(case, name, source.raw[name]))
         draft.finish(made)
-        return made
+        return case.hosts.plan.masked(made)
 
     return Fix("Copy them over", lambda _: plan(), sure=sure)
 

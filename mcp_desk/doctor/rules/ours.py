@@ -9,6 +9,7 @@ from pathlib import Path
 from mcp_desk.base.errors import FileError
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
+from mcp_desk.hosts.entries.launched import require_lasting_toolbox
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.own_command import moved_toolbox
@@ -22,8 +23,12 @@ def moved(case: Case) -> Iterator[Finding]:
         problem = f"{case.host.name} cannot start it: {case.entry.problem}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
     elif server and (here := moved_toolbox(was := _program(server), server.args)):
-        command, args = here
-        fix = case.command_fix("Repair it", "Wrote MCP Desk’s new path", lambda _: [command, *args])
+
+        def repaired(_: list[str]) -> list[str]:
+            require_lasting_toolbox(*here)
+            return [here[0], *here[1]]
+
+        fix = case.command_fix("Repair it", "Wrote MCP Desk’s new path", repaired)
         problem = f"MCP Desk, which serves this toolbox, is no longer at {was}."
         yield case.finding("launcher", "error", problem, "", remedy, fix)
 

@@ -10,10 +10,9 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.programs import folder_in, script_in
 from mcp_desk.doctor.rules.keys import folder_fix, ignored_folder
 from mcp_desk.doctor.rules.values import is_unsettled
-from mcp_desk.doctor.trial.habits import habits_of
+from mcp_desk.hosts.entries.words import folder_in, has_folder, is_container_tool, script_in
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.toolbox.command import folders_of
@@ -29,7 +28,7 @@ def tilde(case: Case) -> Iterator[Finding]:
         return
     words = [server.command, *server.args]
     opened = [server.cwd, *(words[at] for at in _opened(words))]
-    if stem(server.command) in ("docker", "podman"):
+    if is_container_tool(server.command):
         opened += [word for before, word in zip(words, server.args, strict=False) if before in ("-v", "--volume")]
     if found := [text for text in opened if _TILDE.match(text)]:
         known = case.dialect.tilde is False
@@ -82,10 +81,6 @@ def files(case: Case) -> Iterator[Finding]:
     yield from _needs_its_folder(case, words)
 
 
-def has_folder(command: str) -> bool:
-    return "/" in command or os.sep in command
-
-
 def _is_there(path: Path) -> bool:
     endings = ("", ".exe", ".cmd", ".bat") if os.name == "nt" else ("",)
     return any(os.path.lexists(f"{path}{ending}") for ending in endings)
@@ -102,7 +97,7 @@ def _relative(case: Case, kind: str, text: str) -> Finding:
     folders = (case.dirs.home / at_home(str(each), case.dirs) for each in ([cwd] if cwd else guesses) if each)
     found = list(dict.fromkeys(os.path.normpath(each / text) for each in folders if _is_there(each / text)))
     # A host that is started in a project's folder finds the file whenever that project has it.
-    wanders = habits_of(case.host).origin == "terminal" or "${workspaceFolder}" in case.dialect.builtins
+    wanders = case.host.habits.origin == "terminal" or "${workspaceFolder}" in case.dialect.builtins
     severity: Severity = "advice" if wanders and not cwd else "error"
     best = [
         case.fix(

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatch
 from pathlib import Path
 
 from mcp_desk.base.exact_json import JsonObject
@@ -42,20 +41,17 @@ def plain(case: Case) -> Iterator[Finding]:
 
 
 def _is_ignored(file: Path, repository: Path) -> bool:
-    """By the usual patterns of the repository's own lists, since asking Git would start a program."""
+    """By the repository's own lists, since asking Git would start a program."""
+    from pathspec import GitIgnoreSpec
+
     lists = [(repository, repository / ".git/info/exclude")]
     lists += [(folder, folder / ".gitignore") for folder in reversed(file.parents) if folder.is_relative_to(repository)]
     ignored = False
     for folder, path in lists:
-        parts = file.relative_to(folder).parts
-        starts = ["/".join(parts[: end + 1]) for end in range(len(parts))]
-        with suppress(OSError):
-            for line in map(str.strip, path.read_text(encoding="utf-8", errors="replace").splitlines()):
-                pattern = line.removeprefix("!").removeprefix("**/").rstrip("/")
-                if pattern and any(
-                    fnmatch(each, pattern.lstrip("/")) for each in (starts if "/" in pattern else parts)
-                ):
-                    ignored = not line.startswith("!")
+        with suppress(OSError, ValueError):
+            patterns = GitIgnoreSpec.from_lines(path.read_text(encoding="utf-8-sig", errors="replace").splitlines())
+            if (verdict := patterns.check_file(file.relative_to(folder)).include) is not None:
+                ignored = verdict
     return ignored
 
 

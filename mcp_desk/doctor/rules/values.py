@@ -8,7 +8,6 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.servers.blanks import blank_in, is_secret_name
 from mcp_desk.servers.runtimes import stem
@@ -105,7 +104,7 @@ def _filling(case: Case, key: str, name: str, found: re.Match[str], variable: st
             fix = case.fix(f"Write {theirs}", "Respelled the variable", replacing(theirs), sure=not found["default"])
             return f"It spells that {theirs}.", fix
         header = case.runs.remote and key != "url" and found.string.removeprefix("Bearer ") == whole
-        if habits_of(case.host).passed_at and (header or (name, found.string) == (variable, whole)):
+        if dialect.passed_at and (header or (name, found.string) == (variable, whole)):
 
             def passing(raw: JsonObject) -> JsonObject:
                 return dialect.shape.own(dialect.shape.plain(replacing(f"${{{variable}}}")(raw)), case.name, raw)

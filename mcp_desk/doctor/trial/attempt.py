@@ -20,11 +20,10 @@ from mcp_desk.client.protocol import sdk
 from mcp_desk.client.protocol.link import Link
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Fix
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.doctor.trial.surroundings import Surroundings, folders_of, merged, with_folders
 from mcp_desk.hosts.config import Place
+from mcp_desk.hosts.entries.launched import without_launcher
 from mcp_desk.hosts.hosts import Hosts
-from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import Launch, find_program, with_env_file
@@ -72,11 +71,7 @@ class Attempt:
 
     @cached_property
     def server(self) -> Server:
-        """Without our launcher."""
-        inner = unwrap(self.entry.command, self.entry.args)
-        if not inner:
-            return self.entry
-        return replace(self.entry, command=inner.command, args=inner.args, cwd=inner.cwd or self.entry.cwd)
+        return without_launcher(self.entry)
 
     @property
     def cwd(self) -> Path:
@@ -115,13 +110,7 @@ class Attempt:
 
     def words_fix(self, label: str, change: Callable[[list[str]], list[str]]) -> Fix:
         """Changes the command line. In a shared file that is the user's choice, since it may hold only here."""
-        place = self.place
-        return self.fix(
-            label,
-            "Changed the command",
-            lambda raw: fixes.with_command(raw, place, change(fixes.command_of(raw, place))),
-            sure=not place.shared,
-        )
+        return self.fix(label, "Changed the command", fixes.of_command(self.place, change), sure=not self.place.shared)
 
     @cached_property
     def ours(self) -> dict[str, str]:
@@ -152,7 +141,7 @@ class Attempt:
             self.env = merged(dirs, with_env_file(replace(entry, cwd=str(cwd)), dirs).env, entry.env)
             self.redactor.add(secrets_of(entry, self.env))
             folders = folders_of(self.env)
-            if habits_of(self.place.host).origin == "desktop":  # it finds the program by itself, before the start
+            if self.place.host.habits.origin == "desktop":  # it finds the program by itself, before the start
                 folders += folders_of(self.around.env)
             program = find_program(entry.command, os.pathsep.join(folders), cwd)
         except ServerError as error:
@@ -180,7 +169,7 @@ class Attempt:
         return f"Test as {self.host}"
 
     def _connection(self, server: Server, traffic: TrafficStore) -> Connection:
-        guise = Guise(self._source, bool(habits_of(self.place.host).stateless), self.launch, self._overhear)
+        guise = Guise(self._source, bool(self.place.host.habits.stateless), self.launch, self._overhear)
         connection = Connection(server, self.place.dirs, traffic, guise)
         connection.redactor.add(self.redactor.secrets)
         if server.remote:

@@ -10,9 +10,8 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.trial import programs, settings
 from mcp_desk.doctor.trial.attempt import Attempt
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.entries.dialect import texts
-from mcp_desk.hosts.live.recognising import program_name
+from mcp_desk.hosts.entries.words import lacks_stdin, with_stdin
 from mcp_desk.servers.blanks import is_secret_name
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import FIRST_STATELESS
@@ -82,7 +81,7 @@ def _prints(attempt: Attempt) -> Finding | None:
 
 
 def _slow(attempt: Attempt) -> Finding | None:
-    limit, habits = attempt.entry.options.start_limit, habits_of(attempt.place.host)
+    limit, habits = attempt.entry.options.start_limit, attempt.place.host.habits
     if attempt.seconds <= limit:
         return None
     enough, offered = max(60, math.ceil(attempt.seconds * 2)), tuple[Fix, ...]()
@@ -100,7 +99,7 @@ def _slow(attempt: Attempt) -> Finding | None:
 
 
 def _newest_only(attempt: Attempt) -> Finding | None:
-    if attempt.version < FIRST_STATELESS or (speaks := habits_of(attempt.place.host).stateless):
+    if attempt.version < FIRST_STATELESS or (speaks := attempt.place.host.habits.stateless):
         return None
     return Finding(
         "revision",
@@ -126,12 +125,10 @@ def _silent(attempt: Attempt) -> Finding | None:
 
 
 def _no_stdin(attempt: Attempt) -> Finding | None:
-    args = attempt.server.args
-    runs = program_name(attempt.program) in ("docker", "podman") and args[:1] == ("run",)
-    if not runs or "code 0" not in attempt.error or any(re.match(r"-[a-z]*i|--interactive", arg) for arg in args):
+    if "code 0" not in attempt.error or not lacks_stdin(attempt.program, attempt.server.args):
         return None
     problem = "Its container gets no stdin, so it exits at once."
-    offered = (attempt.words_fix("Add -i", lambda was: [*was[:2], "-i", *was[2:]]),)
+    offered = (attempt.words_fix("Add -i", with_stdin),)
     return Finding("docker-no-stdin", "error", problem, attempt.tail, "Add -i after “run”.", fixes=offered)
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import psutil
 
 from mcp_desk.client.local.login_shell import environment_of_shell, in_terminal
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.doctor.trial.surroundings import Surroundings, given, of_the_desktop, surroundings
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.live import recognising
@@ -19,7 +18,7 @@ from mcp_desk.launcher.guard import MARK
 
 def best_surroundings(place: Place) -> Surroundings:
     """It may take seconds."""
-    dirs, origin = place.dirs, habits_of(place.host).origin
+    dirs, origin = place.dirs, place.host.habits.origin
     if running := of_running_host(place, psutil.process_iter() if _is_accounts_home(dirs.home) else ()):
         return running
     if origin == "shell" or (origin == "terminal" and not in_terminal(dirs)):
@@ -47,12 +46,12 @@ def of_running_host(place: Place, processes: Iterable[psutil.Process]) -> Surrou
     _, pid, env = max(found)
     source = f"the running {place.host.name} (pid {pid})"
     # What a desktop app adds to its PATH does not show in its process.
-    return given(place, env, source, certain=habits_of(place.host).origin != "desktop" or sys.platform == "win32")
+    return given(place, env, source, certain=place.host.habits.origin != "desktop" or sys.platform == "win32")
 
 
 def _starts_servers(place: Place, env: dict[str, str]) -> bool:
     """A process shows the environment that it began with, and not what it has learned from a shell since."""
-    origin = habits_of(place.host).origin
+    origin = place.host.habits.origin
     if "PATH" not in env:
         return False
     if origin == "desktop" or sys.platform == "win32":

@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
@@ -47,7 +46,7 @@ def logged_path(place: Place) -> list[str]:
 def _newest_first(place: Place, name: str) -> list[tuple[Path, bool]]:
     """Each with whether it is about this server alone."""
     found = []
-    for folder, pattern in habits_of(place.host).logs(place.dirs):
+    for folder, pattern in place.host.habits.logs(place.dirs):
         with suppress(OSError):
             files = filter(Path.is_file, folder.glob(pattern.replace("NAME", name)))
             found += [(file.stat().st_mtime, file, "NAME" in pattern) for file in files]

@@ -8,13 +8,10 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.trial.attempt import Attempt
-from mcp_desk.doctor.trial.habits import habits_of
 from mcp_desk.hosts.entries.dialect import texts
-from mcp_desk.hosts.entries.launched import through_launcher
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.secrets import looks_secret
-from mcp_desk.servers.server import Server
 
 _WANTED = re.compile(
     r"(?i)KeyError|missing|required?|not (set|defined|found|provided)|unset|must be|please set|unbound"
@@ -65,7 +62,7 @@ def missing_variable(attempt: Attempt) -> Finding | None:
 def _passing(attempt: Attempt, name: str) -> Fix | None:
     """By name, so that the value stays out of the file."""
     place = attempt.place
-    key, spelling = habits_of(place.host).passed_at, place.host.dialect.variable
+    key, spelling = place.host.dialect.passed_at, place.host.dialect.variable
 
     def change(raw: JsonObject) -> JsonObject:
         if key:
@@ -116,7 +113,7 @@ def wrong_folder(attempt: Attempt) -> Finding | None:
             path = path.relative_to(attempt.cwd) if path.parent == attempt.cwd else path
             if path.is_absolute():
                 continue
-            if writes and habits_of(attempt.place.host).from_root:
+            if writes and attempt.place.host.habits.from_root:
                 problem = f"It cannot write {path} in the folder that {attempt.host} starts it in."
                 return _with_folder(attempt, problem, attempt.folders[0])
             if not os.path.lexists(attempt.cwd / path) and (folder := _holding(attempt, str(path))):
@@ -126,14 +123,12 @@ def wrong_folder(attempt: Attempt) -> Finding | None:
 
 def _with_folder(attempt: Attempt, problem: str, folder: Path) -> Finding:
     place, dialect = attempt.place, attempt.place.host.dialect
-    honoured = "cwd" in dialect.keys and (dialect.shared_cwd or not place.shared) and attempt.server is attempt.entry
+    honoured = place.honours_cwd and attempt.server is attempt.entry
 
     def change(raw: JsonObject) -> JsonObject:
         if honoured:
             return fixes.with_fields(raw, place, lambda fields: fields | {dialect.keys["cwd"]: str(folder)})
-        command, *args = fixes.command_of(raw, place)
-        wrapped = through_launcher(Server(attempt.name, command, tuple(args)), place, str(folder))
-        return dialect.shape.with_command(raw, dialect.keys["command"], wrapped.command, list(wrapped.args))
+        return fixes.in_folder(raw, place, attempt.name, str(folder))
 
     how = "" if honoured else f" {attempt.host} has no setting for that, so it takes MCP Desk’s launcher."
     return Finding(

@@ -13,10 +13,10 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.local.login_shell import in_terminal
-from mcp_desk.doctor.trial.habits import DESKTOP_PATH, habits_of
 from mcp_desk.doctor.trial.logs import logged_path
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.dialect import Dialect, with_texts
+from mcp_desk.hosts.habits import DESKTOP_PATH
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.placeholders import fill
 from mcp_desk.servers.server import LONGEST_LIMIT, Server
@@ -41,7 +41,7 @@ class Surroundings:
 
 def surroundings(place: Place) -> Surroundings:
     """The same for all entries of a place. It may read the end of a log."""
-    dirs, origin = place.dirs, habits_of(place.host).origin
+    dirs, origin = place.dirs, place.host.habits.origin
     if origin == "desktop":
         source = (
             "the PATH in Windows’ settings" if dirs.system == "windows" else "what the desktop usually gives an app"
@@ -56,7 +56,7 @@ def surroundings(place: Place) -> Surroundings:
 
 def given(place: Place, variables: Mapping[str, str], source: str, *, certain: bool) -> Surroundings:
     """The surroundings of a server whose host has these variables."""
-    dirs, habits = place.dirs, habits_of(place.host)
+    dirs, habits = place.dirs, place.host.habits
     variables = merged(dirs, variables)
     env = {name: value for name, value in variables.items() if habits.lets_through(name)}
     if habits.origin == "desktop":
@@ -66,8 +66,8 @@ def given(place: Place, variables: Mapping[str, str], source: str, *, certain: b
     cwd = place.project or dirs.home
     if habits.from_root:
         cwd = Path(variables.get("SYSTEMROOT", r"C:\Windows"), "System32") if dirs.system == "windows" else Path("/")
-    if place.host.id == "claude-code":
-        env["CLAUDE_PROJECT_DIR"] = str(cwd)
+    if habits.folder_variable:
+        env[habits.folder_variable] = str(cwd)
     limit = habits.start_limit
     with suppress(KeyError, ValueError):
         limit = _seconds(int(variables[habits.limit_variable]), 1000) or limit
@@ -79,20 +79,20 @@ def as_host_runs(place: Place, name: str, raw_entry: Json, surroundings: Surroun
 
     A placeholder whose value only the host knows stays. Raises `UsageError` if the entry makes no sense.
     """
-    dialect, habits, variables = place.host.dialect, habits_of(place.host), surroundings.variables
+    dialect, habits, variables = place.host.dialect, place.host.habits, surroundings.variables
     entry = _literal(place.host).read(name, raw_entry, {})
     if not (server := entry.server):
         raise UsageError(f"{place.host.name} cannot use “{name}”: {entry.problem}.")
     if dialect.variable and not dialect.variable_keys:
         server = with_texts(server, lambda text: _expanded(text, place, variables))
-    if habits.passed_at:
+    if dialect.passed_at:
         server = _with_passed(server, raw_entry, place, variables)
     ignored = re.compile(dialect.ignored_env)
     limits = (_seconds(raw_entry.get(key), per_second) for key, per_second in habits.limit_keys)
     return replace(
         server,
         env={key: value for key, value in server.env.items() if not ignored.fullmatch(key)},
-        cwd=server.cwd if dialect.shared_cwd or not place.shared else "",
+        cwd=server.cwd if place.honours_cwd else "",
         options=replace(server.options, start_limit=next(filter(None, limits), surroundings.start_limit)),
     )
 
@@ -153,7 +153,7 @@ def _literal(host: Host) -> Dialect:
 def _placeholders(host: Host, windows: bool) -> re.Pattern[str]:
     dialect, name = host.dialect, r"([A-Za-z_]\w*)"
     default = r"(?::-(?P<default>[^}]*))?" if dialect.defaults else ""
-    percent = f"%{name}%" if windows and host.id == "gemini" else ""
+    percent = f"%{name}%" if windows and dialect.percent_variable else ""
     own = re.escape(dialect.variable).replace("NAME", name + default)
     spellings = (*map(re.escape, dialect.builtins), own, dialect.bare_variable, percent)
     return re.compile("|".join(filter(None, spellings)), re.ASCII)
@@ -170,7 +170,7 @@ def _expanded(text: str, place: Place, variables: Mapping[str, str]) -> str:
         held = variables.get(name.upper() if windows else name)
         if (default := found.groupdict().get("default")) is not None:
             return held or default
-        return held if held is not None else "" if habits_of(place.host).unset_is_empty else found[0]
+        return held if held is not None else "" if place.host.habits.unset_is_empty else found[0]
 
     return _placeholders(place.host, windows).sub(value, text)
 
@@ -182,7 +182,7 @@ def _with_passed(server: Server, raw: JsonObject, place: Place, variables: Mappi
     passed = {key: variables[key] for key in server.env if key in variables}
     env = passed | {key: value for key, value in server.env.items() if key in written}
     if place.host.dialect.variable:
-        named = names if isinstance(names := raw.get(habits_of(place.host).passed_at), list) else ()
+        named = names if isinstance(names := raw.get(place.host.dialect.passed_at), list) else ()
         known = {key: variables[key] for key in map(str, named) if key in variables}
         known |= {key: str(value) for key, value in written.items()}
         headers = {key: fill(value, known) for key, value in server.headers.items()}

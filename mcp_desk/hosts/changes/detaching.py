@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import count, listing
-from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, named, where
+from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, where
 from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.dialect import Entry
@@ -18,8 +18,6 @@ from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.server import Server
 
 WRITE_SECRETS = "Detach those with secrets too"
-THE_REST = "Detach the rest"
-
 _OUR_NAME = re.compile(rb"mcp[-_]desk", re.IGNORECASE)
 _MEANINGS = {
     "secret": "These still start through MCP Desk, which gives them their secrets from the keychain: {}. "
@@ -49,15 +47,6 @@ class Detaching(Watching):
         plan.anyway = "Detach"
         if not plan.edits:
             plan.summary = "Nothing was detached." if affected else "No host’s file needs MCP Desk."
-        # A plan writes a file once, and Claude Code keeps a part for each project in the user's file.
-        for index, place in enumerate(places):
-            edit = plan.edit_of(place)
-            if edit and edit.place in places[:index] and edit.place.servers_at != place.servers_at:
-                with suppress(DeskError):  # it is told when its turn comes
-                    if later := self._each(Plan(plan.again), (), [place], step, "", "").edits:
-                        names = named(later[0].names)
-                        plan.asks.append(Ask("caveat", f"A further change detaches {names} ({_shown(place)})."))
-                        plan.offers[THE_REST] = plan.again
         if "secret" in affected:
             plan.offers[WRITE_SECRETS] = partial(self.asked, plain=True)
         plan.asks = [ask for ask in plan.asks if ask.kind != "plain-secrets"]

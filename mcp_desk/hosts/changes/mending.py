@@ -17,8 +17,8 @@ class Collision(FileError):
 
 
 class Mending:
-    def __init__(self, reader: Reader, losses: Callable[[], list[Loss]]) -> None:
-        self._reader, self._losses = reader, losses
+    def __init__(self, reader: Reader, losses: Callable[[], list[Loss]], masked: Callable[[Plan], Plan]) -> None:
+        self._reader, self._losses, self._masked = reader, losses, masked
 
     def restore(self, places: Sequence[Place]) -> Plan:
         plan, left_out = Plan(lambda: self.restore(places)), []
@@ -37,7 +37,7 @@ class Mending:
         plan.notes += left_out
         parts = [f"{count(len(edit.names), 'server')} in {where([edit.place])}" for edit in plan.edits]
         plan.summary = f"Restored {listing(parts)}." if parts else " ".join(["There is nothing to restore.", *left_out])
-        return plan
+        return self._masked(plan)
 
     def repair(self, place: Place) -> Plan:
         plan = Plan(lambda: self.repair(place))
@@ -70,7 +70,7 @@ class Mending:
         else:
             plan.edits.append(Edit(now, after))
             plan.summary = f"Saved the file of {where([place])}."
-        return plan
+        return self._masked(plan)
 
 
 def text_of(config: Config) -> str | None:

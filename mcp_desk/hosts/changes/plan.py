@@ -1,5 +1,6 @@
 """A change to hosts' files that has been worked out in full and not yet written."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -58,6 +59,7 @@ class Plan:
     summary: str = ""
     """What will have been done, or why there is nothing to do."""
     edits: list[Edit] = field(default_factory=list)
+    """An edit to a further part of a file starts from the result of the one before."""
     asks: list[Ask] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Further things that will have been done."""
@@ -88,8 +90,13 @@ class Plan:
         return "\n".join(filter(None, (edit.diff(self.masked) for edit in self.edits)))
 
     def edit_of(self, place: Place) -> Edit | None:
-        """Several hosts may have one file, which a plan can write only once."""
+        """The first to its file, which several hosts may share."""
         return next((edit for edit in self.edits if edit.place.file == place.file), None)
+
+    def leaves(self, config: Config) -> Config:
+        """A file as the edits so far leave it."""
+        last = next((edit for edit in reversed(self.edits) if edit.place.file == config.place.file), None)
+        return Config.of(config.place, last.after.content) if last else config
 
     @contextmanager
     def part(self) -> Iterator["Plan"]:
@@ -146,6 +153,14 @@ class Draft:
         self._edit(self._editor.restore, name, earlier.repaired)
         self._expected[name] = earlier.raw[name]
 
+    def respell_empty(self, earlier: Config) -> None:
+        """Spell the map, which has no entries left, as an earlier text does, unless a comment would come or go."""
+        *holder, key = keys = self.config.place.servers_at
+        if key in self._editor.parse(earlier.text, tuple(holder)).entries:
+            text = self._editor.restore(self._text, keys, earlier.text)
+            if re.findall("#.*", text) == re.findall("#.*", self._text):
+                self._text = text
+
     def finish(self, plan: Plan) -> None:
         before, place = self.config, self.config.place
         if self._text == before.text and not before.hazard:
@@ -176,6 +191,5 @@ def named(names: Sequence[str]) -> str:
 
 
 def where(places: Sequence[Place]) -> str:
-    if len(places) > 3:
-        return listing([place.host.name for place in places])
-    return listing([f"{place.host.name} ({place.shown})" for place in places])
+    files = dict.fromkeys((place.host.name, place.shown) for place in places)
+    return listing([host if len(files) > 3 else f"{host} ({file})" for host, file in files])

@@ -19,6 +19,7 @@ from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.commands import anchored, same
 from mcp_desk.hosts.entries.losses import refuse_impossible
+from mcp_desk.hosts.formats.yaml_editor import YamlEditor
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.library import Library
@@ -72,7 +73,7 @@ class Planner:
             )
         if not (entry := config.entry(name)) or not isinstance(entry.raw, dict):
             raise UsageError(f"“{name}” is not registered in {where([place])}, so it cannot be switched {word}.")
-        if (entry.raw.get(off[0]) is off[1]) == on:
+        if place.host.dialect.is_off(entry.raw) == on:
             draft.put(name, entry.raw | {off[0]: off[1] != on})
             draft.finish(plan)
         said = f"Switched “{name}” {word}" if plan.edits else f"“{name}” is already {word}"
@@ -89,6 +90,7 @@ class Planner:
                     draft = Draft(config)
                     for name in held:
                         draft.remove(name)
+                    self._respell_empty(draft, held)
                     draft.finish(plan)
                 except FileError as error:
                     plan.refusals.append(error)
@@ -132,11 +134,12 @@ class Planner:
             f"Undid the change that {change.summary[0].lower()}{change.summary[1:]}",
             undoes=change.id,
         )
-        for file in change.files:
+        in_parts = len({file.path for file in change.files}) < len(change.files)
+        for file in reversed(change.files) if in_parts else change.files:
             project = Path(file.project) if file.project else None
             host = self._reader.settings.host(file.host, or_removed=True)
             place = Place(host, Path(file.path), project, self._reader.dirs)
-            now, earlier = self._reader.read(place), Config.of(place, self._history.backup(file))
+            now, earlier = plan.leaves(self._reader.read(place)), Config.of(place, self._history.backup(file))
             if file_digest(now) == file.written:
                 plan.edits.append(Edit(now, earlier))
                 plan.notes += [earlier.hazard] if earlier.hazard else []
@@ -146,6 +149,19 @@ class Planner:
         if not plan.edits:
             plan.notes.append("The file was already as before, and was not written.")
         return self._putter.masked(plan)
+
+    def _respell_empty(self, draft: Draft, removed: list[str]) -> None:
+        """An empty map has several spellings, and only a backup knows which one the first entries replaced."""
+        config, place = draft.config, draft.config.place
+        if len(removed) < len(config.raw) or not isinstance(place.host.editor, YamlEditor):
+            return
+        with suppress(FileError):  # the map is empty even so
+            files = (file for change in reversed(self._history.changes()) for file in change.files)
+            for file in (file for file in files if file.path == str(place.path)):
+                earlier = Config.of(place, self._history.backup(file))
+                if not (earlier.raw or earlier.fault):
+                    draft.respell_empty(earlier)
+                    return
 
     def _update_in(self, plan: Plan, config: Config, before: Server, after: Server) -> None:
         draft, entry = Draft(config), config.entry(before.name)

@@ -11,15 +11,14 @@ from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.commands import for_host, same
 from mcp_desk.hosts.entries.dialect import texts
 from mcp_desk.hosts.entries.diffs import secrets_in
-from mcp_desk.hosts.entries.launched import through_bridge, through_launcher
-from mcp_desk.hosts.entries.losses import bridge_losses, losses, refuse_impossible
+from mcp_desk.hosts.entries.launched import require_lasting_toolbox, through_bridge, through_launcher
+from mcp_desk.hosts.entries.losses import bridge_losses, losses, refuse_impossible, refuse_secret_paths
 from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
-from mcp_desk.servers.vault import REFERENCE
 from mcp_desk.traffic.redact import Redactor
 
 
@@ -52,14 +51,14 @@ class Putter:
             self._check_bridge(plan, server, place)
             written, doubts = through_bridge(name, place), list(bridge_losses(server, config))
         else:
+            require_lasting_toolbox(server.command, server.args)
             written, doubts = (server, []) if as_is else for_host(server, place, found=source is not None)
             if secret and plain:
                 written, values = revealed(written, self.keychain)
                 plan.masked |= values
             elif secret:
                 watched = True
-        if REFERENCE.search(written.command + written.cwd + written.options.env_file):
-            raise UsageError(f"“{name}” has a keychain secret in its command or a path. Move it to a variable.")
+        refuse_secret_paths(written)
         entry = dialect.write(through_launcher(written, place) if watched else written, old, place.meanings)
         self._check_twins(place, name, entry)
         if source and (source.place != place or bridged):

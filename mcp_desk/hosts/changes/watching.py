@@ -14,10 +14,9 @@ from mcp_desk.hosts.changes.plan import Ask, Draft, Plan, named, where
 from mcp_desk.hosts.changes.putting import Putter, Staged, shared_ask
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.entries.dialect import Entry, with_texts
-from mcp_desk.hosts.entries.launched import through_launcher
+from mcp_desk.hosts.entries.launched import through_launcher, without_launcher
 from mcp_desk.hosts.entries.references import exposed, with_references_of
 from mcp_desk.hosts.reader import Reader
-from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.concealing import concealed, references, revealed
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
@@ -98,9 +97,10 @@ class Watching:
         self, plan: Plan, names: Sequence[str], places: Sequence[Place], step: Step, done: str, nothing: str
     ) -> Plan:
         plan.anyway = "Continue"
-        for config in map(self._reader.read, places):
-            if plan.edit_of(config.place):
+        for place in places:
+            if any((edit.place.file, edit.place.servers_at) == (place.file, place.servers_at) for edit in plan.edits):
                 continue
+            config = plan.leaves(self._reader.read(place))
             with plan.part() as part:
                 draft = Draft(config)
                 for name in names or self._all_of(config):
@@ -110,7 +110,7 @@ class Watching:
                             step(part, draft, entry.server, entry)
                         elif entry:
                             raise UsageError(invalid_entry(config.place, name, entry))
-                        elif not any(name in self._reader.read(place).raw for place in places):
+                        elif not any(name in self._reader.read(each).raw for each in places):
                             raise UsageError(
                                 f"“{name}” is not registered in {where([config.place])}. Register it first."
                             )
@@ -239,13 +239,9 @@ class Watching:
 
 def _as_spelled(name: str, entry: Entry, place: Place) -> Server:
     """The server's own command in the host's own words, placeholders included, and the folder that the launcher has."""
-    dialect = place.host.dialect
-    plain = dialect.shape.plain(entry.raw)
-    command, args = plain[dialect.keys["command"]], tuple(plain.get("args", ()))
-    inner = unwrap(command, args)
-    return Server(name, inner.command, inner.args, cwd=inner.cwd) if inner else Server(name, command, args)
+    command, *args = place.host.dialect.command_of(entry.raw)
+    return without_launcher(Server(name, command, tuple(args)))
 
 
 def _with_server(raw: JsonObject, server: Server, place: Place) -> JsonObject:
-    dialect = place.host.dialect
-    return dialect.shape.with_command(raw, dialect.keys["command"], server.command, list(server.args))
+    return place.host.dialect.with_command(raw, server.command, server.args)

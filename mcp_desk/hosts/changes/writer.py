@@ -104,7 +104,8 @@ class Writer:
 
     def _write(self, plan: Plan) -> Change:
         for edit in plan.edits:
-            _check(edit.before)
+            if plan.edit_of(edit.place) is edit:
+                _check(edit.before)
         change = self._history.record(plan)
         take_back = [partial(self._history.tidy, without=change.id)]
         try:

@@ -17,8 +17,10 @@ from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.dialect import texts, with_env_file, with_texts
 from mcp_desk.hosts.entries.references import filled_from
+from mcp_desk.hosts.entries.words import has_folder
 from mcp_desk.servers.launch import at_home, find_program
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
+from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.server import Server
 
 _NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
@@ -76,7 +78,7 @@ def _relative_paths(server: Server, dirs: Dirs) -> list[str]:
     """Those that depend on the folder that the host happens to start the server in."""
     if server.cwd and not _is_relative(server.cwd):
         return []
-    command = [server.command] if _has_folder(server.command) else []
+    command = [server.command] if has_folder(server.command) else []
     args = [arg for arg in server.args if _is_path(arg, dirs.home) or _SCRIPT.fullmatch(arg)]
     paths = (*command, *args, server.cwd, server.options.env_file)
     return [text for text in paths if text and _is_relative(text.removeprefix(_option(text)))]
@@ -91,7 +93,7 @@ def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server
     if PLACEHOLDER.search(server.command) or server.command in kept:
         return _portable(server, place) if place.shared else (server, [])
     if place.shared:
-        command = _absolute(server.command, folder, dirs) if _has_folder(server.command) else server.command
+        command = _absolute(server.command, folder, dirs) if has_folder(server.command) else server.command
         return _portable(replace(server, command=command), place)
     try:
         program = _find(server.command, server, dirs)
@@ -136,8 +138,8 @@ def _is_written_as(server: Server, held: Server, place: Place) -> bool:
         return _absolute(ours, folder, dirs) == _normal(theirs)
 
     command, args = held.command, held.args
-    if args and _stem(command) == "node" and Path(args[0]).name == f"{_stem(server.command)}-cli.js":
-        command, args = str(Path(command).with_name(f"{_stem(server.command)}.cmd")), args[1:]
+    if args and stem(command) == "node" and Path(args[0]).name == f"{stem(server.command)}-cli.js":
+        command, args = str(Path(command).with_name(f"{stem(server.command)}.cmd")), args[1:]
     env = {key: value for key, value in held.env.items() if key != "PATH" or "PATH" in server.env}
     if "PATH" in server.env and re.fullmatch(dialect.ignored_env, "PATH"):
         env["PATH"] = server.env["PATH"]
@@ -156,11 +158,11 @@ def _lowered(headers: Mapping[str, str]) -> dict[str, str]:
 
 
 def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
-    if _stem(server.command) != _stem(held.command):
+    if stem(server.command) != stem(held.command):
         return False
     with suppress(ServerError):
         theirs = _find(held.command, held, dirs)
-        any_copy = _stem(server.command) in RUNNERS and not (_has_folder(server.command) and _has_folder(held.command))
+        any_copy = stem(server.command) in RUNNERS and not (has_folder(server.command) and has_folder(held.command))
         return any_copy or theirs == _find(server.command, server, dirs)
     return False
 
@@ -175,7 +177,7 @@ def interpreter_of(program: Path) -> str:
 
 def _for_posix(server: Server, program: Path, dirs: Dirs) -> Server:
     helpers = ["node"] if program.name in _NEED_NODE else []
-    if (helper := interpreter_of(program)) and not _has_folder(helper):
+    if (helper := interpreter_of(program)) and not has_folder(helper):
         helpers.append(helper)
     folders = [program.parent] if helpers or program.name == "docker" else []  # docker looks up its login helpers
     for helper in helpers:
@@ -197,7 +199,7 @@ def _for_windows(server: Server, program: Path, place: Place) -> tuple[Server, l
             node = node if node.is_file() else _find("node", server, place.dirs)
             folders.append(node.parent)
             # Starting Node itself keeps cmd.exe, and what it does to spaces and to & | ^ %, out of the way.
-            if (script := program.parent / f"node_modules/npm/bin/{_stem(program.name)}-cli.js").is_file():
+            if (script := program.parent / f"node_modules/npm/bin/{stem(program.name)}-cli.js").is_file():
                 program, server = node, replace(server, args=(str(script), *server.args))
     if _is_batch(program) and any(re.search(r'[ &|<>^%"]', arg) for arg in server.args):
         said.append(f'{program.name} runs through cmd.exe, which may change arguments with a space or & | < > ^ % ".')
@@ -261,7 +263,7 @@ def _is_path(arg: str, folder: Path) -> bool:
     if text.startswith(("@", "-", "/")) or Path(text).is_absolute():
         return False
     is_file = "." in text and os.path.isfile(folder / text)  # Path.is_file raises on a name that is too long
-    return is_file or (_has_folder(text) and os.path.lexists(folder / text))
+    return is_file or (has_folder(text) and os.path.lexists(folder / text))
 
 
 def _absolute(arg: str, folder: Path, dirs: Dirs) -> str:
@@ -279,13 +281,5 @@ def _option(arg: str) -> str:
     return found[0] if found else ""
 
 
-def _has_folder(text: str) -> bool:
-    return "/" in text or os.sep in text
-
-
 def _is_batch(program: Path) -> bool:
     return program.suffix.lower() in (".cmd", ".bat")
-
-
-def _stem(command: str) -> str:
-    return re.sub(r"\.(exe|cmd|bat)$", "", Path(command).name.lower())

@@ -1,7 +1,7 @@
 """How a host spells a server, as data, and the translation each way."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -59,6 +59,10 @@ class Dialect:
     """A pattern for a second spelling, which we read and never write."""
     variable_keys: tuple[str, ...] | None = None
     """If it fills in variables only under some keys."""
+    percent_variable: bool = False
+    """On Windows it fills in %NAME% too."""
+    passed_at: str = ""
+    """The key of an entry that names further variables to pass on."""
     defaults: bool = False
     """Whether a variable can have a default, as in ${NAME:-default}."""
     builtins: Mapping[str, str] = field(default_factory=dict)
@@ -89,7 +93,19 @@ class Dialect:
             server, problems = self._server(name, self.shape.plain(raw), meanings)
         except Misshapen as error:
             return Entry(raw, None, str(error))
-        return Entry(raw, server, "; ".join(problems), self.off is not None and raw.get(self.off[0]) is self.off[1])
+        return Entry(raw, server, "; ".join(problems), self.is_off(raw))
+
+    def is_off(self, raw: JsonObject) -> bool:
+        return self.off is not None and raw.get(self.off[0]) is self.off[1]
+
+    def command_of(self, raw: JsonObject) -> list[str]:
+        """The program and its arguments as the file spells them, placeholders included."""
+        plain = self.shape.plain(raw)
+        return [plain[self.keys["command"]], *plain.get("args", ())]
+
+    def with_command(self, raw: JsonObject, command: str, args: Sequence[str]) -> JsonObject:
+        """The entry as it is in the file, with nothing changed but these."""
+        return self.shape.with_command(raw, self.keys["command"], command, list(args))
 
     def write(self, server: Server, old: Entry | None, meanings: Mapping[str, str]) -> JsonObject:
         """The entry for a server. Of the `old` one it keeps the order, unknown keys and the host's own placeholders."""

@@ -62,6 +62,7 @@ CODEX = Dialect(
     off=_NOT_ENABLED,
     ignores=("envFile", "disabled"),
     tilde=False,
+    passed_at="env_vars",
     shape=shapes.Codex(),
 )
 GEMINI = Dialect(
@@ -69,6 +70,7 @@ GEMINI = Dialect(
     {"stdio": "", "http": "http", "sse": "sse"},
     untyped="http",
     variable="${NAME}",
+    percent_variable=True,
     bare_variable=r"\$([A-Za-z_]\w*)",
     defaults=True,
     ignores=("envFile", "disabled", "enabled"),
@@ -129,5 +131,6 @@ GOOSE = Dialect(
     ignored_env=r"(?i)PATH|PATHEXT|SystemRoot|windir|ComSpec|TE?MP|(LD|DYLD)_\w+|PYTHON(PATH|HOME)|NODE_OPTIONS",
     off=_NOT_ENABLED,
     needs_args=True,
+    passed_at="env_keys",
     shape=shapes.Goose(),
 )

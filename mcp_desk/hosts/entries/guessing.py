@@ -13,6 +13,8 @@ from mcp_desk.servers.commandline import split
 
 _DIALECTS = (dialects.LM_STUDIO, *(host.dialect for host in HOSTS))
 """The first takes any type, and asks for none."""
+COMMAND_KEYS = {dialect.keys["command"] for dialect in _DIALECTS}
+ADDRESS_KEYS = tuple(dict.fromkeys([*(dialect.keys.get("url", "url") for dialect in _DIALECTS), "httpUrl"]))
 SWITCHES = (("disabled", True), ("enabled", False))
 _SPELLING = ("type", "transport", "transportType", "disabled", "enabled", "name")
 

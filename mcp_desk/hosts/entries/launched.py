@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.client.bridge.command import bridge_command, bridged_name
 from mcp_desk.hosts.entries.dialect import Entry, texts
 from mcp_desk.launcher.command import unwrap, wrap
+from mcp_desk.servers.installation import require_lasting
+from mcp_desk.servers.own_command import own_command, own_words
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE
 
@@ -16,14 +19,19 @@ if TYPE_CHECKING:
     from mcp_desk.hosts.config import Place
 
 
+def without_launcher(server: Server) -> Server:
+    """The very same object if it does not go through the launcher."""
+    inner = unwrap(server.command, server.args)
+    return replace(server, command=inner.command, args=inner.args, cwd=inner.cwd or server.cwd) if inner else server
+
+
 def seen_through(entry: Entry) -> Entry:
     if not (server := entry.server):
         return entry
     ours, fault = [], ""
-    if inner := unwrap(server.command, server.args):
+    if (inner := without_launcher(server)) is not server:
         ours.append(("launcher", server.command))
-        server = replace(server, command=inner.command, args=inner.args, cwd=inner.cwd or server.cwd)
-        entry = replace(entry, server=server, watched=True)
+        server, entry = inner, replace(entry, server=inner, watched=True)
     elif REFERENCE.search("\n".join(texts(server))):
         fault = "it names a secret in the keychain, and does not go through the launcher that fills it in"
     if bridged_name(server.command, server.args) == server.name:
@@ -46,8 +54,15 @@ def through_launcher(server: Server, place: "Place", cwd: str = "") -> Server:
 
 
 def through_bridge(name: str, place: "Place") -> Server:
+    require_lasting("a host would lose its bridge")
     command, args = bridge_command(name, place.dirs)
     return Server(name, _in_one_word(command, place), args)
+
+
+def require_lasting_toolbox(command: str, args: Sequence[str]) -> None:
+    """Raises `UsageError` if it is served by this installation, and that will soon be gone."""
+    if command == own_command()[0] and own_words(command, args, "serve") is not None:
+        require_lasting("a host would lose the toolbox")
 
 
 def _in_one_word(program: str, place: "Place") -> str:

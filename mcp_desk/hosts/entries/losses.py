@@ -12,6 +12,7 @@ from mcp_desk.hosts.entries import dialects
 from mcp_desk.hosts.entries.dialect import texts
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
+from mcp_desk.servers.vault import REFERENCE
 
 _OF_ONE_HOST = re.compile(
     "|".join([dialects.VSCODE.private, dialects.OPENCODE.private, *map(re.escape, dialects.VSCODE.builtins)])
@@ -24,11 +25,15 @@ def refuse_impossible(server: Server, config: Config) -> None:
         raise UsageError(f"{host.name} uses the name “{name}” for something of its own. Rename the server.")
 
 
+def refuse_secret_paths(server: Server) -> None:
+    if REFERENCE.search(server.command + server.cwd + server.options.env_file):
+        raise UsageError(f"“{server.name}” has a keychain secret in its command or a path. Move it to a variable.")
+
+
 def losses(server: Server, entry: JsonObject, config: Config) -> Iterator[str]:
     """In sentences. `entry` is the server as it would be written."""
     host, dialect = config.place.host.name, config.place.host.dialect
-    has_cwd = "cwd" in dialect.keys and (dialect.shared_cwd or not config.place.shared)
-    if server.cwd and not server.remote and not has_cwd:
+    if server.cwd and not server.remote and not config.place.honours_cwd:
         yield f"{host} cannot start a server in a chosen folder, so it will not run in {server.cwd}."
     if server.name not in config.raw and (rule := config.place.host.names) and not re.fullmatch(rule[0], server.name):
         yield f"{host} may not take the name “{server.name}”. A safe one has only {rule[1]}."
@@ -59,7 +64,7 @@ def _variables(server: Server, entry: JsonObject, config: Config) -> Iterator[st
     filled = () if not dialect.variable else entry if dialect.variable_keys is None else dialect.variable_keys
     left = _placeholders(exact_json.dumps([value for key, value in entry.items() if key not in filled]))
     if left:
-        where = " here" if dialect.variable or dialect is dialects.CODEX else ""
+        where = " here" if dialect.variable or dialect.passed_at else ""
         yield f"{host} does not fill in variables{where}, so the server will get {_named(left)} as written."
     if dialect.variable and not dialect.defaults:
         ours = _placeholders("\n".join(texts(server)))

@@ -49,12 +49,12 @@ class OtherUrlKey(Shape):
 
 class Gemini(Shape):
     def plain(self, raw: JsonObject) -> JsonObject:
-        return _renamed(_without(raw, "url"), "httpUrl", "url") | {"type": "http"} if "httpUrl" in raw else raw
+        return _renamed(without(raw, "url"), "httpUrl", "url") | {"type": "http"} if "httpUrl" in raw else raw
 
     def own(self, entry: JsonObject, name: str, old: JsonObject) -> JsonObject:
         if entry.get("type") != "http" or ("url" in old and old.get("type") == "http"):
             return entry
-        return _renamed(_without(entry, "type"), "url", "httpUrl")
+        return _renamed(without(entry, "type"), "url", "httpUrl")
 
 
 class Zed(Shape):
@@ -68,7 +68,7 @@ class Zed(Shape):
     def plain(self, raw: JsonObject) -> JsonObject:
         if not isinstance(nested := raw.get("command"), dict):
             return raw
-        return _without(raw, "command") | _renamed(nested, "path", "command")
+        return without(raw, "command") | _renamed(nested, "path", "command")
 
     def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
         if not isinstance(nested := raw.get("command"), dict):
@@ -83,16 +83,16 @@ class Cline(Shape):
 
     def plain(self, raw: JsonObject) -> JsonObject:
         if isinstance(nested := raw.get("transport"), dict):
-            return _without(raw, "transport") | nested
+            return without(raw, "transport") | nested
         if "type" not in raw and (kind := raw.get("transportType")):
-            return _without(raw, "transportType") | {"type": "streamableHttp" if kind == "http" else kind}
+            return without(raw, "transportType") | {"type": "streamableHttp" if kind == "http" else kind}
         return raw
 
     def own(self, entry: JsonObject, name: str, old: JsonObject) -> JsonObject:
         if not isinstance(nested := old.get("transport"), dict):
             return entry
         inner = {"type", "command", "args", "env", "cwd", "url", "headers", *nested}
-        return _without(entry, *inner) | {"transport": {"type": "stdio"} | {k: entry[k] for k in entry if k in inner}}
+        return without(entry, *inner) | {"transport": {"type": "stdio"} | {k: entry[k] for k in entry if k in inner}}
 
     def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
         if not isinstance(nested := raw.get("transport"), dict):
@@ -116,7 +116,7 @@ class OpenCode(Shape):
     def own(self, entry: JsonObject, name: str, old: JsonObject) -> JsonObject:
         if "command" not in entry:
             return entry
-        return _without(entry, "args") | {"command": [entry["command"], *entry["args"]]}
+        return without(entry, "args") | {"command": [entry["command"], *entry["args"]]}
 
     def with_command(self, raw: JsonObject, key: str, command: str, args: list[str]) -> JsonObject:
         return raw | {"command": [command, *args]}
@@ -135,13 +135,13 @@ class Codex(Shape):
         named = {key: f"${{{name}}}" for key, name in _of(raw, "env_http_headers", dict).items()}
         if token := _of(raw, "bearer_token_env_var", str):
             named["Authorization"] = f"Bearer ${{{token}}}"
-        rest = _without(raw, "env_http_headers", "bearer_token_env_var")
+        rest = without(raw, "env_http_headers", "bearer_token_env_var")
         return _with(rest, "http_headers", _of(raw, "http_headers", dict) | named)
 
     def own(self, entry: JsonObject, name: str, old: JsonObject) -> JsonObject:
         if "command" in entry:
             return _placeholders_as_passed(entry, "env_vars", "env")
-        entry, fixed, named = _without(entry, "env_vars"), {}, {}
+        entry, fixed, named = without(entry, "env_vars"), {}, {}
         for key, value in entry.get("http_headers", {}).items():
             found = re.fullmatch(r"(Bearer )?\$\{(?:env:)?(\w+)\}", value)
             if found and not found[1]:
@@ -169,7 +169,7 @@ class Goose(Shape):
         if not old:
             entry |= {"description": "", "timeout": 300}
         if "cmd" in entry:
-            entry = _without(entry, "env_keys") if "uri" in old else entry
+            entry = without(entry, "env_keys") if "uri" in old else entry
             entry = _placeholders_as_passed(entry, "env_keys", "envs")
         elif "uri" in old and "envs" in old:  # the values for its headers
             entry["envs"] = old["envs"]
@@ -190,7 +190,7 @@ def _passed_as_placeholders(raw: JsonObject, passed: str, env: str) -> JsonObjec
 def _placeholders_as_passed(entry: JsonObject, passed: str, env: str) -> JsonObject:
     values = entry.get(env) or {}
     names = [name for name, value in values.items() if value in (f"${{{name}}}", f"${{env:{name}}}")]
-    return _with(_with(entry, env, _without(values, *names)), passed, [*(entry.get(passed) or []), *names])
+    return _with(_with(entry, env, without(values, *names)), passed, [*(entry.get(passed) or []), *names])
 
 
 def _of(raw: JsonObject, key: str, kind: type) -> Json:
@@ -201,10 +201,10 @@ def _of(raw: JsonObject, key: str, kind: type) -> Json:
 
 def _with(entry: JsonObject, key: str, value: Json) -> JsonObject:
     """An empty value stays only where it was already."""
-    return entry | {key: value} if value or entry.get(key) == value else _without(entry, key)
+    return entry | {key: value} if value or entry.get(key) == value else without(entry, key)
 
 
-def _without(entry: JsonObject, *keys: str) -> JsonObject:
+def without(entry: JsonObject, *keys: str) -> JsonObject:
     return {key: value for key, value in entry.items() if key not in keys}
 
 

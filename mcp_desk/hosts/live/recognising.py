@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.hosts.entries.words import RUNNER_OPTIONS, without_cmd
 from mcp_desk.hosts.live.running import is_app
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.launcher.command import unwrap
@@ -23,22 +24,7 @@ _GENERIC = re.compile(
     r"|docker|podman|wsl|ssh|cat|nc|socat"
 )
 _RUNNERS = re.compile(r"(npx|bunx|pnpx|uvx|npm exec|(pnpm|yarn) dlx|bun x|pipx run|uv tool (run|uvx)) ")
-_TAKE_VALUES = ("--from", "--with", "--python", "-p", "--package", "--registry", "--index", "--index-url", "--spec")
-_PROGRAMS = {host.id: host for host in HOSTS} | {
-    program: host
-    for host in HOSTS
-    for program in {
-        "cursor": ("cursor-agent",),
-        "claude-code": ("claude",),
-        "vscode": ("code", "code-insiders"),
-        "gemini": ("gemini-cli",),
-        "devin": ("windsurf",),
-        "zed": ("zed-editor",),
-        "kiro": ("kiro-cli",),
-        "goose": ("goosed",),
-        "lm-studio": ("lm studio",),
-    }.get(host.id, ())
-}
+_PROGRAMS = {program: host for host in HOSTS for program in (host.id, *host.programs)}
 _HOST_PACKAGE = re.compile(r"/node_modules/@(?:anthropic-ai|google|github|openai)/([\w-]+)/")
 
 
@@ -89,9 +75,7 @@ class Signature:
 
     def __init__(self, server: Server, dirs: Dirs) -> None:
         ready = filled(server, dirs.env)
-        words = [at_home(word, dirs) for word in (ready.command, *ready.args) if word]
-        if program_name(words[0]) == "cmd" and len(words) > 2 and words[1].lower() == "/c":
-            words = words[2:]
+        words = without_cmd([at_home(word, dirs) for word in (ready.command, *ready.args) if word])
         self._command, self._name, self._args = words[0], program_name(words[0]), words[1:]
         self._package = _package_call(words)
         self._folder = os.path.realpath(dirs.home / at_home(ready.cwd, dirs)) if ready.cwd else None
@@ -135,7 +119,7 @@ def _package_call(words: Sequence[str]) -> list[str]:
         if runner := _RUNNERS.match(" ".join([program_name(words[at]), *words[at + 1 : at + 3], ""])):
             rest = list(words[at + runner[0].count(" ") :])
             while rest and rest[0].startswith("-"):
-                rest = rest[2 if rest[0] in _TAKE_VALUES else 1 :]
+                rest = rest[2 if rest[0] in RUNNER_OPTIONS else 1 :]
             rest = [re.sub(r"(?<=.)(@|==).*", "", rest[0]).lower(), *rest[1:]] if rest else []
             return [] if rest and _GENERIC.fullmatch(rest[0]) else rest  # `npx tsx index.ts` names no server
     return []

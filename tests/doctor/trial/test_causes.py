@@ -11,7 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from mcp_desk.doctor.trial import attempt, habits
+from mcp_desk.doctor.trial import attempt
+from mcp_desk.hosts.habits import Habits
+from mcp_desk.hosts.table import CURSOR
 from mcp_desk.launcher.command import wrap
 from tests.doctor.setups import write
 from tests.doctor.trial.ailments import AILING, ailing
@@ -175,7 +177,7 @@ async def test_a_start_slower_than_the_host_waits(setup):
 
 
 async def test_a_wait_that_is_only_assumed_gives_advice(desk, monkeypatch):
-    monkeypatch.setitem(habits._HABITS, "cursor", habits.Habits(start_limit=0.2))
+    monkeypatch.setitem(vars(CURSOR), "habits", Habits(start_limit=0.2))
     trial = await desk.doctor.trial(write(desk, "cursor", {"s": ailing("sleeps", "0.3")}), "s")
     assert [(each.rule, each.severity) for each in trial.findings] == [("slow-start", "advice")]
 

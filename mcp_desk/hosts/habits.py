@@ -1,14 +1,13 @@
-"""How each host starts a server, one row of data each. What a row does not say is assumed to be the usual."""
+"""How each host starts a server, which is how Doctor tests one."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mcp_desk.base.dirs import Dirs, System
 from mcp_desk.hosts.paths import app_folder, moved
-from mcp_desk.hosts.table import Host
 
 Logs = Callable[[Dirs], list[tuple[Path, str]]]
 """Folders, each with a glob. NAME in it stands for the server, and a file without it is about all servers."""
@@ -21,6 +20,8 @@ class LimitKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Habits:
+    """The defaults are those of an editor that asks the login shell, as VS Code and its offspring do."""
+
     origin: Literal["desktop", "shell", "terminal"] = "shell"
     """Where its own environment comes from: the desktop, a login shell that it asks, or the terminal that it is in."""
     passes: str = ".*"
@@ -37,8 +38,8 @@ class Habits:
     """Sets the limit for all entries, in milliseconds."""
     unset_is_empty: bool = False
     """If not, the placeholder of a variable that is not set stays as it is."""
-    passed_at: str = ""
-    """The key of an entry that names further variables to pass on."""
+    folder_variable: str = ""
+    """It tells a server its folder by this variable."""
     stateless: bool | None = None
     """Whether it speaks the stateless revisions. None if that is not known."""
     logs: Logs = lambda dirs: []
@@ -106,49 +107,39 @@ def _zed_logs(dirs: Dirs) -> list[tuple[Path, str]]:
     return [(_by_system(dirs, "Library/Logs/Zed", "Zed/logs", _data(dirs) / "zed/logs"), "Zed.log")]
 
 
-_TERMINAL = Habits("terminal")
 _TIMEOUT, _TIMEOUT_MS = (LimitKey("timeout"),), (LimitKey("timeout", 1000),)
-_HABITS = {
-    "claude-desktop": Habits("desktop", _SDK, from_root=True, logs=_claude_desktop_logs),
-    "lm-studio": Habits("desktop", _SDK),
-    "cursor": Habits(unset_is_empty=True, logs=_cursor_logs),
-    "vscode": Habits(
-        unset_is_empty=True, logs=lambda dirs: [(app_folder(dirs) / "Code/logs", "*/window*/mcpServer.*.NAME.log")]
-    ),
-    "zed": Habits(logs=_zed_logs),
-    "cline": Habits(passes=_SDK, limit_keys=_TIMEOUT),
-    "claude-code": replace(
-        _TERMINAL,
-        start_limit=30,
-        limit_known=True,
-        limit_variable="MCP_TIMEOUT",
-        stateless=True,
-        logs=_claude_code_logs,
-    ),
-    "copilot": _TERMINAL,
-    "codex": replace(
-        _TERMINAL,
-        passes=_CODEX,
-        start_limit=30,
-        limit_keys=(LimitKey("startup_timeout_sec"), LimitKey("startup_timeout_ms", 1000)),
-        passed_at="env_vars",
-        stateless=True,
-    ),
-    "gemini": replace(
-        _TERMINAL, passes=_GEMINI, start_limit=600, limit_known=True, stateless=False, limit_keys=_TIMEOUT_MS
-    ),
-    "opencode": replace(
-        _TERMINAL,
-        start_limit=30,
-        limit_keys=_TIMEOUT_MS,
-        unset_is_empty=True,
-        stateless=False,
-        logs=lambda dirs: [(_data(dirs) / "opencode/log", "*.log")],
-    ),
-    "goose": replace(_TERMINAL, start_limit=300, limit_keys=_TIMEOUT, passed_at="env_keys"),
-}
-
-
-def habits_of(host: Host) -> Habits:
-    """Any other host is taken for an editor that asks the login shell, as VS Code and its offspring do."""
-    return _HABITS.get(host.id, Habits())
+CLAUDE_DESKTOP = Habits("desktop", _SDK, from_root=True, logs=_claude_desktop_logs)
+LM_STUDIO = Habits("desktop", _SDK)
+CURSOR = Habits(unset_is_empty=True, logs=_cursor_logs)
+VSCODE = Habits(
+    unset_is_empty=True, logs=lambda dirs: [(app_folder(dirs) / "Code/logs", "*/window*/mcpServer.*.NAME.log")]
+)
+ZED = Habits(logs=_zed_logs)
+CLINE = Habits(passes=_SDK, limit_keys=_TIMEOUT)
+CLAUDE_CODE = Habits(
+    "terminal",
+    start_limit=30,
+    limit_known=True,
+    limit_variable="MCP_TIMEOUT",
+    folder_variable="CLAUDE_PROJECT_DIR",
+    stateless=True,
+    logs=_claude_code_logs,
+)
+COPILOT = Habits("terminal")
+CODEX = Habits(
+    "terminal",
+    passes=_CODEX,
+    start_limit=30,
+    limit_keys=(LimitKey("startup_timeout_sec"), LimitKey("startup_timeout_ms", 1000)),
+    stateless=True,
+)
+GEMINI = Habits("terminal", passes=_GEMINI, start_limit=600, limit_known=True, stateless=False, limit_keys=_TIMEOUT_MS)
+OPENCODE = Habits(
+    "terminal",
+    start_limit=30,
+    limit_keys=_TIMEOUT_MS,
+    unset_is_empty=True,
+    stateless=False,
+    logs=lambda dirs: [(_data(dirs) / "opencode/log", "*.log")],
+)
+GOOSE = Habits("terminal", start_limit=300, limit_keys=_TIMEOUT)
