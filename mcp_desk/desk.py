@@ -18,8 +18,6 @@ from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.client.connection import Connection
     from mcp_desk.client.connections import Connections
@@ -41,7 +39,6 @@ class Desk:
         self.faults = FaultLog(dirs.data)
         self.renamed: Event[str, str] = Event()
         """A server's old name and its new one."""
-        self._meetings: dict[str, Future[None]] = {}
         self._registry: Registry | None = None
         self._library_changed = False
         self.library.changed.listen(lambda: setattr(self, "_library_changed", True))
@@ -112,21 +109,9 @@ class Desk:
 
     def _meet(self, connection: "Connection") -> None:
         """Keep a server's first whole list of tools, for Check to compare with."""
-        from mcp_desk.base.threads import in_thread
-
-        server, listing = connection.server, connection.catalog.listing("tools")
-        if listing.problem or not self._is_listed(server):
-            return
-        earlier = self._meetings.get(server.name)
-
-        def meet() -> None:
-            if earlier:
-                earlier.exception()
-            with suppress(FileError):  # Check says what is wrong with the file
-                if not self.definitions.knows(server):
-                    self.definitions.meet(server, listing.masked())
-
-        self._meetings[server.name] = in_thread(meet)
+        listing = connection.catalog.listing("tools")
+        if not listing.problem and self._is_listed(connection.server):
+            self.definitions.meet_soon(connection.server, listing.masked)
 
     def _is_listed(self, server: Server) -> bool:
         """A command or an address that was typed gets a name too, which may be that of another server."""
@@ -146,11 +131,8 @@ class Desk:
             self._check_name(server, self.hosts.found())
         self.library.save(server, replacing=before.name)
         if renamed:
-            self.definitions.rename(before.name, server.name)
-            self.traffic.rename_server(before.name, server.name)
-            self.history.rename_server(before.name, server.name)
-            self.suites.rename_server(before.name, server.name)
-            self.connections.rename(before.name, server.name)
+            for part in (self.definitions, self.traffic, self.history, self.suites, self.connections):
+                part.rename_server(before.name, server.name)
             self.renamed.emit(before.name, server.name)
 
     def save_all(self, servers: Sequence[Server]) -> None:
@@ -201,8 +183,8 @@ class Desk:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for meeting in self._meetings.values():
-            meeting.result()
+        if "definitions" in vars(self):
+            self.definitions.wait()
         with suppress(FileError):  # not at once, since a removal can be undone
             if self._library_changed and not any(config.fault for config in self.hosts.configs()):
                 self.definitions.keep_only(self.servers())

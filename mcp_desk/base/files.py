@@ -25,6 +25,13 @@ def stamp(path: Path) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
+def hashed_name(name: str, length: int = 20) -> str:
+    """A file's name for a name that can hold anything, a secret included."""
+    from hashlib import sha256  # slow to import, and the launcher never needs it
+
+    return sha256(name.encode(errors="surrogatepass")).hexdigest()[:length]
+
+
 def private_folder(path: Path) -> Path:
     """Make a folder of ours that only its owner can enter."""
     try:

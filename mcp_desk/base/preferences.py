@@ -105,7 +105,7 @@ def checked(given: dict[str, object]) -> dict[str, Any]:
 def amount(octets: float) -> str:
     """A size limit as it would be typed."""
     fitting = [(octets / worth, unit) for unit, worth in _UNITS.items() if octets >= worth]
-    exact = (f"{number:g} {unit}" for number, unit in fitting if round(number, 2) == number)
+    exact = (f"{number:.10g} {unit}" for number, unit in fitting if round(number, 2) == number)
     return next(exact, f"{octets:.0f} bytes")
 
 

@@ -1,6 +1,7 @@
 """Amounts and others' text, worded the same way in the window and on the command line."""
 
 import re
+import time
 from collections.abc import Sequence
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -21,6 +22,11 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
+def moment(seconds: float) -> str:
+    """A time since 1970, as this machine's clock showed it."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
 def size(octets: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if octets < 999.5 or unit == "GB":
@@ -34,9 +40,19 @@ def listing(words: Sequence[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
+def some_of(words: Sequence[str], most: int) -> str:
+    """Words as in "a, b and 3 more"."""
+    return listing([*words[:most], f"{len(words) - most:,} more"] if len(words) > most else words)
+
+
 def printable(text: str) -> str:
     """Text with its control codes spelled out, so that it cannot steer a terminal. Tabs and line ends stay."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def printable_json(text: str) -> str:
+    """As `printable`, with the escapes that JSON, TOML and YAML read."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def encodable(text: str) -> str:

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.wording import count, listing, one_line
+from mcp_desk.base.json_values import object_at, text_at
+from mcp_desk.base.wording import count, one_line, some_of
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import UNIONS, in_turns, object_at, required_by, text_at
+from mcp_desk.check.tools import UNIONS, in_turns, required_by
 
 _LONGEST_DESCRIPTION = 2048
 _SWITCHES = ("action", "operation", "op", "mode", "method", "command", "cmd", "subcommand")
@@ -83,5 +84,4 @@ def _resolved(field: object, root: JsonObject) -> JsonObject:
 
 
 def _some(names: list[str]) -> str:
-    shown = [one_line(name, 40) for name in names[:4]]
-    return listing(shown + [f"{len(names) - 4:,} more"] * (len(names) > 4))
+    return some_of([one_line(name, 40) for name in names], 4)

@@ -16,9 +16,10 @@ from typing import NamedTuple
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.wording import encodable, one_line
+from mcp_desk.base.json_values import object_at, text_at
+from mcp_desk.base.wording import encodable, moment, one_line
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import in_turns, object_at, text_at
+from mcp_desk.check.tools import in_turns
 from mcp_desk.forms.validate import problems
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.database import Database
@@ -70,7 +71,7 @@ def check_conduct(tally: Tally, server: Server, tools: Mapping[str, JsonObject],
                 then = next((listed[name] for each in lists or () if name in (listed := listed_in(each))), None)
                 if lists is None or (then and then == tools.get(name)):
                     result = object_at(exact_json.loads(text := reader.body(body) or b""), "result")
-                    ago = "" if lists is None else time.strftime(" (called %Y-%m-%d %H:%M)", time.localtime(when))
+                    ago = "" if lists is None else f" (called {moment(when)})"
                     for rule, seen in _faults(tools.get(name, {}), result, masked=MASK.encode() in text):
                         tally.note(rule, name, seen + ago)
             if time.thread_time() > give_up:

@@ -3,10 +3,10 @@
 Tools are stored and quoted, so give every method `Listing.masked()`, and only that of a list that is whole.
 """
 
-import hashlib
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,8 +15,10 @@ from typing import Literal
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.document import Document
+from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.files import unwritable
+from mcp_desk.base.files import hashed_name
+from mcp_desk.base.threads import in_thread
 from mcp_desk.check.tools import in_turns, name_of
 from mcp_desk.servers.server import Server
 
@@ -57,6 +59,7 @@ class Definitions:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "definitions"
+        self._meetings: dict[str, Future[None]] = {}
 
     def knows(self, server: Server) -> bool:
         return self._document(server.name).path.exists()
@@ -65,6 +68,23 @@ class Definitions:
         """The first tools that are seen become the baseline."""
         if not self.knows(server):
             self._keep(server, tools, first=True)
+
+    def meet_soon(self, server: Server, tools: Callable[[], Sequence[Json]]) -> None:
+        """As `meet`, in a thread, after any earlier meeting with this server."""
+        earlier = self._meetings.get(server.name)
+
+        def meet() -> None:
+            if earlier:
+                earlier.exception()
+            with suppress(FileError):  # Check says what is wrong with the file
+                if not self.knows(server):
+                    self.meet(server, tools())
+
+        self._meetings[server.name] = in_thread(meet)
+
+    def wait(self) -> None:
+        for meeting in list(self._meetings.values()):
+            meeting.result()
 
     def accept(self, server: Server, tools: Sequence[Json]) -> None:
         self._keep(server, tools, first=False)
@@ -85,14 +105,10 @@ class Definitions:
             raise self._document(server.name).damaged(str(error)) from error
         return sorted(filter(None, found), key=lambda change: (not change.breaking, not change.description_changed))
 
-    def rename(self, old: str, new: str) -> None:
+    def rename_server(self, old: str, new: str) -> None:
         self.forget(new)
-        path = self._document(old).path
-        try:
-            with suppress(FileNotFoundError):
-                path.replace(self._document(new).path)
-        except OSError as error:
-            raise unwritable(path, error) from error
+        with suppress(OSError):  # the baseline is then taken afresh, and the rest of the rename goes on
+            self._document(old).path.replace(self._document(new).path)
 
     def forget(self, name: str) -> None:
         with suppress(OSError):
@@ -121,8 +137,7 @@ class Definitions:
         return None, {}
 
     def _document(self, name: str) -> Document:
-        digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:24]
-        return Document(self._folder / f"{digest}.json", version=1)
+        return Document(self._folder / f"{hashed_name(name, 24)}.json", version=1)
 
 
 def _texts(tools: Sequence[Json]) -> dict[str, str]:

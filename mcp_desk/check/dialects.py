@@ -6,12 +6,12 @@ a time, and once only for all the values that no metaschema can tell apart.
 
 import re
 from collections.abc import Hashable
-from decimal import Decimal
 
 import jsonschema
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.check.tools import HOLDERS, NAMED_SCHEMAS
+from mcp_desk.forms.values import is_whole
 
 _TYPES = frozenset(("string", "integer", "number", "boolean", "array", "object", "null"))
 _TEXTS = frozenset(("description", "title", "format", "pattern", "$ref"))
@@ -59,9 +59,8 @@ def _kind(value: Json, named: bool = False, depth: int = 0) -> Hashable:
     if isinstance(value, dict):
         return dict, frozenset([_kind(each, False, 1) for each in value.values()] if named else ())
     if isinstance(value, str):
-        return str, value if value in _TYPES else "a" if _ANCHOR.fullmatch(value) else "#a" if "#" in value[
-            :-1
-        ] else "/"
+        like = "a" if _ANCHOR.fullmatch(value) else "#a" if "#" in value[:-1] else "/"
+        return str, value if value in _TYPES else like
     if isinstance(value, list):
         items = value if depth < 2 else []
         texts = [each for each in items if isinstance(each, str)]
@@ -69,8 +68,7 @@ def _kind(value: Json, named: bool = False, depth: int = 0) -> Hashable:
     if isinstance(value, bool) or value is None:
         return bool, value
     sign = (value > 0) - (value < 0)
-    whole = value == value.to_integral_value() if isinstance(value, Decimal) else value % 1 == 0
-    return (int, sign) if whole else (float, sign / 2)
+    return (int, sign) if is_whole(value) else (float, sign / 2)
 
 
 def _sample(kind: Json) -> Json:

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.wording import listing, one_line
-from mcp_desk.check.tools import in_turns, object_at, parts, required_by, text_at
-from mcp_desk.forms.folding import RULES, Unfoldable, alternatives
+from mcp_desk.base.json_values import object_at, text_at
+from mcp_desk.base.wording import one_line, some_of
+from mcp_desk.check.tools import in_turns, parts, required_by
+from mcp_desk.forms.folding import LOWER, RULES, UPPER, Unfoldable, alternatives, patterns_of
 from mcp_desk.forms.values import brief, identity, type_of
 
 _SECONDS, _MOST_PAIRS = 1.0, 100_000
-_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-_DEMANDS = ("pattern", "multipleOf", "uniqueItems", "not")
+_DEMANDS = ("multipleOf", "uniqueItems", "not")
 
 
 class Difference(NamedTuple):
@@ -120,16 +119,22 @@ class _Comparison:
                 kept = set(map(identity, other["enum"]))
                 if odd := [value for value in one["enum"] if identity(value) not in kept]:
                     yield f"{words} {verb} {_values(odd)}", one is old
-        for key in (*_LOWER, *_UPPER, *_DEMANDS, "default"):
+        had, has = patterns_of(old), patterns_of(new)
+        gone, come = [each for each in had if each not in has], [each for each in has if each not in had]
+        if come:
+            yield f"now has pattern {_values(come, 60)}" + (f", not {_values(gone, 60)}" if gone else ""), True
+        elif gone:
+            yield f"no longer has pattern {_values(gone, 60)}", False
+        for key in (*LOWER, *UPPER, *_DEMANDS, "default"):
             if identity(before := old.get(key)) == identity(after := new.get(key)):
                 continue
             if after is None:
                 yield f"no longer has {key} {brief(before)}", False
                 continue
-            if key in _LOWER:
-                tighter = after > before if before is not None else after > 0 or key in _LOWER[:2]
+            if key in LOWER:
+                tighter = after > before if before is not None else after > 0 or key in LOWER[:2]
             else:
-                tighter = before is None or after < before if key in _UPPER else after is not False
+                tighter = before is None or after < before if key in UPPER else after is not False
             was = "" if before is None else f", not {brief(before)}"
             yield f"now has {key} {brief(after)}{was}", tighter and key != "default"
         if new.get("additionalProperties") is False and old.get("additionalProperties") is not False:
@@ -194,5 +199,5 @@ def _sort(schema: JsonObject) -> str:
     return "null" if kind == "null" else f"{one_line(kind, 30)}s" if kind else "values of every type"
 
 
-def _values(values: list[Json]) -> str:
-    return listing([brief(value, 30) for value in values[:5]] + [f"{len(values) - 5:,} more"] * (len(values) > 5))
+def _values(values: list[Json], longest: int = 30) -> str:
+    return some_of([brief(value, longest) for value in values], 5)

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import CUT, object_at, text_at
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.check.advice import advise, advise_on_styles, advise_on_variables
 from mcp_desk.check.conduct import check_conduct
 from mcp_desk.check.invisible import hidden_in, may_hide
 from mcp_desk.check.rules import Tally
 from mcp_desk.check.schemas import Schemas
-from mcp_desk.check.tools import UNIONS, in_turns, name_of, object_at, text_at
-from mcp_desk.client.weight import CUT
+from mcp_desk.check.tools import UNIONS, in_turns, name_of
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.forms.values import brief
 from mcp_desk.servers.server import Server

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from mcp_desk.base.json_values import DEEPEST
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.check.invisible import spelled_out
-from mcp_desk.client.weight import DEEPEST
 from mcp_desk.doctor.finding import Finding, Severity
 
 _EXAMPLES = 5
@@ -17,7 +17,7 @@ _CLAUDE = ("claude-desktop", "claude-code")
 class Rule:
     severity: Severity
     problem: str
-    """{tools} stands for their number, as in “3 tools”."""
+    """{tools} stands for the one tool's name, or for their number, as in “3 tools”."""
     remedy: str
     refused_by: tuple[str, ...] = ()
     """If only some hosts refuse it. It is then advice for a server that is registered only in others."""
@@ -144,7 +144,7 @@ RULES = {
     ),
     "unflagged-failure": Rule(
         "advice",
-        "What reads as a failure came without isError from {tools}.",
+        "A result of {tools} reads as a failure, but lacks isError.",
         'Set "isError": true in the result, so that the host and the model know that the call failed.' + _UNTIL_CALLED,
     ),
     "mode-switch": Rule(
@@ -154,12 +154,12 @@ RULES = {
     ),
     "no-description": Rule(
         "advice",
-        "There is no description of {tools}.",
+        "The description of {tools} is missing.",
         "Say what each does and when to use it. A model chooses tools by their descriptions.",
     ),
     "no-field-description": Rule(
         "advice",
-        "Fields have no description in {tools}.",
+        "Some fields of {tools} have no description.",
         "Say what each holds, with its unit or an example where the name leaves doubt.",
     ),
     "long-description": Rule(
@@ -213,6 +213,7 @@ class Tally:
             elsewhere = hosts and rule.refused_by and not any(host in hosts for host in rule.refused_by)
             severity: Severity = "advice" if elsewhere or name in harmless else rule.severity
             evidence = spelled_out("\n".join([*self._lines[name], *[f"and {more:,} more"] * bool(more)]))
-            problem = rule.problem.format(tools=count(len(tools), "tool"))
+            which = f"“{spelled_out(one_line(tools[0], 40))}”" if len(tools) == 1 else count(len(tools), "tool")
+            problem = rule.problem.format(tools=which)
             found.append(Finding(name, severity, problem, evidence, rule.remedy, server, tools=tools))
         return sorted(found, key=lambda finding: finding.severity != "error")

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import partial
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import urldefrag, urljoin
 
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import one_line
 from mcp_desk.check.dialects import Dialect, dialect_of
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import DEFINITIONS, UNIONS, Part, in_turns, object_at, parts, required_by, text_at
+from mcp_desk.check.tools import DEFINITIONS, UNIONS, Part, in_turns, parts, required_by
+from mcp_desk.forms.folding import NUMBERS, pointed_to
 from mcp_desk.forms.validator import errors
 from mcp_desk.forms.values import brief, type_of
 
@@ -29,7 +30,6 @@ _VS_CODE_ENTERS = frozenset(
      "if", "then", "else")
 )  # fmt: skip
 _PLAIN = frozenset(("type", "default", "description", "title", "format", "examples", "enum", "minimum", "maximum"))
-_NUMBERS = (int, float, Decimal)
 
 
 class Schemas:
@@ -90,7 +90,7 @@ def _plainly_fits(schema: Json, value: Json, within: bool = False) -> bool | Non
     if "enum" in schema and not (kind == "string" and isinstance(schema["enum"], list) and value in schema["enum"]):
         return None
     low, high = schema.get("minimum", value), schema.get("maximum", value)
-    if type(value) in _NUMBERS and not (type(low) in _NUMBERS and type(high) in _NUMBERS and low <= value <= high):
+    if type(value) in NUMBERS and not (type(low) in NUMBERS and type(high) in NUMBERS and low <= value <= high):
         return None
     return True
 
@@ -126,9 +126,7 @@ class _Targets:
             address, fragment = _joined(self._bases[id(part)], reference)
             if not fragment.startswith("/"):
                 return (address, fragment) in self._named or "//json-schema.org/" in address
-            target = self._named[address, ""]
-            for step in unquote(fragment).split("/")[1:]:
-                target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
+            target = pointed_to(self._named[address, ""], fragment)
         except (LookupError, TypeError, ValueError):
             return "//json-schema.org/" in reference  # validators carry the metaschemas
         return isinstance(target, dict | bool)

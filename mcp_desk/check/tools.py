@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import text_at
 from mcp_desk.base.wording import one_line
 
 T = TypeVar("T")
@@ -72,16 +73,6 @@ def parts(root: Json) -> list[Part]:
 
 def name_of(tool: Json) -> str:
     return text_at(tool, "name") or "(no name)"
-
-
-def text_at(holder: Json, key: str) -> str:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, str) else ""
-
-
-def object_at(holder: Json, key: str) -> JsonObject:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def required_by(schema: JsonObject) -> dict[str, None]:

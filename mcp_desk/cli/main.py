@@ -2,14 +2,13 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from mcp_desk import __version__
-from mcp_desk.cli.commands import COMMANDS
+from mcp_desk.cli.commands import COMMANDS, GROUPS
 
 if TYPE_CHECKING:
     from mcp_desk.desk import Desk
@@ -17,6 +16,13 @@ if TYPE_CHECKING:
 BUNDLES = (".mcpb", ".dxt")
 """The system starts us with only the path of a file of these kinds."""
 OWN_FAULT = 70
+_EXIT_CODES = """exit codes:
+  0   done
+  1   the tool, check or test reported a failure
+  2   wrong usage or arguments
+  3   the server did not start, died or timed out
+  4   a file was left unwritten
+  70  a fault of MCP Desk's own"""
 
 
 def run(argv: list[str], open_window: Callable[..., int]) -> int:
@@ -27,7 +33,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     if name.lower().endswith(BUNDLES):
         name, rest = "open", argv
     if name not in COMMANDS:
-        overview().parse_args([name])  # prints the help, the version or the mistake, and exits
+        _not_a_command(name)
     parser = parser_of(name)
     # What follows "--" is a server's own command line, and none of ours. A command that takes one says so with
     # `parser.set_defaults(command=[])`.
@@ -37,7 +43,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
 
     from mcp_desk.base.dirs import Dirs
     from mcp_desk.base.errors import DeskError, FileError
-    from mcp_desk.cli.output import say
+    from mcp_desk.cli.output import discard_output, say
     from mcp_desk.desk import Desk
 
     desk = Desk(Dirs.of_this_machine())
@@ -56,11 +62,11 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # as in `mcp-desk logs | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         return 0
     except OSError as error:  # such as a full disk behind stdout, or a current folder that was deleted
         say(f"The system refused: {error}. Check the current folder, its permissions and the free disk space.")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         return FileError.exit_code
     except Exception as error:
         if name in ("open", "serve"):
@@ -96,14 +102,26 @@ def _keep_warnings() -> None:
 
 
 def overview() -> argparse.ArgumentParser:
+    groups = [
+        "\n".join([f"{title}:", *(f"  {name:<13}{summary}" for name, summary in commands.items())])
+        for title, commands in GROUPS.items()
+    ]
+    about = "Try, watch and register MCP servers. With no command, open the window.\nEach command has its own --help."
     parser = argparse.ArgumentParser(
         prog="mcp-desk",
-        description="Try, watch and register MCP servers. With no command, open the window.",
-        epilog="Exit codes: 0 done; 1 the tool, check or test reported a failure; 2 wrong usage or arguments; "
-        "3 the server did not start, died or timed out; 4 a file was left unwritten; 70 a fault of MCP Desk's own.",
+        usage="%(prog)s [COMMAND] [options]",
+        description="\n\n".join([about, *groups]),
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"MCP Desk {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        commands.add_parser(name, help=summary)
     return parser
+
+
+def _not_a_command(word: str) -> NoReturn:
+    parser = overview()
+    parser.parse_known_args([word])  # prints the help or the version, and exits
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, COMMANDS, 1)
+    parser.error(f"There is no command {word!r}. " + (f"Did you mean {close[0]}?" if close else "--help lists them."))

@@ -1,6 +1,6 @@
 """Data goes to stdout and messages to stderr. Nothing that a server or a file said can steer the terminal."""
 
-import re
+import os
 import sys
 from collections.abc import Sequence
 from unicodedata import east_asian_width
@@ -8,9 +8,7 @@ from unicodedata import east_asian_width
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json
-from mcp_desk.base.wording import printable
-
-_UNESCAPED_CONTROL = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from mcp_desk.base.wording import printable, printable_json
 
 
 def say(message: str) -> None:
@@ -22,8 +20,12 @@ def show(text: str) -> None:
 
 
 def show_json(value: Json) -> None:
-    text = exact_json.dumps(value, indent=2)
-    print(_UNESCAPED_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    print(printable_json(exact_json.dumps(value, indent=2)))
+
+
+def discard_output() -> None:
+    """After a write has failed, or Python would fail at it again as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show_table(rows: Sequence[Sequence[str]]) -> None:

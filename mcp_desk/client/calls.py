@@ -188,8 +188,9 @@ class _Caller:
 
     def _reported(self, task: JsonObject) -> None:
         self._hear()
+        detail = f": {task['statusMessage']}" if task.get("statusMessage") else ""
         state = str(task.get("status")).replace("_", " ")
-        self._call.status = f"Task {state}" + (f": {task['statusMessage']}" if task.get("statusMessage") else "")
+        self._call.status = self._connection.redactor.text(f"Task {state}{detail}")
         self._call.changed.emit()
 
     async def _judge(self, result: JsonObject) -> list[str]:

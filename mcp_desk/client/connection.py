@@ -15,7 +15,7 @@ from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.catalog import Catalog
-from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
+from mcp_desk.client.errors import Disconnected, Undelivered
 from mcp_desk.client.launching import alike, prepare, reachable
 from mcp_desk.client.local.stdio_link import Overhear, StdioLink
 from mcp_desk.client.memory import Memory
@@ -23,12 +23,13 @@ from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.protocol import sdk
 from mcp_desk.client.protocol.limits import time_limit
 from mcp_desk.client.protocol.link import Link
+from mcp_desk.client.protocol.negotiation import Negotiation
 from mcp_desk.client.questions import Questions
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import Launch, at_home
 from mcp_desk.servers.secrets import secrets_of
-from mcp_desk.servers.server import FIRST_STATELESS, Options, Server
+from mcp_desk.servers.server import Options, Server
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.store import TrafficStore
 
@@ -86,8 +87,9 @@ class Connection:
             self.sign_in.requested.listen(self._log_sign_in)
         self._memory = Memory(dirs.data, server)
         self.catalog = Catalog(self._memory, self.redactor)
-        self.questions = Questions(self._roots)
+        self.questions = Questions(self._roots, self.redactor.text)
         self._dirs, self._traffic = dirs, traffic
+        self._negotiation = Negotiation(lambda: self.server, self._talk, self._next_run)
         self._link: Link | None = None
         self._session: Session | None = None
         self._owner: asyncio.Task[None] | None = None
@@ -235,38 +237,34 @@ class Connection:
         self._run = self._traffic.open_run(self.server.name, source, self.redactor)
 
     async def _serve_local(self) -> None:
-        """Some handshake-era servers die on the `server/discover` probe or ignore it. They get a second start."""
-        guise, pinned = self._guise, self.server.options.protocol
+        guise = self._guise
         self.launch = launch = (guise and guise.launch) or await prepare(self.server, self._dirs, self.redactor)
-        can_probe = guise.probes if guise else self._memory.recall("era").get("probe") is not False
-        probe_first = pinned >= FIRST_STATELESS if pinned else can_probe
-        for probe in (probe_first, not probe_first):
+
+        def open_link() -> Link:
             self._link = link = StdioLink(launch, self._run, self.redactor, guise.overhear if guise else None)
             self.changed.emit()
-            try:
-                await self._talk(link, probe, probe_first)
-            except TimeoutError:
-                waited = f"did not answer within {self.server.options.start_limit:g} seconds of starting"
-                advice = f"speaks MCP {pinned}, as it is pinned to" if pinned else "starts an MCP server on stdio"
-                raise link.failure(self.server.name, f"{waited}. Check that the command {advice}") from None
-            except (Disconnected, ProtocolError) as error:
-                refused = isinstance(error, ProtocolError)
-                if pinned or probe != probe_first or not link.spoken_to or not (probe or refused):
-                    raise link.failure(self.server.name, self._refusal(error) if refused else "") from None
-                await self._next_run()
-                self._run.event(f"Starting again {'without' if probe else 'with'} the server/discover probe")
-            else:
-                raise link.failure(self.server.name)
+            return link
+
+        can_probe = guise.probes if guise else self._memory.recall("era").get("probe") is not False
+        raise await self._negotiation.over_stdio(open_link, can_probe)
 
     async def _serve_remote(self, sign_in: SignIn) -> None:
         """A server that has been reached once is tried again until it is stopped, or refuses us."""
         await sdk.loaded(remote=True)
+        from mcp_desk.client.remote.http_link import HttpLink
+
+        def open_link(server: Server) -> HttpLink:
+            self._link = link = HttpLink(server, self._run, sign_in)
+            if self._guise:
+                self.changed.emit()
+            return link
+
         server = self.server if self._guise else await reachable(self.server, self._dirs, self.redactor)
         pause = 0.0
         while True:
             began = time.monotonic()
             self._reached = False
-            lost, lasting = await self._reach(server, sign_in)
+            lost, lasting = await self._negotiation.over_http(open_link, server, not self._guise or self._guise.probes)
             if lasting or not (self._reached or pause):
                 raise lost
             steady = self._reached and time.monotonic() - began > _STEADY
@@ -278,45 +276,6 @@ class Connection:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._try_now.wait(), pause)
             await self._next_run()
-
-    async def _reach(self, server: Server, sign_in: SignIn) -> tuple[ServerError, bool]:
-        """Talk until the link ends. Gives the reason, and whether trying again would be of no use."""
-        from mcp_desk.client.remote.http_link import HttpLink
-
-        pinned = self.server.options.protocol
-        can_probe = server.transport == "http" and (not self._guise or self._guise.probes)
-        probe = pinned >= FIRST_STATELESS if pinned else can_probe
-        over_http: ServerError | None = None
-        while True:
-            self._link = link = HttpLink(server, self._run, sign_in)
-            if self._guise:
-                self.changed.emit()
-            refused = False
-            try:
-                await self._talk(link, probe, probe)
-                return link.failure(self.server.name), link.denied
-            except TimeoutError:
-                waited = f"did not answer within {self.server.options.start_limit:g} seconds"
-                return link.failure(self.server.name, f"{waited}. Check that its address is an MCP server's"), False
-            except (Disconnected, Undelivered) as error:
-                why = link.fault or error
-            except ProtocolError as error:
-                why, refused = ServerError(f"{self.server.name} {self._refusal(error)}.", error.detail), True
-            may_be_old = link.status in (404, 405) or (link.status == 400 and not refused)
-            if probe and link.hung_up and not pinned:
-                probe = False
-            elif server.transport == "http" and may_be_old and pinned < FIRST_STATELESS:
-                server, probe, over_http = replace(server, transport="sse"), False, why
-            elif over_http and not link.denied and link.status not in (200, 202):
-                return over_http, False
-            else:
-                return why, link.denied or (refused and link.status < 500)
-            await self._next_run()
-
-    def _refusal(self, error: DeskError) -> str:
-        pinned = self.server.options.protocol
-        how = f" with MCP {pinned}, the revision that it is pinned to" if pinned else ""
-        return f"could not connect{how}. {error.message}".rstrip(".")
 
     async def _talk(self, link: Link, probe: bool, probed_last_time: bool) -> None:
         """Returns when the link ends."""
@@ -351,9 +310,11 @@ class Connection:
         self._link = None
         self._run.close()
 
-    async def _next_run(self) -> None:
+    async def _next_run(self, why: str = "") -> None:
         await self._close_link()
         self._open_run()
+        if why:
+            self._run.event(why)
 
     def _finished(self, _: object) -> None:
         self._owner = self._link = None

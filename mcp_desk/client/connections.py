@@ -55,7 +55,7 @@ class Connections:
             self._follow(supervisor)
         return supervisor.connection
 
-    def rename(self, old: str, new: str) -> None:
+    def rename_server(self, old: str, new: str) -> None:
         self._queued.pop(old, None)
         if supervisor := self._by_name.pop(old, None):
             supervisor.connection.server = replace(supervisor.connection.server, name=new)

@@ -10,6 +10,7 @@ from typing import Literal
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import text_at
 from mcp_desk.base.wording import count, one_line, size
 
 Kind = Literal["text", "image", "audio", "blob", "link", "json"]
@@ -163,7 +164,7 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
     if not isinstance(part, dict):
         yield _not_an_object(part, where)
         return
-    kind = _string(part, "type")
+    kind = text_at(part, "type")
     if kind not in _NEEDED or (nested and kind == "tool_result"):
         flaw = _lacking(part, where, "type") or f'{where} has the unexpected type "{one_line(kind, 40)}".'
         yield Block("json", part, flaw=flaw)
@@ -173,7 +174,7 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
         yield Block("json", part, flaw=flaw)
         return
     if kind == "tool_use":
-        yield Block("json", part.get("input"), name=one_line(f"call {part['name']}, {_string(part, 'id')}"), flaw=flaw)
+        yield Block("json", part.get("input"), name=one_line(f"call {part['name']}, {text_at(part, 'id')}"), flaw=flaw)
         return
     if kind == "tool_result":
         name = one_line(f"{'error from' if part.get('isError') is True else 'result of'} {part['toolUseId']}")
@@ -185,9 +186,9 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
     elif kind == "resource":
         block = _resource(part.get("resource"), f"{where}.resource")
     elif kind == "resource_link":
-        name, octets = _string(part, "title") or _string(part, "name"), part.get("size")
+        name, octets = text_at(part, "title") or text_at(part, "name"), part.get("size")
         sized = (size(octets),) if type(octets) is int and 0 <= octets < 2**63 else ()
-        block = Block("link", _string(part, "description"), _string(part, "mimeType"), part["uri"], name, notes=sized)
+        block = Block("link", text_at(part, "description"), text_at(part, "mimeType"), part["uri"], name, notes=sized)
     else:
         block = _binary("image" if kind == "image" else "audio", part, "data", where)
     if flaw or "annotations" in part:
@@ -199,9 +200,9 @@ def _content(part: Json, where: str, *, nested: bool = False) -> Iterator[Block]
 def _resource(part: Json, where: str) -> Block:
     if not isinstance(part, dict):
         return _not_an_object(part, where)
-    mime, flaw = _string(part, "mimeType"), _lacking(part, where, "uri")
+    mime, flaw = text_at(part, "mimeType"), _lacking(part, where, "uri")
     if isinstance(part.get("text"), str):
-        return Block("text", part["text"], mime, _string(part, "uri"), flaw=flaw)
+        return Block("text", part["text"], mime, text_at(part, "uri"), flaw=flaw)
     if not isinstance(part.get("blob"), str):
         return Block("json", part, flaw=f"{where} has neither text nor blob as a string.")
     family = mime.lower().partition("/")[0]
@@ -212,7 +213,7 @@ def _resource(part: Json, where: str) -> Block:
 def _binary(kind: Kind, part: JsonObject, key: str, where: str) -> Block:
     data = part[key]
     if _BASE64.fullmatch(data, 0, _CHECKED):  # the rest is checked when it is decoded
-        return Block(kind, data, _string(part, "mimeType"), _string(part, "uri"))
+        return Block(kind, data, text_at(part, "mimeType"), text_at(part, "uri"))
     hint = ": leave out the data: prefix" if data.startswith("data:") else ""
     return Block("json", part, flaw=f"{where}.{key} is not base64{hint}.")
 
@@ -230,17 +231,13 @@ def _annotations(given: Json, where: str) -> tuple[tuple[str, ...], str]:
         flaw = f"{where}.priority is not a number from 0 to 1."
     elif "priority" in given:
         notes.append(f"priority {priority}")
-    if modified := _string(given, "lastModified"):
+    if modified := text_at(given, "lastModified"):
         notes.append(f"modified {modified}")
     return tuple(notes), flaw
 
 
 def _not_an_object(part: Json, where: str) -> Block:
     return Block("json", part, flaw=f"{where} is {_sort_of(part)}, not an object.")
-
-
-def _string(part: JsonObject, key: str) -> str:
-    return value if isinstance(value := part.get(key), str) else ""
 
 
 def _lacking(part: JsonObject, where: str, *keys: str) -> str:

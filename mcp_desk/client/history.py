@@ -4,7 +4,6 @@ A folder for each server holds one for each tool, resource or prompt. A run is o
 and neither ever changes, so processes need no lock.
 """
 
-import hashlib
 import shutil
 import threading
 import time
@@ -19,10 +18,10 @@ from mcp_desk.base.document import Document
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.files import private_folder, stamp, unwritable, write_whole
+from mcp_desk.base.files import hashed_name, private_folder, stamp, unwritable, write_whole
+from mcp_desk.base.json_values import heavier
 from mcp_desk.client.calls import Call, Outcome
 from mcp_desk.client.offers import Offer
-from mcp_desk.client.weight import heavier
 from mcp_desk.traffic.redact import Redactor
 
 MOST_RUNS = 50
@@ -110,10 +109,8 @@ class History:
         self._thread.shutdown()
 
     def _place(self, server: str, offer: Offer | None = None) -> Path:
-        """Named by hashes, since a name can hold anything, a secret included."""
         names = [server, f"{offer.kind} {offer.key}"] if offer else [server]
-        hashes = (hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:20] for name in names)
-        return self._folder.joinpath(*hashes)
+        return self._folder.joinpath(*map(hashed_name, names))
 
     @contextmanager
     def _checked(self) -> Iterator[None]:

@@ -5,7 +5,7 @@ import re
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.client.weight import heavier
+from mcp_desk.base.json_values import heavier
 from mcp_desk.traffic.redact import Redactor
 
 _QUICK = 100_000

@@ -1,6 +1,5 @@
 """What earlier runs taught us about a server: its tools, to show before it starts, and whether it can be probed."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.files import hashed_name
 from mcp_desk.servers.server import Server
 
 
@@ -23,8 +23,7 @@ class Memory:
     """
 
     def __init__(self, folder: Path, server: Server) -> None:
-        name = hashlib.sha256(launch_of(server).encode()).hexdigest()[:24]
-        self._folder, self._name = folder / "remembered", name
+        self._folder, self._name = folder / "remembered", hashed_name(launch_of(server), 24)
 
     def recall(self, topic: str) -> JsonObject:
         try:

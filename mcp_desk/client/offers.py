@@ -8,8 +8,8 @@ from typing import Literal
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import SHALLOW, heavier, pruned, text_at
 from mcp_desk.client.errors import ProtocolError
-from mcp_desk.client.weight import SHALLOW, heavier, pruned
 
 Shelf = Literal["tools", "resources", "prompts"]
 """Also the name of the capability. The resources shelf holds templates too."""
@@ -41,19 +41,14 @@ _WIRE: dict[Kind, _Wire] = {
 }
 
 
-def _text(holder: Json, key: str) -> str:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, str) else ""
-
-
 class Offer:
     def __init__(self, kind: Kind, sent: Json, mask: Callable[[str], str] = str) -> None:
         """`mask` is for the words that are only shown. What a request is made from stays as it was sent."""
         self.kind = kind
         self.sent = sent
-        self.key = _text(sent, _WIRE[kind].identity)
+        self.key = text_at(sent, _WIRE[kind].identity)
         """What a request names it by: a name, a URI or a URI template."""
-        self.name = _text(sent, "name") or self.key or "(no name)"
+        self.name = text_at(sent, "name") or self.key or "(no name)"
         self._mask = mask
 
     @classmethod
@@ -66,11 +61,11 @@ class Offer:
 
     @cached_property
     def description(self) -> str:
-        return self._mask(_text(self.sent, "description"))
+        return self._mask(text_at(self.sent, "description"))
 
     @cached_property
     def title(self) -> str:
-        return self._mask(_text(self.sent, "title") or _text(self.field("annotations"), "title"))
+        return self._mask(text_at(self.sent, "title") or text_at(self.field("annotations"), "title"))
 
     @property
     def summary(self) -> str:
@@ -97,7 +92,7 @@ class Offer:
 
     @property
     def needs_task(self) -> bool:
-        return _text(self.field("execution"), "taskSupport") == "required"
+        return text_at(self.field("execution"), "taskSupport") == "required"
 
     @property
     def flaw(self) -> str:
@@ -113,11 +108,11 @@ class Offer:
         if self.kind == "tool":
             return self.field("inputSchema")
         listed = self.field("arguments") if self.kind == "prompt" else self._variables()
-        arguments = [each for each in listed if _text(each, "name")] if isinstance(listed, list) else []
+        arguments = [each for each in listed if text_at(each, "name")] if isinstance(listed, list) else []
         return {
             "type": "object",
             "properties": {
-                each["name"]: {"type": "string"} | {key: each[key] for key in ("description",) if _text(each, key)}
+                each["name"]: {"type": "string"} | {key: each[key] for key in ("description",) if text_at(each, key)}
                 for each in arguments
             },
             "required": [each["name"] for each in arguments if each.get("required") is True],

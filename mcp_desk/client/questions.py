@@ -23,8 +23,8 @@ _LIMITS = {
 
 
 class Question:
-    def __init__(self, method: str, params: JsonObject) -> None:
-        self.params = params
+    def __init__(self, method: str, params: JsonObject, mask: Callable[[str], str]) -> None:
+        self.params, self._mask = params, mask
         self.kind: Literal["form", "url", "sampling"] = (
             "sampling" if method == "sampling/createMessage" else "url" if params.get("mode") == "url" else "form"
         )
@@ -32,7 +32,7 @@ class Question:
 
     @property
     def message(self) -> str:
-        return str(self.params.get("message", ""))
+        return self._mask(str(self.params.get("message", "")))
 
     @property
     def schema(self) -> Json:
@@ -81,10 +81,10 @@ class Question:
 class Questions:
     """One server's open questions, oldest first."""
 
-    def __init__(self, roots: Callable[[], Sequence[Path]]) -> None:
+    def __init__(self, roots: Callable[[], Sequence[Path]], mask: Callable[[str], str]) -> None:
         self.open: list[Question] = []
         self.changed: Event[()] = Event()
-        self._roots = roots
+        self._roots, self._mask = roots, mask
 
     def drop(self) -> None:
         """The server has gone, and nobody waits for the answers."""
@@ -98,7 +98,7 @@ class Questions:
             return {"roots": [{"uri": root.as_uri(), "name": root.name or str(root)} for root in self._roots()]}
         if method not in ASKING:
             raise ProtocolError({"code": -32601, "message": f"it asked for {method}, which is no question MCP has"})
-        question = Question(method, params)
+        question = Question(method, params, self._mask)
         self.open.append(question)
         self.changed.emit()
         try:

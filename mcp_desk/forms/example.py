@@ -4,10 +4,10 @@ import math
 import re
 import string
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, permutations, takewhile
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -15,6 +15,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.forms import patterns
 from mcp_desk.forms.fields import Field
+from mcp_desk.forms.folding import patterns_of
 from mcp_desk.forms.formats import FORMATS
 from mcp_desk.forms.validate import holds, warm_up
 from mcp_desk.forms.values import exactly
@@ -69,7 +70,7 @@ class _Search:
             case "choice":
                 yield from (choice.value for choice in field.choices)
             case "string":
-                yield from _strings(schema)
+                yield from _strings(schema, self._late)
             case "integer" | "number":
                 yield from _numbers(schema, whole=field.kind == "integer")
             case "array":
@@ -115,7 +116,7 @@ class _Search:
         yield with_keys(*optional)
         pattern = next(iter(field.schema.get("patternProperties", ())), "")
         names = dict.fromkeys(
-            name for name in _strings({"pattern": pattern}) if name and patterns.search(pattern, name)
+            name for name in _strings({"pattern": pattern}, self._late) if name and patterns.search(pattern, name)
         )
         yield with_keys(*islice(names, min(int(field.schema.get("minProperties", 1)), 50)))
 
@@ -136,20 +137,34 @@ def _numbers(schema: JsonObject, *, whole: bool) -> Iterator[Json]:
             yield exact_json.fraction(str(Decimal(number.numerator) / number.denominator))
 
 
-def _strings(schema: JsonObject) -> Iterator[str]:
+def _strings(schema: JsonObject, late: Callable[[], bool]) -> Iterator[str]:
     least, most = (min(int(schema.get(key, usual)), _LONGEST) for key, usual in (("minLength", 0), ("maxLength", 99)))
     known = FORMATS.get(schema.get("format", ""))
     word = known.example if known else "{}" if schema.get("format") == "json" else "example"
     yield word.ljust(least, "x")[: max(most, least)]
-    if "pattern" in schema:
-        try:
-            parsed = _parser.parse(re.sub(r"\(\?<\w+>", "(", re.sub(r"\\p\{\w+\}", "a", schema["pattern"])))
-            for repeats in (1, least, 0, 2, 3, 8):
-                yield (word := _spell(parsed, repeats))
-                yield word.ljust(least, "x")
-        except re.error:
-            pass
+    try:
+        wanted = patterns_of(schema)
+        parsed = [_parser.parse(re.sub(r"\(\?<\w+>", "(", re.sub(r"\\p\{\w+\}", "a", each))) for each in wanted]
+        for repeats in (1, least, 0, 2, 3, 8) if len(parsed) == 1 else ():
+            yield (word := _spell(parsed[0], repeats))
+            yield word.ljust(least, "x")
+        for guess in takewhile(lambda _: not late(), _joined([_spell(each, 0) for each in parsed], least)):
+            if len(guess) <= max(most, least) and all(patterns.search(each, guess) for each in wanted):
+                yield (word := guess)
+    except re.error:
+        pass
     yield from (f"{word[: max(most - 2, 0)]}{number}".ljust(least, "x") for number in range(2, 99))
+
+
+def _joined(words: list[str], least: int) -> Iterator[str]:
+    """Guesses at one string for several patterns, from a word for each: side by side, then with the first cut short."""
+    orders = list(islice(permutations(words), 24)) if words else []
+    for cut in range(min(max(map(len, words), default=0), 20) + 1):
+        for first, *others in orders:
+            start, end = first[: max(len(first) - cut, 0)], "".join(others)
+            room = least - len(start + end)
+            for filling in ("example".ljust(room, "x"), "x" * room, "X" * room, "1" * room):
+                yield start + filling + end if others else filling + start
 
 
 def _spell(parsed: Any, repeats: int) -> str:

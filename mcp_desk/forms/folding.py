@@ -8,12 +8,12 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.forms.values import MAX_NESTING, identity
 
 _MOST_STEPS = 5_000
-_NUMBER = (int, float, Decimal)
+NUMBERS = (int, float, Decimal)
 _SCHEMA = (dict, bool)
-_LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-_UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+LOWER = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+UPPER = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
 _SHAPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys((*_LOWER, *_UPPER, "multipleOf"), _NUMBER),
+    **dict.fromkeys((*LOWER, *UPPER, "multipleOf"), NUMBERS),
     **dict.fromkeys(("$ref", "title", "description", "format", "pattern"), (str,)),
     **dict.fromkeys(("allOf", "anyOf", "oneOf", "enum", "enumNames", "examples", "required", "prefixItems"), (list,)),
     **dict.fromkeys(("properties", "patternProperties", "dependencies"), (dict,)),
@@ -25,6 +25,8 @@ _SHAPES: dict[str, tuple[type, ...]] = {
 }
 RULES = "\0rules"
 """The key under which a folded schema lists its (if, then, else) rules, dependencies included."""
+PATTERNS = "\0patterns"
+"""And its patterns, if it has several: Zod writes one for each of startsWith, includes and endsWith."""
 
 
 class Unfoldable(Exception):
@@ -39,6 +41,17 @@ def alternatives(schema: Json, root: Json) -> list[JsonObject]:
     """Schemas with no `$ref`, `allOf` or union at their top, and at most one `type` each."""
     found = _Folder(root).fold(schema, 0)
     return [each | {"type": kind} if kind else each for each in found for kind in each.get("type") or [""]]
+
+
+def patterns_of(folded: JsonObject) -> list[str]:
+    return list(dict.fromkeys(folded.get(PATTERNS, [folded["pattern"]] if "pattern" in folded else ())))
+
+
+def pointed_to(root: Json, pointer: str) -> Json:
+    """Follow the JSON pointer of a `$ref`. Raises `LookupError`, `TypeError` or `ValueError` if it leads nowhere."""
+    for step in unquote(pointer).split("/")[1:]:
+        root = root[int(step) if isinstance(root, list) else step.replace("~1", "/").replace("~0", "~")]
+    return root
 
 
 class _Folder:
@@ -82,11 +95,9 @@ class _Folder:
                 target = next(each for each in _objects(target) if each.get("$id") == address)
             if fragment and not fragment.startswith("/"):
                 return next(e for e in _objects(target) if fragment == e.get("$anchor") or reference == e.get("$id"))
-            for step in unquote(fragment).split("/")[1:]:
-                target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
+            return pointed_to(target, fragment)
         except (LookupError, TypeError, ValueError, StopIteration):
             raise Unfoldable from None
-        return target
 
 
 def _objects(value: Json) -> Iterator[JsonObject]:
@@ -129,8 +140,10 @@ def _merge(one: JsonObject, other: JsonObject) -> JsonObject | None:
             both[key] = False if ours is False or theirs is False else {"allOf": [ours, theirs]}
         elif key in ("required", RULES):
             both[key] = ours + theirs
-        elif key in _LOWER or key in _UPPER:
-            both[key] = (max if key in _LOWER else min)(ours, theirs)
+        elif key in LOWER or key in UPPER:
+            both[key] = (max if key in LOWER else min)(ours, theirs)
+        elif key == "pattern":
+            both[PATTERNS] = [*patterns_of(one), *patterns_of(other)]
         elif key == "enum":
             allowed = set(map(identity, theirs))
             both[key] = [value for value in ours if identity(value) in allowed]

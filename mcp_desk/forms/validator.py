@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ from referencing import Registry
 from mcp_desk.base.exact_json import Json
 from mcp_desk.forms import patterns
 from mcp_desk.forms.folding import well_formed
-from mcp_desk.forms.values import MAX_NESTING, brief, exactly, identity
+from mcp_desk.forms.values import MAX_NESTING, brief, exactly, identity, is_whole
 
 MOST_ERRORS = 200
 
@@ -86,7 +85,7 @@ def _guarded_draft(draft: Any) -> Any:
         "uniqueItems": _unique_items,
     }
     keywords = {name: _guarded(name, ours.get(name, check)) for name, check in draft.VALIDATORS.items()}
-    types = draft.TYPE_CHECKER.redefine("integer", lambda _, value: _is_whole(value))
+    types = draft.TYPE_CHECKER.redefine("integer", lambda _, value: is_whole(value))
     guarded = validators.extend(draft, keywords, type_checker=types)  # type: ignore[no-untyped-call]
     evolve = guarded.evolve
 
@@ -146,12 +145,6 @@ def _matches(pattern: str, text: str) -> bool:
         run.late = time.thread_time() > run.deadline
         raise TimeoutError
     return found
-
-
-def _is_whole(value: Json) -> bool:
-    if isinstance(value, Decimal):
-        return value == value.to_integral_value()
-    return value.is_integer() if isinstance(value, float) else type(value) is int
 
 
 def _pattern(validator: Any, pattern: str, value: Json, schema: Json) -> Iterator[ValidationError]:

@@ -28,6 +28,12 @@ def type_of(value: Json) -> str:
     return _TYPES.get(type(value), "number")
 
 
+def is_whole(value: Json) -> bool:
+    if isinstance(value, Decimal):
+        return value == value.to_integral_value()
+    return value.is_integer() if isinstance(value, float) else type(value) is int
+
+
 def identity(value: Json, depth: int = 0) -> Hashable:
     """Equal for values that JSON Schema calls equal. Python would also take true for 1."""
     if depth > MAX_NESTING:

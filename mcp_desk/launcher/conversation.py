@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from mcp_desk.launcher.messages import CANCELLED, SUBSCRIPTION, Message, as_id, dig, line
+from mcp_desk.base.json_values import dig
+from mcp_desk.launcher.messages import CANCELLED, SUBSCRIPTION, Message, as_id, line
 from mcp_desk.traffic.envelope import pieces
 
 LISTEN = "subscriptions/listen"

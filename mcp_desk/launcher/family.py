@@ -50,7 +50,7 @@ if sys.platform == "win32":
         def __init__(self, launch: Launch) -> None:
             import psutil
 
-            self._job = win32job.CreateJobObject(None, "")
+            self._job: int = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value, assignment]
             limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
             limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
             win32job.SetInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation, limits)

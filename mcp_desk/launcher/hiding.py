@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 from io import BytesIO
 from typing import Any
 
-from mcp_desk.launcher.messages import change_items, dig, error, place_of, rewrite
+from mcp_desk.base.json_values import dig
+from mcp_desk.launcher.messages import change_items, error, place_of, rewrite
 
 _INVALID_PARAMS = -32602  # what the protocol has for an unknown tool
 

@@ -24,13 +24,6 @@ def error(id_: object, code: int, message: str) -> bytes:
     return line(id=id_, error={"code": code, "message": message})
 
 
-def dig(value: Any, *path: str) -> Any:
-    """None where a message is not as it should be."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def as_id(value: Any) -> str | float | None:
     return value if type(value) in (str, int, float) else None
 

@@ -3,8 +3,15 @@
 import os
 import select
 from collections.abc import Callable, Iterable, Iterator
+from typing import IO, TypeVar
+
+T = TypeVar("T")
 
 STDIN, STDOUT, STDERR = 0, 1, 2
+
+
+class LineTooLong(Exception):
+    pass
 
 
 def chunks(descriptor: int) -> Iterator[bytes]:
@@ -26,22 +33,45 @@ def blocks(source: Iterable[bytes], longest: int, early: Callable[[bytes], bool]
 
     `early` is offered the pieces of a line whose end has not come, until it refuses one. What it takes is left out.
     """
+    return _gathered(source, longest, early, b"".join)
+
+
+def read_lines(pipe: IO[bytes], longest: int, *, cut: bool) -> Iterator[list[bytes]]:
+    """Batches of lines, without their line ends. A longer line is cut into pieces, or raises `LineTooLong`."""
+
+    def as_lines(parts: list[bytes]) -> list[bytes]:
+        """Not `lines_of` a block, which would copy a long line a second time while every other thread waits."""
+        lines = lines_of(parts.pop())
+        if not cut and sum(map(len, parts)) + len(lines[0]) > longest:
+            raise LineTooLong
+        lines[0] = b"".join((*parts, lines[0]))
+        return lines
+
+    return _gathered(chunks(pipe.fileno()), longest, lambda _: False, as_lines)
+
+
+def _gathered(
+    source: Iterable[bytes], longest: int, early: Callable[[bytes], bool], join: Callable[[list[bytes]], T]
+) -> Iterator[T]:
     parts: list[bytes] = []
     held = 0
+
+    def taken() -> T:
+        nonlocal parts, held
+        whole, parts, held = join(parts), [], 0
+        return whole
+
     for chunk in source:
         if cut := chunk.rfind(b"\n") + 1:
-            block = b"".join((*parts, chunk[:cut]))
-            parts, held = [], 0
-            yield block
-            del block  # or a long line would stay in memory until the next
+            parts.append(chunk[:cut])
+            yield taken()
         if cut < len(chunk) and (parts or not early(chunk[cut:])):
             parts.append(chunk[cut:])
             held += len(chunk) - cut
         if held > longest:
-            yield b"".join(parts)
-            parts, held = [], 0
+            yield taken()
     if parts:
-        yield b"".join(parts)
+        yield taken()
 
 
 def lines_of(block: bytes) -> list[bytes]:

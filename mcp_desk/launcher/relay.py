@@ -7,11 +7,12 @@ from io import BytesIO
 from itertools import chain
 from typing import Any
 
+from mcp_desk.base.json_values import dig
 from mcp_desk.launcher.child import Child, in_thread
 from mcp_desk.launcher.conversation import ACKNOWLEDGED, LISTEN, LISTS, Conversation
 from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.launcher.hiding import without_calls, without_listings
-from mcp_desk.launcher.messages import CANCELLED, SUBSCRIPTION, as_id, dig, error, line, rewrite
+from mcp_desk.launcher.messages import CANCELLED, SUBSCRIPTION, as_id, error, line, rewrite
 from mcp_desk.launcher.pipes import STDIN, STDOUT, blocks, chunks, lines_of, write_all
 from mcp_desk.launcher.telling import without_news
 from mcp_desk.traffic.redact import Redactor

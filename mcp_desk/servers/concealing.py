@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcp_desk.servers.keychain import Keychain
 
 ADDRESS = "the address"
+SETTING_NAME = re.compile(r"--[\w.-]+|[A-Z][\w-]+")
 _UNMISTAKABLE = 16
 """A secret this long is the same secret wherever else it turns up. A shorter one may be a user's name too."""
 
@@ -95,7 +96,7 @@ def _settings(server: Server) -> Iterator[tuple[str, str, set[str]]]:
         yield name, value, set(in_setting(name, value))
     for at, readings in enumerate(named_arguments(server.args)):
         holding = [(name, secret) for name, value in readings for secret in in_setting(name, value)]
-        name = next((name for name, _ in reversed(holding) if re.fullmatch(r"--[\w.-]+|[A-Z][\w-]+", name)), "")
+        name = next((name for name, _ in reversed(holding) if SETTING_NAME.fullmatch(name)), "")
         yield name or f"argument {at + 1}", server.args[at], {secret for _, secret in holding}
     yield ADDRESS, server.url, set(in_setting("", server.url))
 

@@ -39,7 +39,7 @@ class Library:
         server.check()
         with self._edit() as servers:
             if server.name != replacing and any(other.name == server.name for other in servers):
-                raise _taken(server)
+                raise name_taken(server.name)
             place = next((at for at, other in enumerate(servers) if other.name == replacing), len(servers))
             servers[place : place + 1] = [server]
 
@@ -51,7 +51,7 @@ class Library:
             names = {server.name for server in servers}
             for server in added:
                 if server.name in names:
-                    raise _taken(server)
+                    raise name_taken(server.name)
                 names.add(server.name)
             servers += added
 
@@ -87,8 +87,8 @@ class Library:
         return servers
 
 
-def _taken(server: Server) -> UsageError:
-    return UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+def name_taken(name: str) -> UsageError:
+    return UsageError(f"A server named “{name}” exists already. Choose another name.")
 
 
 def _followed(server: Server) -> Server:

@@ -12,7 +12,7 @@ from mcp_desk.base.document import newer_format
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import stamp, write_whole
-from mcp_desk.base.wording import count, listing, one_line, size
+from mcp_desk.base.wording import count, listing, one_line, size, some_of
 from mcp_desk.forms.values import identity
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.hosts.formats.json_editor import JsonEditor
@@ -99,7 +99,7 @@ def write_file(
         ours = {(call.name, call.spelling) for call in calls}
         lost = [f"“{one_line(call.name, 60)}”" for call in old.calls if (call.name, call.spelling) not in ours]
         if lost and not may_replace(old):
-            names = listing(lost[:3] + [f"{len(lost) - 3:,} more"] * (len(lost) > 3))
+            names = some_of(lost, 3)
             raise Unseen(f"Nothing was written: {path.name} has {count(len(lost), 'test')} of its own, {names}.")
         if old.content.get("server") != stored:
             notes = ['Its "server" differs from the settings here, and was left as it is.'] * bool(old.server)

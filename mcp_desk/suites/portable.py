@@ -7,19 +7,19 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePath
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.servers.concealing import concealed
-from mcp_desk.servers.keychain import Keychain
+from mcp_desk.servers.concealing import SETTING_NAME, with_secrets
 from mcp_desk.servers.launch import at_home, env_file_of
 from mcp_desk.servers.own_command import own_command, own_words
 from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.secrets import SHORTEST, looks_secret, named_arguments
 from mcp_desk.servers.server import Server
-from mcp_desk.servers.vault import REFERENCE
+from mcp_desk.servers.vault import REFERENCE, new_reference
 from mcp_desk.suites.saved import VARIABLE, Mistake, check_keys, read_variables, unused_name
 from mcp_desk.suites.variables import variable_name
 from mcp_desk.toolbox.command import folders_of
@@ -28,20 +28,12 @@ _TEXTS = dict.fromkeys(("name", "command", "cwd", "url", "transport"), str)
 _KEYS = _TEXTS | {"args": list, "env": dict, "headers": dict, "variables": list, "options": dict}
 _OPTIONS = ("roots", "env_file", "start_limit", "call_limit", "protocol", "client_id", "scopes", "client_credentials")
 _PYTHON = re.compile(r"(?i)python(w|3[.\d]*)?(\.exe)?")
-_SETTING_NAME = re.compile(r"--[\w.-]+|[A-Z][\w-]+")
 _SWITCH = re.compile(r"(?i)|true|false|yes|no|on|off|none|0|1")
-
-
-class _Nowhere(Keychain):
-    """Lets `concealed` mark a server's secrets without keeping them."""
-
-    def set(self, key: str, value: str) -> None:
-        pass
 
 
 def written(server: Server, folder: Path, dirs: Dirs) -> tuple[JsonObject, list[str]]:
     """For a file in `folder`, with a note on each thing that a clone will lack."""
-    server, made = secrets_as_variables(server, dirs)
+    server, made = secrets_as_variables(server)
     paths = _Paths(server, folder, dirs)
     options = {key: value for key, value in server.options.to_json().items() if key in _OPTIONS}
     if server.options.roots:
@@ -93,14 +85,14 @@ def read(stored: JsonObject, folder: Path, dirs: Dirs) -> tuple[Server, list[str
     return server, list(dict.fromkeys(needed))
 
 
-def secrets_as_variables(server: Server, dirs: Dirs) -> tuple[Server, list[str]]:
+def secrets_as_variables(server: Server) -> tuple[Server, list[str]]:
     """And the variables that stand for them."""
 
     def short(name: str, value: str) -> bool:
         """Too short to be masked in traffic, but a password none the less."""
         return len(value) < SHORTEST and not _SWITCH.fullmatch(value) and looks_secret(name, "x" * SHORTEST)
 
-    server = concealed(server, _Nowhere(dirs))
+    server = with_secrets(server, cache(lambda _: new_reference()))  # marks them, and keeps nothing
     texts = (*server.env.values(), *server.headers.values(), *server.args, server.url)
     taken = {*server.env, *(found["name"] for text in texts for found in PLACEHOLDER.finditer(text))}
     names: dict[str, str] = {}
@@ -122,7 +114,7 @@ def secrets_as_variables(server: Server, dirs: Dirs) -> tuple[Server, list[str]]
 
     def hide_argument(arg: str, readings: list[tuple[str, str]]) -> str:
         for name, value in reversed(readings):
-            if _SETTING_NAME.fullmatch(name) and not value.startswith("-"):
+            if SETTING_NAME.fullmatch(name) and not value.startswith("-"):
                 return hide(arg.removesuffix(value), "") + hide(value, name)
         return hide(arg, "")
 

@@ -1,6 +1,5 @@
 """Each server's saved calls, in a file of its own. They hold variables in place of secrets."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,7 +12,7 @@ from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.files import Stamp, stamp
+from mcp_desk.base.files import Stamp, hashed_name, stamp
 from mcp_desk.suites.saved import Mistake, SavedCall, as_json, read_calls, unused_name
 
 T = TypeVar("T")
@@ -110,9 +109,7 @@ class Suites:
         self.changed.emit(server)
 
     def _document(self, server: str) -> Document:
-        """Named by a hash, since a name can hold anything."""
-        name = hashlib.sha256(server.encode(errors="surrogatepass")).hexdigest()[:20]
-        return Document(self._folder / f"{name}.json", version=1)
+        return Document(self._folder / f"{hashed_name(server)}.json", version=1)
 
 
 def _suite(document: Document, content: JsonObject) -> Suite:

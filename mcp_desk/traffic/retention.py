@@ -6,7 +6,7 @@ import time
 from typing import NamedTuple
 
 from mcp_desk.base.preferences import Preferences, Values, amount
-from mcp_desk.base.wording import count, size
+from mcp_desk.base.wording import count, moment, size
 from mcp_desk.traffic.batch import add_note
 from mcp_desk.traffic.database import UNPINNED, last_id
 
@@ -43,7 +43,7 @@ class Loss(NamedTuple):
     """The time of the newest of them."""
 
     def describe(self) -> str:
-        until = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.until))
+        until = moment(self.until)
         entries = count(self.entries, "traffic entry", "traffic entries")
         return f"This deletes about {entries} ({size(self.octets)}), up to {until}, for good. Pinned entries stay."
 

@@ -47,3 +47,7 @@ def test_a_damaged_or_newer_file_is_reported_and_left(desk, text):
     with pytest.raises(FileError):
         desk.preferences.change(theme="dark")
     assert desk.preferences.path.read_text() == text
+
+
+def test_a_size_is_shown_with_all_its_digits():
+    assert amount(123_456_780_000) == "123456.78 MB"

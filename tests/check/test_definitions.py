@@ -31,6 +31,10 @@ def tree(kind):
     return field({"$ref": "#/$defs/Node"}, **{"$defs": {"Node": node}})
 
 
+def matching(*patterns):
+    return field({"type": "string", "allOf": [{"pattern": each} for each in patterns]})
+
+
 def shapes(*tags):
     return field({"oneOf": [{"type": "object", "properties": {"tag": {"const": tag}, tag: STRING}} for tag in tags]})
 
@@ -48,6 +52,8 @@ def shapes(*tags):
         (field({"maximum": 9}), field({"maximum": 5}), "Field “a” now has maximum 5, not 9.", False),
         (field({}), field({"minimum": 0}), "Field “a” now has minimum 0.", False),
         (field({}), field({"pattern": "^x"}), 'Field “a” now has pattern "^x".', False),
+        (matching("^a"), matching("^a", "z$"), 'Field “a” now has pattern "z$".', False),
+        (matching("^a", "y$"), matching("^a", "z$"), 'Field “a” now has pattern "z$", not "y$".', True),
         (tool(), tool(schema={"additionalProperties": False}), "The input no longer takes unlisted fields.", False),
         (field(nested(1, STRING)), field(nested(1, NULL)), "Field “a[]” no longer takes strings.", True),
         (tree("number"), tree("integer"), "Field “a.n” no longer takes numbers.", False),

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from mcp_desk.client.oauth.sign_in import has_client_secret
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Options, Server
+from tests.servers.keyrings import has_client_secret
 
 
 @pytest.fixture

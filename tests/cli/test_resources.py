@@ -52,3 +52,16 @@ def test_roots_given_to_add_are_offered_from_anywhere(cli, home):
 def test_an_output_name_that_is_too_long_is_a_message(cli):
     done = cli("read", holding(BLOB), "--output", "n" * 300, *QUIRKY)
     assert done.returncode == 4 and "Could not write" in done.stderr
+
+
+def test_a_template_is_filled_from_its_values(cli):
+    template = "note://{title}{?lang}"
+    assert cli("read", template, "title=a b/007", "lang=pt", *QUIRKY).stdout.startswith("note://a%20b%2F007?lang=pt ")
+    assert cli("read", template, "title=007", *QUIRKY).stdout.startswith("note://007 ")
+    for uri, pair, words in (
+        (template, "lang=pt", "title: is required"),
+        (template, "titel=x", "did you mean title?"),
+        ("note://first", "title=x", "has no variables"),
+    ):
+        done = cli("read", uri, pair, *QUIRKY)
+        assert done.returncode == 2 and words in done.stderr

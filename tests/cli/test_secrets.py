@@ -5,11 +5,12 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.client.kept_secrets import hold_for_undo
-from mcp_desk.client.oauth.sign_in import has_client_secret, store_client_secret
+from mcp_desk.client.oauth.sign_in import store_client_secret
 from mcp_desk.servers.concealing import concealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Options, Server
 from mcp_desk.servers.vault import conceal
+from tests.servers.keyrings import has_client_secret
 from tests.support import fixture_server
 
 

@@ -164,3 +164,18 @@ async def test_a_password_argument_is_sent_but_stored_nowhere(desk, logged):
     assert request["message"]["params"]["arguments"] == masked
     assert desk.history.runs("quirky", offer).result()[0].arguments == masked
     assert not any(b"hunter2" in file.read_bytes() for file in desk.dirs.data.rglob("*") if file.is_file())
+
+
+async def test_a_secret_in_the_news_of_a_task_is_masked(connect, begin):
+    connection = connect("handshake", env={"API_TOKEN": "halfway"})
+    call = await begin(connection, "task", ask=True)
+    await until(lambda: ":" in call.status)
+    assert call.status == f"Task working: {MASK}"
+
+
+async def test_a_secret_in_a_question_is_masked(connect, begin):
+    connection = connect(env={"API_TOKEN": "hunter22"})
+    params = {"message": "Use hunter22?", "requestedSchema": {"type": "object", "properties": {}}}
+    await begin(connection, "ask", method="elicitation/create", params=params)
+    await until(lambda: connection.questions.open)
+    assert connection.questions.open[0].message == f"Use {MASK}?"

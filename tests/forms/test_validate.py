@@ -160,3 +160,20 @@ def test_the_example_of_a_map_has_a_key():
     counts = {"type": "object", "additionalProperties": INTEGER}
     schema = of("any", "named", any=counts, named=counts | {"propertyNames": {"enum": ["red"]}})
     assert example(schema) == {"any": {"example": 1}, "named": {"red": 1}}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "limits"),
+    [
+        (["^ab.*", r".*\.txt$"], {}),
+        ([r".*\.txt$", "^ab.*"], {"maxLength": 6}),
+        (["^a.*", "mid", ".*z$"], {"minLength": 20}),
+        ([r"^[\w.]+@(?:[a-z0-9][a-z0-9-]*\.)+[a-z]{2,}$", r".*@corp\.example$"], {}),
+        (["^[a-z]+$", ".*ing$"], {"minLength": 8, "maxLength": 8}),
+        (["^[^a-z]*$", "^ID-.*"], {"minLength": 6}),
+        ([r"\.txt$"], {"minLength": 9}),
+    ],
+)
+def test_an_example_meets_every_pattern_that_zod_writes(wanted, limits):
+    schema = of("x", x={"type": "string", "allOf": [{"pattern": each} for each in wanted], **limits})
+    assert said(schema, example(schema)) == []

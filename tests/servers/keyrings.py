@@ -5,6 +5,9 @@ from typing import ClassVar
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
+from mcp_desk.client.oauth.sign_in import client_key
+from mcp_desk.servers.keychain import Keychain
+
 
 class Small(KeyringBackend):
     """With the limit that Windows has."""
@@ -30,3 +33,7 @@ class Locked(Small):
         raise KeyringLocked("Failed to unlock the collection!")
 
     set_password = delete_password = get_password
+
+
+def has_client_secret(dirs, server):
+    return Keychain(dirs).has(client_key("secret", server))

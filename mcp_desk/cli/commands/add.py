@@ -17,6 +17,7 @@ from mcp_desk.servers.commandline import join, split
 from mcp_desk.servers.concealing import plain_secrets
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.launch import at_home, plan_launch
+from mcp_desk.servers.library import name_taken
 from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.servers.vault import new_reference
@@ -69,7 +70,7 @@ def run(desk: Desk, options: Namespace) -> int:
     typed.check()
     server = typed if typed.remote else anchored(typed, desk.dirs, notes)
     if server.name in desk.library.servers():  # before any secret is asked for or replaced
-        raise UsageError(f"A server named “{server.name}” exists already. Choose another name.")
+        raise name_taken(server.name)
     values = {key: read_secret(key) for key in references}
     client_secret = read_secret("Client secret") if options.client_secret else ""
     keychain = Keychain(desk.dirs)

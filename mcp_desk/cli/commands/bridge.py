@@ -16,11 +16,11 @@ from typing import IO
 from mcp_desk.base.errors import UsageError
 from mcp_desk.cli.common.questions import print_address
 from mcp_desk.cli.output import say
-from mcp_desk.client.local.process import LineTooLong, read_lines
 from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.protocol import sdk
 from mcp_desk.desk import Desk
 from mcp_desk.launcher.family import MAX_MESSAGE
+from mcp_desk.launcher.pipes import LineTooLong, read_lines
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import count, one_line
+from mcp_desk.base.wording import count, moment, one_line
 from mcp_desk.cli.common.target import server_arguments, with_server
 from mcp_desk.cli.output import say, show, show_json, show_table
 from mcp_desk.desk import Desk
@@ -119,8 +119,7 @@ def _show_costs(costs: dict[str, int]) -> None:
 def _show_changes(changes: "list[Change]", since: float, accepted: bool) -> None:
     from mcp_desk.check.invisible import spelled_out
 
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(since))
-    show(f"\n{count(len(changes), 'tool') if changes else 'No tool'} changed since {when}.")
+    show(f"\n{count(len(changes), 'tool') if changes else 'No tool'} changed since {moment(since)}.")
     for change in changes[:_MOST_CHANGES]:
         show(f"  {spelled_out(one_line(change.tool))}: {change.kind}{', breaking' * change.breaking}")
         if change.kind == "changed":

@@ -1,9 +1,8 @@
 """`mcp-desk export`. The snippet or link goes to stdout, and what it lacks to stderr."""
 
-import re
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.wording import printable
+from mcp_desk.base.wording import printable_json
 from mcp_desk.cli.output import say, show
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR, HOSTS
@@ -22,8 +21,7 @@ def run(desk: Desk, options: Namespace) -> int:
     usual = CURSOR.id if options.link else "claude-code" if server.remote else CLAUDE_DESKTOP.id
     host = desk.hosts.files.host(usual if options.host is None else options.host)
     text = (sharing.link if options.link else sharing.snippet)(server, host, desk.dirs)
-    # JSON, TOML and YAML all read this escape, and none reads the one that `show` would write.
-    show(re.sub(r"[^ -~]", lambda at: at[0] if printable(at[0]) == at[0] else f"\\u{ord(at[0]):04x}", text))
+    show(printable_json(text))
     for note in sharing.notes(server, host, desk.dirs, link=options.link):
         say(note)
     return 0

@@ -6,19 +6,17 @@ from pathlib import Path
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.one_window import Request, only_window
-from mcp_desk.cli.common.target import address_arguments, typed_server
+from mcp_desk.cli.common.target import choice_arguments, typed_server
 from mcp_desk.cli.main import BUNDLES
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.set_defaults(command=[])
     parser.add_argument(
         "name", metavar="NAME", nargs="?", help="a server that `mcp-desk list` shows, or a file to import"
     )
-    parser.add_argument("--server", metavar="NAME", help="the same, for a server")
-    address_arguments(parser)
+    choice_arguments(parser)
     parser.epilog = "In place of NAME, give --url or end with -- COMMAND ARG... to add that server and open it."
 
 

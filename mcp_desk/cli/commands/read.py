@@ -12,23 +12,23 @@ from mcp_desk.cli.common.anchoring import exists
 from mcp_desk.cli.common.offers import use
 from mcp_desk.cli.common.target import server_arguments, with_server
 from mcp_desk.cli.output import say
+from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("uri", metavar="URI", help="one that `resources` lists, or a template with its values in place")
+    parser.add_argument("uri", metavar="URI", help="a resource or a template, as `resources` lists it")
+    parser.add_argument("pairs", metavar="key=value", nargs="*", help="the values of a template's variables")
     parser.add_argument("--output", "-o", metavar="FILE", type=Path, help="save its text or bytes in this file")
     server_arguments(parser)
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    from mcp_desk.client.offers import Offer
-
     if options.output and options.json:
         raise UsageError("--output saves the resource itself. To save the JSON, use --json > FILE.")
     if options.output and exists(options.output) and not options.output.is_file():
         raise UsageError(f"{options.output} is not a file. Give --output the name of the file to write.")
-    offer = Offer.unlisted("resource", options.uri)
+    offer = Offer.unlisted("resource", _filled(options.uri, options.pairs) if options.pairs else options.uri)
 
     def write(result: Json) -> None:
         content = _bytes_of(result)
@@ -40,6 +40,21 @@ def run(desk: Desk, options: Namespace) -> int:
 
     put_out = write if options.output or not sys.stdout.isatty() else None
     return with_server(desk, options, lambda connection: use(connection, offer, {}, options, put_out))
+
+
+def _filled(template: str, pairs: list[str]) -> str:
+    from mcp_desk.forms.arguments import parse_arguments
+    from mcp_desk.forms.validate import problems
+
+    offer = Offer.unlisted("template", template)
+    if not offer.schema["properties"]:
+        raise UsageError("That URI has no variables, such as {name}, so it takes no key=value.")
+    values = parse_arguments(offer.schema, pairs)
+    if wrong := problems(offer.schema, values):
+        raise UsageError(
+            "The values do not fit the template, so nothing was sent.", "\n".join(f"  {each}" for each in wrong)
+        )
+    return str(offer.params(values)["uri"])
 
 
 def _bytes_of(result: Json) -> bytes:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import duration, one_line
-from mcp_desk.cli.common.target import address_arguments, typed_server
-from mcp_desk.cli.output import say, show, show_json
+from mcp_desk.cli.common.target import cancel_on_signals, choice_arguments, typed_server
+from mcp_desk.cli.output import discard_output, say, show, show_json
 from mcp_desk.desk import Desk
 
 if TYPE_CHECKING:
@@ -27,9 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--only", metavar="NAME", action="append", help="run just this test; repeatable")
     parser.add_argument("--junit", metavar="FILE", type=Path, help="also write the verdicts as JUnit XML")
     parser.add_argument("--json", action="store_true", help="print the verdicts as JSON")
-    parser.add_argument("--server", metavar="NAME", help="a server that `mcp-desk list` shows")
-    address_arguments(parser)
-    parser.set_defaults(command=[])
+    choice_arguments(parser)
     parser.epilog = "--server, --url or a trailing -- COMMAND ARG... takes the place of the server in the files."
 
 
@@ -107,8 +105,7 @@ async def _run_all(desk: Desk, files: Sequence["SuiteFile"], found: Sequence[lis
     from mcp_desk.suites import running
     from mcp_desk.suites.variables import known_to
 
-    if sys.platform != "win32" and (task := asyncio.current_task()):  # as when CI cancels a job
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    cancel_on_signals()
     for file, verdicts in zip(files, found, strict=True):
         connection = _connection(desk, file)
         try:
@@ -139,7 +136,7 @@ def _connection(desk: Desk, file: "SuiteFile") -> "Connection":
     def decline() -> None:
         for question in connection.questions.open:
             if not question.answer.done():
-                say(connection.redactor.text(f"Declined a question, since tests run unattended. {question.message}"))
+                say(f"Declined a question, since tests run unattended. {question.message}")
                 question.decline()
 
     connection.questions.changed.listen(decline)
@@ -165,4 +162,4 @@ def _tell(put_out: Callable[[], None]) -> None:
         put_out()
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()

@@ -19,6 +19,7 @@ from mcp_desk.importing.runtimes import missing
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain, KeychainError
+from mcp_desk.servers.library import name_taken
 from mcp_desk.servers.server import Server
 
 
@@ -200,7 +201,7 @@ def _save(desk: Desk, choices: list[_Choice], options: Namespace) -> None:
             lines.append(f"{name} is there already, with these settings.")
         elif choice.name in there:
             if options.name:
-                raise UsageError(f"A server named “{choice.name}” exists already. Choose another name.")
+                raise name_taken(choice.name)
             choice.name = adding.free_name(choice.name, taken)
             taken.add(choice.name)
             lines.append(f"Another server is named “{server.name}”, so this one is {choice.name}.")

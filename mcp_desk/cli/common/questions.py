@@ -23,7 +23,7 @@ def answer_on_terminal(connection: Connection) -> None:
     async def answer(question: Question) -> None:
         async with one_at_a_time:
             try:
-                await _ask(connection.server.name, question)
+                await _ask(connection, question)
             except UsageError as error:
                 say(error.message)
                 question.decline("cancel")
@@ -58,11 +58,12 @@ def print_address(sign_in: "SignIn") -> None:
     sign_in.changed.listen(changed)
 
 
-async def _ask(server: str, question: Question) -> None:
+async def _ask(connection: Connection, question: Question) -> None:
     from mcp_desk.client.content import as_text
 
+    server, mask = connection.server.name, connection.redactor.text
     if question.kind == "sampling":
-        say(f"{server} asks for a model's reply to:\n{as_text(question.params)}\n{question.limits}".rstrip())
+        say(f"{server} asks for a model's reply to:\n{mask(as_text(question.params))}\n{question.limits}".rstrip())
     else:
         say(f"{server} asks: {question.message}")
     if question.kind == "url":

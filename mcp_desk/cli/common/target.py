@@ -18,10 +18,15 @@ if TYPE_CHECKING:
     from mcp_desk.desk import Desk
 
 
-def server_arguments(parser: ArgumentParser) -> None:
+def choice_arguments(parser: ArgumentParser) -> None:
+    """The three ways to name a server."""
     parser.set_defaults(command=[])
     parser.add_argument("--server", metavar="NAME", help="a server that `mcp-desk list` shows")
     address_arguments(parser)
+
+
+def server_arguments(parser: ArgumentParser) -> None:
+    choice_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print what the server sent, as JSON")
     parser.add_argument("--timeout", metavar="S", type=_seconds, help="give up after this many seconds of silence")
     parser.epilog = (
@@ -65,13 +70,18 @@ def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"],
         return 128 + signal.SIGTERM
 
 
+def cancel_on_signals() -> None:
+    """So that the current task stops its server when CI cancels a job, or the terminal closes."""
+    if sys.platform != "win32" and (task := asyncio.current_task()):
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+
+
 async def _run(connection: "Connection", work: Callable[["Connection"], Awaitable[int]]) -> int:
     from mcp_desk.cli.common.questions import answer_on_terminal
     from mcp_desk.client.errors import Disconnected
 
-    if sys.platform != "win32" and (task := asyncio.current_task()):
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    cancel_on_signals()
     answer_on_terminal(connection)
     connection.start()
     try:

@@ -12,6 +12,7 @@ from mcp_types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import dig
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.bridge.link import BridgeLink, line_of, read
 from mcp_desk.client.bridge.session import SessionNotes
@@ -20,7 +21,7 @@ from mcp_desk.client.launching import reachable
 from mcp_desk.client.oauth.sign_in import SignIn
 from mcp_desk.client.protocol.limits import time_limit
 from mcp_desk.client.protocol.link import request_id
-from mcp_desk.launcher.messages import CANCELLED, dig
+from mcp_desk.launcher.messages import CANCELLED
 from mcp_desk.launcher.telling import Teller
 from mcp_desk.traffic.run import Run
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import dig
 from mcp_desk.client.remote.routing import Routing
-from mcp_desk.launcher.messages import dig
 
 _VERSION = "io.modelcontextprotocol/protocolVersion"
 

@@ -5,15 +5,15 @@ Threads do the blocking work, the same on every system and under any event loop.
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import IO
 
 from mcp_desk.client.memory import Memory
 from mcp_desk.launcher.child import in_thread
 from mcp_desk.launcher.family import GRACE, MAX_MESSAGE, MAX_STDERR_LINE, describe_exit, start_family
+from mcp_desk.launcher.pipes import LineTooLong, read_lines
 from mcp_desk.servers.launch import Launch
 
 SHORT_GRACE = 0.1
@@ -25,36 +25,11 @@ _REMEMBERED_FOR = 86400
 OnLines = Callable[[list[bytes]], None]
 
 
-class LineTooLong(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class KnownLaunch(Launch):
     """With the place where it is remembered that the server does not exit when its stdin closes."""
 
     memory: Memory
-
-
-def read_lines(pipe: IO[bytes], longest: int, *, cut: bool) -> Iterator[list[bytes]]:
-    """Batches of lines, without their newlines. A longer line is cut into pieces, or raises `LineTooLong`."""
-    parts: list[bytes] = []
-    held = 0
-    while chunk := pipe.read1(2**18):  # type: ignore[attr-defined]
-        *lines, rest = chunk.split(b"\n")
-        if held + len(lines[0] if lines else rest) > longest and not cut:
-            raise LineTooLong
-        if lines:
-            lines[0] = b"".join((*parts, lines[0]))
-            parts, held = [], 0
-            yield lines
-        parts.append(rest)
-        held += len(rest)
-        if held > longest:
-            yield [b"".join(parts)]
-            parts, held = [], 0
-    if held:
-        yield [b"".join(parts)]
 
 
 class Process:

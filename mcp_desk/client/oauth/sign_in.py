@@ -150,8 +150,3 @@ def store_client_secret(dirs: Dirs, server: Server, secret: str) -> None:
     else:
         keychain.delete(key)
     keychain.delete(client_key("issuer", server))
-
-
-def has_client_secret(dirs: Dirs, server: Server) -> bool:
-    """This never waits for the keychain."""
-    return Keychain(dirs).has(client_key("secret", server))

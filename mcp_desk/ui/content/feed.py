@@ -16,9 +16,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QTextBrowser
 
+from mcp_desk.base.json_values import heavier
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.client.content import Block
-from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content.images import Picture, picture
 from mcp_desk.ui.content.markdown import address, on_the_web, rendered
 from mcp_desk.ui.content.reading import markdown_signs

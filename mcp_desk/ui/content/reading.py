@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import heavier
 from mcp_desk.client import content
 from mcp_desk.client.content import Block
-from mcp_desk.client.weight import heavier
 from mcp_desk.ui.kit.worker import Pause
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.syntax import Syntax

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QStyle, QStyledItemDele
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import heavier
 from mcp_desk.base.wording import count, one_line
-from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content.reading import Table
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import tip

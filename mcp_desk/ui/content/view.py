@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QStackedLayout, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.json_values import heavier
 from mcp_desk.client.content import Block, as_text
-from mcp_desk.client.weight import heavier
 from mcp_desk.ui.content import saving
 from mcp_desk.ui.content.reading import (
     JSON,

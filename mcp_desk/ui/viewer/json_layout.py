@@ -5,7 +5,7 @@ from itertools import islice
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
-from mcp_desk.client.weight import heavier
+from mcp_desk.base.json_values import heavier
 from mcp_desk.ui.kit.worker import Pause
 
 QUICK = 60_000

@@ -7,7 +7,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEven
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mcp_desk.base.exact_json import Json
-from mcp_desk.client.weight import heavier
+from mcp_desk.base.json_values import heavier
 from mcp_desk.ui.kit.worker import Worker
 from mcp_desk.ui.viewer.canvas import Canvas, Mark
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from difflib import unified_diff
 
+from mcp_desk.base.json_values import heavier
 from mcp_desk.client.calls import Call
 from mcp_desk.client.content import as_text
 from mcp_desk.client.history import PastCall
-from mcp_desk.client.weight import heavier
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.ui.kit.worker import Pause
 from mcp_desk.ui.viewer.json_layout import laid_out

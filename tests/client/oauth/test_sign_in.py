@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.client.oauth.sign_in import SignIn, SignInOutage, has_client_secret, store_client_secret
+from mcp_desk.client.oauth.sign_in import SignIn, SignInOutage, store_client_secret
 from mcp_desk.traffic.redact import MASK, Redactor
 from tests.fixture_servers import browser
 from tests.fixture_servers.guarded import Guarded
+from tests.servers.keyrings import has_client_secret
 from tests.support import until
 
 SECRET = "s3cret/of+the client"

@@ -1,6 +1,6 @@
-"""How large a JSON value is, without writing it out."""
+"""Looking into JSON that others sent, in which anything may be missing, of the wrong kind, huge or deep."""
 
-from mcp_desk.base.exact_json import Json
+from mcp_desk.base.exact_json import Json, JsonObject
 
 _VALUE_WEIGHT = 30
 
@@ -8,6 +8,23 @@ DEEPEST = 128
 CUT = f"[nested more than {DEEPEST} levels deep]"
 SHALLOW = DEEPEST * _VALUE_WEIGHT
 """A value that is no heavier cannot be nested too deeply."""
+
+
+def dig(value: Json, *path: str) -> Json:
+    """None where a value is not as it should be."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(holder: Json, key: str) -> str:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_at(holder: Json, key: str) -> JsonObject:
+    value = holder.get(key) if isinstance(holder, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def heavier(value: Json, weight: int) -> bool:
