@@ -70,7 +70,7 @@ def paint_badge(painter: QPainter, area: QRect, text: str, tone: Tone) -> None:
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.color(tone, 0.13))
+    painter.setBrush(theme.color(tone, theme.BADGE_TINT))
     painter.drawRoundedRect(QRectF(area), 4, 4)
     painter.setPen(theme.color(tone))
     painter.setFont(theme.font("small"))

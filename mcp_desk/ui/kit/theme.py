@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from mcp_desk.base.dirs import resource
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
+BADGE_TINT = 0.13
 
 Tone = Literal["text", "muted", "accent", "ok", "warning", "error"]
 
@@ -40,6 +41,7 @@ class Colors:
     accent: str
     accent_fill: str
     """Behind white text."""
+    accent_pressed: str
     ok: str
     warning: str
     error: str
@@ -48,12 +50,12 @@ class Colors:
 LIGHT = Colors(
     surface="#ffffff", panel="#f5f6f8", field="#ffffff", hover="#ebedf1", selected="#e2e9fd", line="#e3e5ea",
     border="#ccd0d8", text="#1b1e24", muted="#565e6b", faint="#69717e", disabled="#9299a5", accent="#2852d0",
-    accent_fill="#2f5fe8", ok="#136d36", warning="#885400", error="#b82424",
+    accent_fill="#2f5fe8", accent_pressed="#2650cc", ok="#136d36", warning="#885400", error="#b82424",
 )  # fmt: skip
 DARK = Colors(
     surface="#1b1d22", panel="#22252b", field="#16181c", hover="#2d3139", selected="#283759", line="#30343c",
     border="#434954", text="#e6e8ec", muted="#a6adba", faint="#878f9d", disabled="#6c7482", accent="#8aabff",
-    accent_fill="#3867ea", ok="#5ccb87", warning="#e8b14f", error="#ff8585",
+    accent_fill="#3867ea", accent_pressed="#2650cc", ok="#5ccb87", warning="#e8b14f", error="#ff8585",
 )  # fmt: skip
 
 

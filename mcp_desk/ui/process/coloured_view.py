@@ -12,7 +12,7 @@ from mcp_desk.ui.process.colours import Line
 from mcp_desk.ui.viewer.rows import Piece
 from mcp_desk.ui.viewer.text_view import TextView
 
-_BEYOND_THEME = {"magenta": ("#a1309f", "#e394e6"), "cyan": ("#0b7285", "#5cc8d7")}
+BEYOND_THEME = {"magenta": ("#a1309f", "#e394e6"), "cyan": ("#0b7285", "#5cc8d7")}
 _MOST_SPANS = 60
 """Of one line. Qt draws the line again for each."""
 
@@ -44,7 +44,7 @@ class ColouredView(TextView):
         ranges, base = [], self._starts[number]
         for start, end, colour in spans:
             look = QTextCharFormat()
-            pair = _BEYOND_THEME.get(colour)
+            pair = BEYOND_THEME.get(colour)
             look.setForeground(QColor(pair[theme.colors() is theme.DARK]) if pair else theme.color(colour))
             ranges.append(piece.range(base + start, base + end, look))
         painter.setPen(theme.color("text"))

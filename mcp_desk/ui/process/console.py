@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 from shiboken6 import isValid
@@ -73,10 +74,8 @@ class Console(QWidget):
         self._menu.aboutToShow.connect(self._list_templates)
         choose = button("Template", lambda: None, "link", "chevron-down")
         choose.setMenu(self._menu)
-        self._earlier = icon_button("chevron-up", "Earlier message", lambda: self._recall(-1))
-        self._later = icon_button("chevron-down", "Later message", lambda: self._recall(1))
-        self._earlier.setToolTip(tip(f"Earlier message ({keys('Alt+Up')})"))
-        self._later.setToolTip(tip(f"Later message ({keys('Alt+Down')})"))
+        self._earlier = self._recall_button("chevron-up", "Earlier message", "Alt+Up", -1)
+        self._later = self._recall_button("chevron-down", "Later message", "Alt+Down", 1)
         self._send_button = button("Send", self._send, "accent")
         self._hint = ElidedLabel(tone="muted", font="small")
         self._hint.setAccessibleName("Message note")
@@ -95,8 +94,6 @@ class Console(QWidget):
         column(splitter("console", (left, 470), (right, 420)), on=self)
         self.setFocusProxy(self._box)
         submit_action(self, "Send", self._send)
-        action(self, "Earlier message", lambda: self._recall(-1), "Alt+Up", local=True)
-        action(self, "Later message", lambda: self._recall(1), "Alt+Down", local=True)
         action(self, "Cancel", self._cancel, "Escape", local=True)
 
     def show_connection(self, connection: Connection) -> None:
@@ -106,13 +103,19 @@ class Console(QWidget):
             self._load(self._templates()["tools/list"] if log.draft is None else log.draft)
         self._show()
 
+    def _recall_button(self, glyph: str, name: str, shortcut: str, step: int) -> QWidget:
+        action(self, name, partial(self._recall, step), shortcut, local=True)
+        widget = icon_button(glyph, name, partial(self._recall, step))
+        widget.setToolTip(tip(f"{name} ({keys(shortcut)})"))
+        return widget
+
     def _templates(self) -> dict[str, str]:
         return templates(self._connection, self._log.total + 1)
 
     def _list_templates(self) -> None:
         self._menu.clear()
         for title, text in self._templates().items():
-            action(self._menu, title, lambda text=text: self._replace(text))  # type: ignore[misc]
+            action(self._menu, title, partial(self._replace, text))
 
     def _replace(self, text: str) -> None:
         self._log.draft = text

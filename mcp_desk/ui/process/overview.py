@@ -106,7 +106,7 @@ class Overview(QWidget):
         memory = sum(past[-1].memory for each in listed if (past := self._meter.history(each)))
         running = sum(each.state is State.RUNNING for each in listed)
         total = f"{running:,} running" + (f"  ·  {size(memory)}" if memory else "")
-        reason = ("server", "No server is running here", "Start all starts every server of your library.")
+        reason = ("server", "MCP Desk is running no server", "Start one from its page, or your whole library here.")
         self._upper.show_records([self._record(each) for each in listed], total, reason)
         self._stop_all.setEnabled(any(e.active or connections.supervision(e.server.name).waiting for e in listed))
 
@@ -147,7 +147,11 @@ class Overview(QWidget):
         sightings = self._sightings or []
         orphans = sum(not each.owner for each in sightings)
         parts = count(len(sightings), "server"), size(sum(each.memory for each in sightings))
-        reason = ("hosts", "No host is running a server", "Nor has any server been left behind by one.")
+        reason = (
+            "hosts",
+            "No host is running a server",
+            "Orphans, which a host has left behind, would be listed here too.",
+        )
         self._lower.show_records(
             [_record_of(each) for each in sightings],
             "  ·  ".join((*parts, *([count(orphans, "orphan")] if orphans else []))),

@@ -19,7 +19,7 @@ from mcp_desk.ui.process.details import details
 from mcp_desk.ui.process.figures import NONE, Figure, Graph, percent, uptime
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.process.stderr import StderrConsole
-from mcp_desk.ui.server.header import state_word
+from mcp_desk.ui.server.states import state_word
 
 if TYPE_CHECKING:
     from mcp_desk.client.local.usage import Member

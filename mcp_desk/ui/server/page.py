@@ -150,13 +150,18 @@ class ServerPage(QWidget):
 
     def open_recorded(self, shelf: Shelf, call: "RecordedCall", *, replay: bool) -> None:
         self.traffic.close_message()
+        if self.banner.property("role") == "banner-ok":  # old news, in the room that the form needs
+            self.banner.hide()
         self.show_tab(shelf.capitalize())
         self._workbench(shelf).open_recorded(call, replay=replay)
 
     def show_traffic(self) -> None:
+        self.focus_traffic()
+        self._share_evenly()
+
+    def focus_traffic(self) -> None:
         if self.traffic.isHidden():
             self.show_tab("Tools")
-        self._share_evenly()
         self.traffic.setFocus()
 
     def focus_filter(self) -> None:

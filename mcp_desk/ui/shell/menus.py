@@ -77,7 +77,7 @@ class Menus:
         view.addSeparator()
         for number, tab in enumerate(TABS, 1):
             on_page(view, tab, partial(ServerPage.show_tab, title=tab), f"Ctrl+{number}")
-        on_page(view, "This server’s traffic", ServerPage.show_traffic, "Ctrl+J")
+        on_page(view, "This server’s traffic", ServerPage.focus_traffic, "Ctrl+J")
         view.addSeparator()
         with_focus: dict[str, Do] = {"Discover": window.discover, "Traffic": window.show_traffic}
         for title, page in PAGES.items():

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -42,11 +43,18 @@ def shortcuts(window: "Window") -> Iterator[Place]:
     )
     for where, commands in (("On this page", on_page), ("", window.menuBar().findChildren(QAction))):
         named = {each.text(): each for each in commands if each.shortcuts() and each.isEnabled()}
-        yield from (_command(each, where) for each in named.values())
+        yield from (_command(each, where) for each in sorted(named.values(), key=_needs_focus))
 
 
 def _command(command: QAction, where: str = "") -> Place:
-    return Place(command.text(), where, "chevron-right", command.trigger, keys(command.shortcut().toString()))
+    shortcut = keys(command.shortcut().toString())
+    if _needs_focus(command):  # from here it could act on the wrong row or field, so it is only listed
+        return Place(command.text(), "In its own list or field", "info", lambda: None, shortcut)
+    return Place(command.text(), where, "chevron-right", command.trigger, shortcut)
+
+
+def _needs_focus(command: QAction) -> bool:
+    return command.shortcutContext() != Qt.ShortcutContext.WindowShortcut
 
 
 def _in_hosts(window: "Window") -> Iterator[Place]:

@@ -1,4 +1,4 @@
-"""The Tools tab: a period and a host, each tool's figures, and the chosen tool's plot."""
+"""The Tool statistics tab: a period and a host, each tool's figures, and the chosen tool's plot."""
 
 import time
 from collections.abc import Callable
@@ -18,7 +18,7 @@ from mcp_desk.ui.kit.controls import ElidedLabel, button, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.theme import XS, M, S
+from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.statistics.plot import LatencyPlot
 from mcp_desk.ui.statistics.table import COLUMNS, ToolTable
@@ -38,7 +38,7 @@ class ToolStatistics(QWidget):
         self._table, self._plot = ToolTable(), LatencyPlot()
         self._table.chosen.connect(self._chosen)
         self._table.entered.connect(self._go_to_messages)
-        above = frame(row(self._table, margins=(S, 0, 0, 0)))
+        above = frame(row(self._table, margins=(M - 2, 0)))
         self._panes = splitter("statistics", (above, 290), (self._plot_pane(), 310), vertical=True)
         self._pages = Pages()
         self._pages.turn_to("panes", lambda: self._panes)
@@ -70,7 +70,7 @@ class ToolStatistics(QWidget):
         for at, name in enumerate(COLUMNS):
             menu.addAction(name, partial(self._table.sort_by, at))
         sort.setMenu(menu)
-        return frame(row(self._period, self._host, (self._totals, 1), sort, margins=(M, XS, S, XS)), "panel")
+        return frame(row(self._period, self._host, (self._totals, 1), sort, margins=(L, XS, S, XS)), "panel")
 
     def _plot_pane(self) -> QWidget:
         self._name, self._about = ElidedLabel(font="strong"), ElidedLabel(tone="muted", font="small")
@@ -80,7 +80,7 @@ class ToolStatistics(QWidget):
         key = [label("●", "accent", "small"), label("OK ", "muted", "small")]
         key += [label("×", "error", "strong"), label("Error ", "muted", "small")]
         links = row(self._errors, button("Show messages", self._go_to_messages, "link"), spacing=0)
-        heading = row(self._name, (self._about, 1), row(*key, spacing=XS), links, margins=(M, S, S, 0))
+        heading = row(self._name, (self._about, 1), row(*key, spacing=XS), links, margins=(L, S, S, 0))
         return frame(column(heading, (self._plot, 1), spacing=0))
 
     def _rechosen(self) -> None:

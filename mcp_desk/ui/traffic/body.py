@@ -33,7 +33,7 @@ IN_HEX = 1_000_000
 
 _NO_REPLY = {
     "waiting": ("No reply yet", "It will appear here when it comes."),
-    "no reply": ("No reply", "The connection ended before one came."),
+    "no reply": ("No reply", "The connection ended before one came. The rows after it, under All, may say why."),
     "cancelled": ("Cancelled", "A reply that came afterwards has a row of its own, marked Late."),
 }
 _NOT_STORED = ("Not in the log", "It was dropped, cleared or could not be recorded.")

@@ -83,9 +83,9 @@ class RowPainter:
         self._metrics = {kind: QFontMetrics(theme.font(kind)) for kind in _FONTS}
 
     def paint(self, row: Row, top: int) -> None:
-        message = row.entry.kind in MESSAGES
+        message, method_end = row.entry.kind in MESSAGES, 0
         for column, cell in self._columns.items():
-            if not (text := row.texts[column]) and not (column == Column.DETAILS and row.entry.pinned):
+            if not (text := row.texts[column]) and column != Column.DETAILS:
                 continue
             area = cell.adjusted(PADDING, top, -PADDING, top)
             if column == Column.DIRECTION:
@@ -93,26 +93,24 @@ class RowPainter:
                     glyph, tone = ("arrow-right", "accent") if text == "sent" else ("arrow-left", "muted")
                     paint_icon(self._painter, cell.adjusted(2, top, 0, top), glyph, tone)
             elif column == Column.DETAILS:
-                self._details(row, self._run_on(row, column, area))
+                area.setLeft(max(area.left(), method_end + S))
+                self._details(row, area)
             elif column == Column.STATUS:
                 self._text(area, text, status_words(row.entry)[1])
-            elif column == Column.METHOD and message:
-                self._text(self._run_on(row, column, area), text, "text")
+            elif column == Column.METHOD and message:  # a long one pushes the details aside
+                area.setRight(self._columns[Column.DETAILS].right() - PADDING)
+                method_end = area.left() + self._metrics["body"].horizontalAdvance(self._text(area, text, "text"))
             elif column == Column.SERVER:
                 self._text(area, text, "text")
             else:
                 self._text(area, text, "muted", align=_RIGHT if column in NUMBERS else _LEFT)
 
-    def _run_on(self, row: Row, start: Column, area: QRect) -> QRect:
-        """Widen a cell over the empty ones that follow it."""
-        for column, cell in self._columns.items():
-            if column > start:
-                if row.texts[column] or (column == Column.DETAILS and row.entry.pinned):
+    def _details(self, row: Row, area: QRect) -> None:
+        for column, cell in self._columns.items():  # the text runs on over empty cells
+            if column > Column.DETAILS:
+                if row.texts[column]:
                     break
                 area.setRight(cell.right() - PADDING)
-        return area
-
-    def _details(self, row: Row, area: QRect) -> None:
         entry = row.entry
         if entry.pinned:
             paint_icon(self._painter, QRect(area.left(), area.top(), 14, area.height()), "pin", "accent")

@@ -29,7 +29,7 @@ class FilterBox(QObject):
         """The last text that made sense."""
         self._store = store
         self._suggestions: Suggestions | None = None
-        self.field = search_field("Filter traffic", "Text, tool:echo, status:error, slower:500ms")
+        self.field = search_field("Filter traffic", "Text, tool:echo, slower:500ms")
         self.field.setToolTip(tip("\n".join(f"{example} – {meaning}" for example, meaning in filters.HELP)))
         self.field.setMaximumWidth(360)
         self.field.textChanged.connect(self._read)

@@ -18,7 +18,7 @@ _WIDEST = {
     Column.TIME: "00:00:00.000",
     Column.HOST: "Claude Desktop",
     Column.SERVER: "everything-mcp",
-    Column.METHOD: "resources/templates/list",
+    Column.METHOD: "subscriptions/listen",
     Column.STATUS: "Unmatched",
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",
@@ -123,6 +123,8 @@ class TrafficTable(QTableView):
         bar.setValue(bar.maximum() if self._following or step.afresh else bisect_left(rows.ids, top))
         self.setAutoScroll(True)
         self._moving = False
+        if step.afresh:
+            self.show_chosen()
         self.viewport().update()
 
     def _scrolled(self, value: int) -> None:

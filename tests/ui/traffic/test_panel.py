@@ -11,7 +11,7 @@ from mcp_desk.ui.traffic import body
 from mcp_desk.ui.traffic.cells import Column
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from tests.support import find
-from tests.traffic.recording import call, note, reply, start
+from tests.traffic.recording import call, message, note, reply, start
 
 
 @pytest.fixture
@@ -231,3 +231,20 @@ def test_the_details_get_the_room_that_names_do_not_need(bot, desk, panel, table
     sees(Column.METHOD, "tools/call", "resources/subscribe")
     assert table.columnWidth(Column.METHOD) > table.fontMetrics().horizontalAdvance("resources/subscribe") > method
     assert table.columnWidth(Column.DETAILS) < details
+
+
+def test_a_row_says_how_much_was_listed_or_why_it_failed_and_failures_stand_alone(desk, panel, sees):
+    run = start(desk.traffic)
+    for number, method in enumerate(("server/discover", "tools/list", "prompts/list")):
+        run.sent(message(id=number, method=method))
+    for number, tool in enumerate(("fine", "refused", "lost"), 3):
+        run.sent(call(number, tool))
+    run.received(
+        [message(id=0, error={"code": -32601, "message": "Unknown"}), reply(1, tools=[{}, {}], nextCursor="2")]
+    )
+    run.received([reply(2, prompts="odd"), reply(3, content=[{"type": "text", "text": "Done"}])])
+    run.received([reply(4, isError=True, content=[{"type": "text", "text": "No such\ncity"}])])
+    sees(Column.DETAILS, "Unknown", "2 tools, and more", "", "fine", "refused  No such city", "lost")
+    run.close()
+    find(panel, "Kind of traffic").setCurrentIndex(2)
+    sees(Column.STATUS, "Error", "No reply")
