@@ -10,7 +10,7 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.entries.commands import lasting
+from mcp_desk.hosts.entries.locating import lasting
 from mcp_desk.servers.commandline import split
 from mcp_desk.servers.launch import find_program
 

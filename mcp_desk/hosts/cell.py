@@ -6,10 +6,11 @@ from typing import Literal
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.entries.commands import for_host, same
+from mcp_desk.hosts.entries.commands import for_host
 from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.hosts.entries.launched import through_bridge, through_launcher
 from mcp_desk.hosts.entries.references import stood_for
+from mcp_desk.hosts.entries.sameness import same
 from mcp_desk.servers.server import Server
 
 State = Literal["absent", "registered", "off", "differs", "invalid"]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import dig, object_at
 from mcp_desk.hosts import paths
 
 Off = dict[str, list[str]]
@@ -40,10 +41,9 @@ def gemini(dirs: Dirs, project: Path | None) -> list[Switches]:
 
 
 def _by_project(content: JsonObject) -> Off:
-    projects = content.get("projects")
     return {
         folder: _names(state, "disabledMcpServers") + _names(state, "disabledMcpjsonServers")
-        for folder, state in (projects.items() if isinstance(projects, dict) else ())
+        for folder, state in object_at(content, "projects").items()
     }
 
 
@@ -56,9 +56,9 @@ def _disabled(content: JsonObject) -> Off:
 
 
 def _not_enabled(content: JsonObject) -> Off:
-    return {"": [name for name, state in content.items() if isinstance(state, dict) and state.get("enabled") is False]}
+    return {"": [name for name, state in content.items() if dig(state, "enabled") is False]}
 
 
 def _names(holder: Json, key: str) -> list[str]:
-    names = holder.get(key) if isinstance(holder, dict) else None
+    names = dig(holder, key)
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []

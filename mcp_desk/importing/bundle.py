@@ -12,6 +12,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.importing import unpacked
 from mcp_desk.importing.archive import Archive
@@ -59,7 +60,7 @@ class _Bundle:
         slug = re.sub(r"[^a-z0-9-]", "", self._name.lower())[:30] or "bundle"
         self._folder = unpacked.home(dirs) / f"{slug}-{archive.digest[:12]}"
         self._places = _places(dirs) | {"__dirname": str(self._folder)}
-        if len(declared := object_of(manifest.get("user_config"))) > MOST_ITEMS:
+        if len(declared := object_at(manifest, "user_config")) > MOST_ITEMS:
             raise UsageError(f"It asks for more than {MOST_ITEMS} values, which is the limit.")
         self._inputs = {_USER + key: self._input(key, object_of(item)) for key, item in declared.items()}
         self._notes = self._compatibility()
@@ -87,12 +88,12 @@ class _Bundle:
         )
 
     def _compatibility(self) -> list[str]:
-        wants = object_of(self._manifest.get("compatibility"))
+        wants = object_at(self._manifest, "compatibility")
         platforms = texts_of(wants.get("platforms"))
         if platforms and _PLATFORMS[self._dirs.system] not in platforms:
             only = listing([_SYSTEMS.get(each, each) for each in platforms])
             raise UsageError(f"It runs only on {only}. Look for one that was made for this system.")
-        runtimes = object_of(wants.get("runtimes"))
+        runtimes = object_at(wants, "runtimes")
         titles = {"node": "Node.js", "python": "Python"}
         notes = [f"It needs {titles[key]} {said(runtimes, key, 60)}." for key in titles if said(runtimes, key)]
         version = said(self._manifest, "manifest_version", 20) or said(self._manifest, "dxt_version", 20)
@@ -102,9 +103,9 @@ class _Bundle:
 
     def _start(self) -> tuple[str, list[str], dict[str, str]]:
         """With the manifest's variables still in them."""
-        server = object_of(self._manifest.get("server"))
-        config = object_of(server.get("mcp_config"))
-        override = object_of(object_of(config.get("platform_overrides")).get(_PLATFORMS[self._dirs.system]))
+        server = object_at(self._manifest, "server")
+        config = object_at(server, "mcp_config")
+        override = object_of(object_at(config, "platform_overrides").get(_PLATFORMS[self._dirs.system]))
         config = config | {key: value for key, value in override.items() if value not in (None, "")}
         command = setting_of(config.get("command")).strip()
         entry = self._member(text_of(server.get("entry_point")))

@@ -8,6 +8,7 @@ from enum import IntEnum
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.importing import download
 from mcp_desk.importing.declared import environment_notes, key_of, list_at, object_of, said, text_of
@@ -50,7 +51,7 @@ def proposal(document: JsonObject, dirs: Dirs) -> Proposal:
     if not ranked:
         cause = " ".join(notes[:5]) or "It lists no package and no remote address."
         raise UsageError(f"{shown} cannot be added. {cause} Its README may give a command to paste instead.")
-    official = object_of(object_of(document.get("_meta")).get("io.modelcontextprotocol.registry/official"))
+    official = object_at(object_at(document, "_meta"), "io.modelcontextprotocol.registry/official")
     if (status := official.get("status") or entry.get("status")) in ("deprecated", "deleted"):
         notes.insert(0, f"The registry lists it as {status}.")
     best, *others = (
@@ -121,7 +122,7 @@ def _listening(way: Proposal, transport: JsonObject, settings: list[Setting], di
         for found in re.findall(r"\{([\w.-]+)\}", text_of(transport.get("url")))
         if key_of(found) in known
     }
-    _, remote = _remote(way.name, transport | {"variables": variables | object_of(transport.get("variables"))}, dirs)
+    _, remote = _remote(way.name, transport | {"variables": variables | object_at(transport, "variables")}, dirs)
     started = way.build({})
     line = join([started.command, *started.args], dirs.system)
     env = f", with {listing([f'{key}={value}' for key, value in started.env.items()])}" if started.env else ""

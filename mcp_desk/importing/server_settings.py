@@ -7,6 +7,7 @@ from typing import Literal
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import one_line
 from mcp_desk.importing.declared import (
     MOST_ITEMS,
@@ -115,7 +116,7 @@ class Settings:
             raise UsageError(f"The value of “{one_line(label, 60)}” must be text in quotes.")
         if not (value := setting_of(item.get("value"))):
             return Setting(name, (self._ask(label, item, bool(required), multiple),), bool(required))
-        variables, secret = object_of(item.get("variables")), flag(item, "isSecret")
+        variables, secret = object_at(item, "variables"), flag(item, "isSecret")
         parts: list[str | Input] = []
         start = 0
         for found in _VARIABLE.finditer(value):

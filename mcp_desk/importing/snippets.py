@@ -8,6 +8,7 @@ from decimal import Decimal
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import text_at
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.hosts.entries import dialects
 from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS, understood
@@ -55,13 +56,13 @@ def _entries(
 ) -> Iterator[tuple[str, Json, str, Mapping[str, Input]]]:
     """`listed` says that the value is known to be a map of servers."""
     if isinstance(value, list) and (listed or not depth):
-        yield from ((_own_name(each), each, source, declared) for each in value if _is_entry(each))
+        yield from ((text_at(each, "name"), each, source, declared) for each in value if _is_entry(each))
     if not isinstance(value, dict) or depth > 5:
         return
     declared = {**declared, **_declared(value.get("inputs"))}
     holders = [key for key in value if _holds_servers(key, value[key])]
     if not holders and (listed or not depth) and _is_entry(value):
-        yield _own_name(value), value, source, declared
+        yield text_at(value, "name"), value, source, declared
         return
     members = {key: each for key, each in value.items() if key not in ("inputs", "$schema", *_ELLIPSES)}
     is_map = not depth and all(isinstance(each, dict) for each in members.values())
@@ -88,10 +89,6 @@ def _holds_servers(key: Json, value: Json) -> bool:
     members = value.values() if isinstance(value, dict) else value
     # "mcp" may also be a server's name, or hold settings of another kind.
     return key not in ("mcp", "extensions") or "servers" in value or any(map(_is_entry, members))
-
-
-def _own_name(entry: JsonObject) -> str:
-    return name if isinstance(name := entry.get("name"), str) else ""
 
 
 def _declared(inputs: Json) -> dict[str, Input]:
@@ -134,8 +131,7 @@ def example(name: str, raw: JsonObject, source: str, dirs: Dirs, declared: Mappi
     if ignored := [str(key) for key, value in entry.raw.items() if value and key not in (*_UNTOLD, *_ELLIPSES)]:
         notes.append(f"Left out, as settings of the host: {one_line(listing(ignored))}.")
     server = replace(server, name=name or suggest_name(server.url or server.command, server.args))
-    description = text if isinstance(text := raw.get("description"), str) else ""
-    return Example(server, source, bool(name), declared, tuple(notes), description)
+    return Example(server, source, bool(name), declared, tuple(notes), text_at(raw, "description"))
 
 
 def _is_value(args: tuple[str, ...], at: int) -> bool:

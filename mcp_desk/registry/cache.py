@@ -1,6 +1,5 @@
 """What one registry has answered, in an SQLite file that the window and the command line share."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from mcp_desk.base.document import newer_format
 from mcp_desk.base.errors import FileError
-from mcp_desk.base.files import private_folder, stamp
+from mcp_desk.base.files import hashed_name, private_folder, stamp
 from mcp_desk.registry.entry import Entry
 
 VERSION = 1
@@ -46,7 +45,7 @@ class Cache:
     """Every failure is a `FileError`."""
 
     def __init__(self, folder: Path, address: str) -> None:
-        self.path = folder / "registry" / f"{hashlib.sha256(address.encode()).hexdigest()[:20]}.sqlite"
+        self.path = folder / "registry" / f"{hashed_name(address)}.sqlite"
 
     def read(self) -> tuple[dict[str, Entry], Progress]:
         if not stamp(self.path):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import one_line
 
 LARGEST = 200_000
@@ -55,7 +56,7 @@ class Entry(NamedTuple):
         """By what they lead to. They need not be web addresses."""
         document = self.document
         found = {
-            "Repository": _text(_part(document, "repository").get("url"), 2000),
+            "Repository": _text(object_at(document, "repository").get("url"), 2000),
             "Website": _text(document.get("websiteUrl"), 2000),
         }
         return {what: address for what, address in found.items() if address}
@@ -63,7 +64,7 @@ class Entry(NamedTuple):
 
 def read_entry(reply: Json) -> tuple[Entry, bool]:
     """An entry, and whether it is the latest version of its server. Raises `ValueError` if it is malformed."""
-    server, official = _part(reply, "server"), _part(_part(reply, "_meta"), _OFFICIAL)
+    server, official = object_at(reply, "server"), object_at(object_at(reply, "_meta"), _OFFICIAL)
     name, version = server.get("name"), _text(server.get("version"), 255)
     if not (isinstance(name, str) and _NAME.fullmatch(name) and name.isprintable() and version):
         raise ValueError("it has no name and version")
@@ -106,11 +107,6 @@ def _order(version: str) -> tuple[list[int], bool, list[tuple[bool, str]]] | Non
     stages = found[2].split(".") if found[2] else []
     stage = [(not each.isdigit(), each.zfill(255) if each.isdigit() else each) for each in stages]
     return [int(number) for number in found[1].split(".")], not stages, stage
-
-
-def _part(holder: Json, key: str) -> JsonObject:
-    part = holder.get(key) if isinstance(holder, dict) else None
-    return part if isinstance(part, dict) else {}
 
 
 def _text(value: Json, most: int) -> str:

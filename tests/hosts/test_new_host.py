@@ -48,7 +48,7 @@ def test_a_row_and_a_dialect_are_enough(run, desk, home):
 
     run("watch", "notes", "--host", "acme")
     assert file.read_bytes() != registered
-    assert "Acme" in run("doctor", "notes", "--host", "acme", "--test")
+    assert "connected" in run("doctor", "notes", "--host", "acme").lower()
     run("detach")
     assert file.read_bytes() == registered
 

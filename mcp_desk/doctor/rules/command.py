@@ -14,7 +14,8 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.keys import ignored_folder
 from mcp_desk.doctor.rules.values import is_unsettled
 from mcp_desk.doctor.trial import logs
-from mcp_desk.hosts.entries.commands import RUNNERS, interpreter_of
+from mcp_desk.hosts.entries.commands import RUNNERS
+from mcp_desk.hosts.entries.locating import interpreter_of
 from mcp_desk.hosts.entries.words import has_folder, lacks_stdin, with_stdin
 from mcp_desk.servers.commandline import Pasted, split
 from mcp_desk.servers.launch import at_home

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.json_values import dig, object_at
 from mcp_desk.doctor.cases import FileCase
 from mcp_desk.doctor.finding import Finding, Fix, Severity
-from mcp_desk.doctor.translating import translated
 from mcp_desk.hosts.changes.plan import Draft, Edit, Plan, named, where
 from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS
+from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS, translated
 from mcp_desk.hosts.formats.editor import Flaw, Keys
 from mcp_desk.hosts.table import HOSTS, exists
 
@@ -76,11 +76,10 @@ def untrusted_project(case: FileCase) -> Iterator[Finding]:
         return
     key, field, value = host.trust
     user = case.hosts.files.read(case.hosts.files.place(host.id))
-    states = _top(user).get(key)
     trusted = [
         Path(folder.removeprefix("\\\\?\\"))
-        for folder, state in (states.items() if isinstance(states, dict) else ())
-        if isinstance(state, dict) and state.get(field) == value
+        for folder, state in object_at(_top(user), key).items()
+        if dig(state, field) == value
     ]
     if not user.fault and not any(each.is_relative_to(at) for at in trusted for each in (project, project.resolve())):
         yield case.finding(

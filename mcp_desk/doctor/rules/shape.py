@@ -9,9 +9,8 @@ from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.misplaced import is_nest
-from mcp_desk.doctor.translating import translated
 from mcp_desk.hosts.changes.plan import Draft, Plan, where
-from mcp_desk.hosts.entries.guessing import understood
+from mcp_desk.hosts.entries.guessing import translated, understood
 from mcp_desk.servers.server import Server
 
 _HOLD_TEXTS = ("args", "command", "env", "envs", "environment", "headers", "http_headers")

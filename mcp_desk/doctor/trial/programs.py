@@ -12,7 +12,7 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.programs import NODE_HOMES
 from mcp_desk.doctor.trial.attempt import Attempt
 from mcp_desk.doctor.trial.surroundings import folders_of
-from mcp_desk.hosts.entries.commands import interpreter_of, lasting
+from mcp_desk.hosts.entries.locating import interpreter_of, lasting
 from mcp_desk.hosts.live.recognising import program_name
 
 Version = tuple[int, ...]

@@ -12,13 +12,15 @@ from mcp_desk.base.wording import listing
 from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
 from mcp_desk.hosts.changes.detaching import Detaching
-from mcp_desk.hosts.changes.history import Change, History, entry_digest, file_digest
+from mcp_desk.hosts.changes.history import History
 from mcp_desk.hosts.changes.plan import Ask, Draft, Edit, Plan, named, where
 from mcp_desk.hosts.changes.putting import Putter
+from mcp_desk.hosts.changes.undoing import Undoing
 from mcp_desk.hosts.changes.watching import Watching
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.entries.commands import anchored, same
+from mcp_desk.hosts.entries.commands import anchored
 from mcp_desk.hosts.entries.losses import refuse_impossible
+from mcp_desk.hosts.entries.sameness import same
 from mcp_desk.hosts.formats.yaml_editor import YamlEditor
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.servers.concealing import references
@@ -126,29 +128,7 @@ class Planner:
 
     def undo(self, change_id: str = "") -> Plan:
         """Of one change, by default the latest that still stands."""
-        change = next((each for each in reversed(self._history.undoable()) if change_id in ("", each.id)), None)
-        if not change:
-            raise UsageError("That change has been undone already." if change_id else "There is no change to undo.")
-        plan = Plan(
-            lambda: self.undo(change_id),
-            f"Undid the change that {change.summary[0].lower()}{change.summary[1:]}",
-            undoes=change.id,
-        )
-        in_parts = len({file.path for file in change.files}) < len(change.files)
-        for file in reversed(change.files) if in_parts else change.files:
-            project = Path(file.project) if file.project else None
-            host = self._reader.settings.host(file.host, or_removed=True)
-            place = Place(host, Path(file.path), project, self._reader.dirs)
-            now, earlier = plan.leaves(self._reader.read(place)), Config.of(place, self._history.backup(file))
-            if file_digest(now) == file.written:
-                plan.edits.append(Edit(now, earlier))
-                plan.notes += [earlier.hazard] if earlier.hazard else []
-            else:
-                _undo_entries(plan, now, earlier, file.entries)
-            self._release(plan, change, earlier)
-        if not plan.edits:
-            plan.notes.append("The file was already as before, and was not written.")
-        return self._putter.masked(plan)
+        return Undoing(self._reader, self._library, self._history).undo(change_id)
 
     def _respell_empty(self, draft: Draft, removed: list[str]) -> None:
         """An empty map has several spellings, and only a backup knows which one the first entries replaced."""
@@ -258,36 +238,11 @@ class Planner:
         unknown = [f'"{key}"' for key in place.host.dialect.unknown_keys(entry.raw)]
         plan.notes.append(f"{note} Only the backup has its {listing(unknown)}." if unknown else note)
 
-    def _release(self, plan: Plan, change: Change, earlier: Config) -> None:
-        own = self._library.servers() if change.adopted else {}
-        entries = (earlier.entry(name) for file in change.files for name in file.entries)
-        held = [anchored(entry.server, earlier.place) for entry in entries if entry and entry.server]
-        for server in filter(None, map(own.get, change.adopted)):
-            if server not in plan.releases and any(replace(each, name=server.name) == server for each in held):
-                plan.releases.append(server)
-
 
 def _is_read_only(path: Path) -> bool:
     with suppress(OSError):  # it has gone since it was read, which the writer notices
         return not (path.stat().st_mode & 0o200 and os.access(path, os.W_OK))
     return False
-
-
-def _undo_entries(plan: Plan, now: Config, earlier: Config, written: dict[str, str]) -> None:
-    """Put back only the entries that were changed, in a file that has had other edits since."""
-    draft = Draft(now)
-    names = [name for name in written if entry_digest(now, name) != entry_digest(earlier, name)]
-    for name in names:
-        if name in now.raw and entry_digest(now, name) != written[name]:
-            message = f"“{name}” in {now.place.shown} has been edited since, and undoing would lose that edit."
-            plan.asks.append(Ask("replace", message, now.raw[name]))
-        if name in earlier.raw:
-            draft.restore(name, earlier)
-        else:
-            draft.remove(name)
-    if names:
-        draft.finish(plan)
-        plan.notes.append("Other edits made since were kept.")
 
 
 def _taken(config: Config, name: str) -> Ask:

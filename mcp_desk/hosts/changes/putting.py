@@ -8,12 +8,13 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.changes.plan import Ask, Draft, Plan
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.entries.commands import for_host, same
+from mcp_desk.hosts.entries.commands import for_host
 from mcp_desk.hosts.entries.dialect import texts
 from mcp_desk.hosts.entries.diffs import secrets_in
 from mcp_desk.hosts.entries.launched import require_lasting_toolbox, through_bridge, through_launcher
 from mcp_desk.hosts.entries.losses import bridge_losses, losses, refuse_impossible, refuse_secret_paths
 from mcp_desk.hosts.entries.references import stood_for
+from mcp_desk.hosts.entries.sameness import same
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain

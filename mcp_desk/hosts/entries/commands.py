@@ -1,4 +1,4 @@
-"""A server's command as a host needs it, and telling that an entry written so is still the same server.
+"""A server's command as a host needs it.
 
 A host starts servers in no particular folder and with next to no PATH, so a user's file gets absolute paths.
 A project's file is shared through version control, so it gets none that the host has a placeholder for.
@@ -6,7 +6,6 @@ A project's file is shared through version control, so it gets none that the hos
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -16,10 +15,10 @@ from mcp_desk.base.errors import ServerError
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.dialect import texts, with_env_file, with_texts
-from mcp_desk.hosts.entries.references import filled_from
+from mcp_desk.hosts.entries.locating import absolute, folder_of, interpreter_of, option_of, own_path, program_of
 from mcp_desk.hosts.entries.words import has_folder
-from mcp_desk.servers.launch import at_home, find_program
-from mcp_desk.servers.placeholders import PLACEHOLDER, fill
+from mcp_desk.servers.launch import at_home
+from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.server import Server
 
@@ -27,9 +26,8 @@ _NEED_NODE = {"npx", "npm", "pnpm", "pnpx", "yarn"}
 RUNNERS = {*_NEED_NODE, "node", "bun", "bunx", "deno", "uv", "uvx", "pipx", "docker"}
 """Programs of which any installed copy starts the same server. That is not so for Python."""
 _BARE_PATH = ("/usr/bin", "/bin")
-_ENDS_OF_OUR_PATHS = (":/usr/bin:/bin:/usr/sbin:/sbin", r"\System32\WindowsPowerShell\v1.0")
+ENDS_OF_OUR_PATHS = (":/usr/bin:/bin:/usr/sbin:/sbin", r"\System32\WindowsPowerShell\v1.0")
 _SCRIPT = re.compile(r"[\w.][\w./\\-]*\.(py|[cm]?[jt]s|sh|jar)")
-_OPTION = re.compile(r"--?[\w-]+=")
 
 
 def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Server, list[str]]:
@@ -40,17 +38,17 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
     server = place.host.dialect.honoured(server)
     if server.remote:
         return server, []
-    dirs, folder = place.dirs, _folder(server, place.dirs)
-    own_path = _own_path(server)
+    dirs, folder = place.dirs, folder_of(server, place.dirs)
+    has_path = own_path(server)
     kept = _relative_paths(server, dirs) if found else []
     args = tuple(
-        _absolute(arg, folder, dirs) if arg not in kept and _is_path(arg, folder) else at_home(arg, dirs)
+        absolute(arg, folder, dirs) if arg not in kept and _is_path(arg, folder) else at_home(arg, dirs)
         for arg in server.args
     )
     has_cwd = server.cwd and server.cwd not in kept and not server.cwd.startswith("${")
-    cwd = _absolute(server.cwd, dirs.home, dirs) if has_cwd else server.cwd
+    cwd = absolute(server.cwd, dirs.home, dirs) if has_cwd else server.cwd
     if (path := server.options.env_file) and path not in kept and not path.startswith("${"):
-        server = with_env_file(server, _absolute(path, folder, dirs))
+        server = with_env_file(server, absolute(path, folder, dirs))
     server, said = _with_program(replace(server, args=args, cwd=cwd), place, kept)
     if kept:
         said.append(
@@ -58,7 +56,7 @@ def for_host(server: Server, place: Place, *, found: bool = False) -> tuple[Serv
         )
     ignored = place.host.dialect.ignored_env
     if ignored and "PATH" in server.env and re.fullmatch(ignored, "PATH"):
-        if not own_path:
+        if not has_path:
             needed = server.env["PATH"].split(";" if dirs.system == "windows" else ":")[0]
             said.append(f"{place.host.name} does not let an entry set PATH, so its own search path must have {needed}.")
         server = replace(server, env={key: value for key, value in server.env.items() if key != "PATH"})
@@ -70,7 +68,7 @@ def anchored(server: Server, place: Place) -> Server:
     if not (project := place.project):
         return server
     relative = [server.cwd] if server.cwd and _is_relative(server.cwd) else _relative_paths(server, place.dirs)
-    whole = with_texts(server, lambda text: _absolute(text, project, place.dirs) if text in relative else text)
+    whole = with_texts(server, lambda text: absolute(text, project, place.dirs) if text in relative else text)
     return replace(whole, env=server.env)
 
 
@@ -81,7 +79,7 @@ def _relative_paths(server: Server, dirs: Dirs) -> list[str]:
     command = [server.command] if has_folder(server.command) else []
     args = [arg for arg in server.args if _is_path(arg, dirs.home) or _SCRIPT.fullmatch(arg)]
     paths = (*command, *args, server.cwd, server.options.env_file)
-    return [text for text in paths if text and _is_relative(text.removeprefix(_option(text)))]
+    return [text for text in paths if text and _is_relative(text.removeprefix(option_of(text)))]
 
 
 def _is_relative(text: str) -> bool:
@@ -89,14 +87,14 @@ def _is_relative(text: str) -> bool:
 
 
 def _with_program(server: Server, place: Place, kept: list[str]) -> tuple[Server, list[str]]:
-    dirs, folder = place.dirs, _folder(server, place.dirs)
+    dirs, folder = place.dirs, folder_of(server, place.dirs)
     if PLACEHOLDER.search(server.command) or server.command in kept:
         return _portable(server, place) if place.shared else (server, [])
     if place.shared:
-        command = _absolute(server.command, folder, dirs) if has_folder(server.command) else server.command
+        command = absolute(server.command, folder, dirs) if has_folder(server.command) else server.command
         return _portable(replace(server, command=command), place)
     try:
-        program = _find(server.command, server, dirs)
+        program = program_of(server.command, server, dirs)
     except ServerError as error:
         return server, [f"{place.host.name} may fail to start it. {error.message}"]
     return with_full_path(server, program, place)
@@ -108,73 +106,6 @@ def with_full_path(server: Server, program: Path, place: Place) -> tuple[Server,
     return _for_windows(server, program, place) if dirs.system == "windows" else (_for_posix(server, program, dirs), [])
 
 
-def same(server: Server, held: Server, place: Place) -> bool:
-    """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
-    if server == held:
-        return True
-    server, held = filled_from(server, held), filled_from(held, server)
-    # A server that only hosts have may itself be what we wrote, and the held one its original.
-    written = _own_path(server).endswith(_ENDS_OF_OUR_PATHS)
-    return server == held or _is_written_as(server, held, place) or (written and _is_written_as(held, server, place))
-
-
-def _is_written_as(server: Server, held: Server, place: Place) -> bool:
-    dialect, dirs = place.host.dialect, place.dirs
-    folder = _folder(server, dirs)
-    if held.cwd and "cwd" not in dialect.keys:  # the launcher has it
-        dialect = replace(dialect, keys={**dialect.keys, "cwd": "cwd"})
-    server, held = dialect.expressible(server), dialect.expressible(held)
-    if server.remote or held.remote:
-        told_apart = dialect.types.get(server.transport) != dialect.types.get(held.transport)
-        return not told_apart and (server.url, _lowered(server.headers)) == (held.url, _lowered(held.headers))
-
-    def equal(ours: str, theirs: str) -> bool:
-        if ours == theirs:
-            return True
-        if place.project and theirs and not held.cwd and ours == _absolute(theirs, place.project, dirs):
-            return True
-        if place.project and place.host.starts_in_project and theirs.removeprefix(_option(theirs)).startswith("."):
-            theirs = _absolute(theirs, place.project, dirs)
-        return _absolute(ours, folder, dirs) == _normal(theirs)
-
-    command, args = held.command, held.args
-    if args and stem(command) == "node" and Path(args[0]).name == f"{stem(server.command)}-cli.js":
-        command, args = str(Path(command).with_name(f"{stem(server.command)}.cmd")), args[1:]
-    env = {key: value for key, value in held.env.items() if key != "PATH" or "PATH" in server.env}
-    if "PATH" in server.env and re.fullmatch(dialect.ignored_env, "PATH"):
-        env["PATH"] = server.env["PATH"]
-    return (
-        len(args) == len(server.args)
-        and all(map(equal, server.args, args))
-        and env == server.env
-        and equal(server.options.env_file, held.options.env_file)
-        and (server.cwd == held.cwd or equal(str(folder), held.cwd))
-        and (equal(server.command, command) or _same_program(server, replace(held, command=command), dirs))
-    )
-
-
-def _lowered(headers: Mapping[str, str]) -> dict[str, str]:
-    return {name.lower(): value for name, value in headers.items()}
-
-
-def _same_program(server: Server, held: Server, dirs: Dirs) -> bool:
-    if stem(server.command) != stem(held.command):
-        return False
-    with suppress(ServerError):
-        theirs = _find(held.command, held, dirs)
-        any_copy = stem(server.command) in RUNNERS and not (has_folder(server.command) and has_folder(held.command))
-        return any_copy or theirs == _find(server.command, server, dirs)
-    return False
-
-
-def interpreter_of(program: Path) -> str:
-    """What a script's first line names: a full path, or a name to look up on the PATH."""
-    with suppress(OSError), program.open("rb") as file:
-        if found := re.match(rb"#![ \t]*(?:\S*/env\s+(?:-\S+\s+|\w+=\S*\s+)*([\w.-]+)|(/[^\s\0]+))", file.read(300)):
-            return os.fsdecode(found[1] or found[2])
-    return ""
-
-
 def _for_posix(server: Server, program: Path, dirs: Dirs) -> Server:
     helpers = ["node"] if program.name in _NEED_NODE else []
     if (helper := interpreter_of(program)) and not has_folder(helper):
@@ -182,7 +113,7 @@ def _for_posix(server: Server, program: Path, dirs: Dirs) -> Server:
     folders = [program.parent] if helpers or program.name == "docker" else []  # docker looks up its login helpers
     for helper in helpers:
         with suppress(ServerError):
-            if str(folder := _find(helper, server, dirs).parent) not in _BARE_PATH:
+            if str(folder := program_of(helper, server, dirs).parent) not in _BARE_PATH:
                 folders.insert(0, folder)
     usual = ["/opt/homebrew/bin"] if dirs.system == "macos" else []
     needed = [str(folder) for folder in folders if str(folder) not in _BARE_PATH]
@@ -196,7 +127,7 @@ def _for_windows(server: Server, program: Path, place: Place) -> tuple[Server, l
         folders.append(program.parent)
         with suppress(ServerError):
             node = program.with_name("node.exe")
-            node = node if node.is_file() else _find("node", server, place.dirs)
+            node = node if node.is_file() else program_of("node", server, place.dirs)
             folders.append(node.parent)
             # Starting Node itself keeps cmd.exe, and what it does to spaces and to & | ^ %, out of the way.
             if (script := program.parent / f"node_modules/npm/bin/{stem(program.name)}-cli.js").is_file():
@@ -204,7 +135,7 @@ def _for_windows(server: Server, program: Path, place: Place) -> tuple[Server, l
     if _is_batch(program) and any(re.search(r'[ &|<>^%"]', arg) for arg in server.args):
         said.append(f'{program.name} runs through cmd.exe, which may change arguments with a space or & | < > ^ % ".')
     command = str(program)
-    if " " in command and (_is_batch(program) or place.host.splits_command) and not _own_path(server):
+    if " " in command and (_is_batch(program) or place.host.splits_command) and not own_path(server):
         command, folders = program.name, [program.parent, *folders]
     system = place.dirs.env.get("SYSTEMROOT", r"C:\Windows")
     usual = [rf"{system}\System32", system, rf"{system}\System32\WindowsPowerShell\v1.0"]
@@ -212,7 +143,7 @@ def _for_windows(server: Server, program: Path, place: Place) -> tuple[Server, l
 
 
 def _with_path(server: Server, folders: list[str], separator: str) -> Server:
-    if not folders or _own_path(server):
+    if not folders or own_path(server):
         return server
     return replace(server, env={**server.env, "PATH": separator.join(dict.fromkeys(folders))})
 
@@ -221,7 +152,7 @@ def _portable(server: Server, place: Place) -> tuple[Server, list[str]]:
     host, project = place.host, place.meanings["project"]
 
     def portable(text: str) -> str:
-        option = _option(text)
+        option = option_of(text)
         path = Path(text.removeprefix(option))
         for placeholder, meaning in place.host.dialect.builtins.items():
             if meaning in ("project", "home") and path.is_relative_to(place.meanings[meaning]):
@@ -231,54 +162,21 @@ def _portable(server: Server, place: Place) -> tuple[Server, list[str]]:
         return text
 
     written = replace(with_texts(server, portable), env=server.env)
-    paths = (text.removeprefix(_option(text)) for text in texts(replace(written, env={})))
+    paths = (text.removeprefix(option_of(text)) for text in texts(replace(written, env={})))
     own = [path for path in paths if Path(path).is_relative_to(project) or Path(path).is_relative_to(place.dirs.home)]
     said = f"{host.name} has no placeholder for {listing(own)}, so {place.shown} will work only on this machine."
     return written, [said] if own else []
 
 
-def _find(command: str, server: Server, dirs: Dirs) -> Path:
-    search_path = fill(_own_path(server), dirs.env) or dirs.env.get("PATH", os.defpath)
-    return lasting(Path(find_program(at_home(command, dirs), search_path, _folder(server, dirs))))
-
-
-def lasting(program: Path) -> Path:
-    """fnm gives each shell a link of its own, which does not outlast the login."""
-    return program.parent.resolve() / program.name if "fnm_multishells" in program.parts else program
-
-
-def _own_path(server: Server) -> str:
-    return server.env.get("PATH") or server.env.get("Path", "")
-
-
-def _folder(server: Server, dirs: Dirs) -> Path:
-    return dirs.home / at_home(fill(server.cwd, dirs.env), dirs)
-
-
 def _is_path(arg: str, folder: Path) -> bool:
     """A bare word is no path even where a folder has its name: it may be a package or a subcommand."""
-    text = arg.removeprefix(_option(arg))
+    text = arg.removeprefix(option_of(arg))
     if text in (".", "..") or text.startswith(("./", "../", ".\\", "..\\")):
         return os.path.lexists((folder / text).parent)
     if text.startswith(("@", "-", "/")) or Path(text).is_absolute():
         return False
     is_file = "." in text and os.path.isfile(folder / text)  # Path.is_file raises on a name that is too long
     return is_file or (has_folder(text) and os.path.lexists(folder / text))
-
-
-def _absolute(arg: str, folder: Path, dirs: Dirs) -> str:
-    option = _option(arg)
-    return option + os.path.normpath(folder / at_home(arg.removeprefix(option), dirs))
-
-
-def _normal(arg: str) -> str:
-    return _option(arg) + os.path.normpath(arg.removeprefix(_option(arg)))
-
-
-def _option(arg: str) -> str:
-    """The start of an argument such as --config=file."""
-    found = _OPTION.match(arg)
-    return found[0] if found else ""
 
 
 def _is_batch(program: Path) -> bool:

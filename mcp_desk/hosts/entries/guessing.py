@@ -6,6 +6,7 @@ from dataclasses import replace
 from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries import dialects
 from mcp_desk.hosts.entries.dialect import Dialect, Entry
 from mcp_desk.hosts.table import HOSTS
@@ -34,6 +35,19 @@ def understood(name: str, raw: Json, system: System) -> Entry | None:
     unknown, _, entry = min(readings, key=lambda reading: len(reading[0]))
     off = any(raw.get(key) is value for key, value in SWITCHES)
     return Entry({key: raw[key] for key in unknown if key in raw}, entry.server, off=off)
+
+
+def translated(name: str, raw: Json, place: Place) -> JsonObject | None:
+    """In the spelling of this host. None if it makes no sense in any dialect, or the host cannot hold it."""
+    dialect, entry = place.host.dialect, understood(name, raw, place.dirs.system)
+    if not (entry and entry.server and entry.server.transport in dialect.types):
+        return None
+    rest = entry.raw | ({"cwd": entry.server.cwd} if entry.server.cwd and "cwd" not in dialect.keys else {})
+    written = dialect.write(entry.server, Entry(rest, None), {})
+    written = {key: value for key, value in written.items() if key not in rest} | written
+    if entry.off:
+        written |= dict([dialect.off or SWITCHES[0]])
+    return None if dialect.read(name, written, place.meanings).problem else written
 
 
 def _loosened(raw: JsonObject, system: System) -> JsonObject:
