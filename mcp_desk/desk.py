@@ -189,7 +189,7 @@ class Desk:
             if self._library_changed and not any(config.fault for config in self.hosts.configs()):
                 self.definitions.keep_only(self.servers())
         if self._library_changed or "connections" in vars(self):  # only the window has those
-            from mcp_desk.importing import unpacked
+            from mcp_desk.importing.bundles import unpacked
 
             if unpacked.home(self.dirs).is_dir():
                 unpacked.sweep(self.hosts)

@@ -15,11 +15,12 @@ from mcp_desk.base.exact_json import Json
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.hosts.formats.toml_editor import TomlEditor
 from mcp_desk.hosts.formats.yaml_editor import YamlEditor
-from mcp_desk.importing import lines, links, loose_json, scripts
-from mcp_desk.importing.asking import Example, proposed
-from mcp_desk.importing.lines import NoServer
+from mcp_desk.importing import scripts
+from mcp_desk.importing.examples import lines, links, loose_json
+from mcp_desk.importing.examples.asking import Example, proposed
+from mcp_desk.importing.examples.lines import NoServer
+from mcp_desk.importing.examples.snippets import MOST_SERVERS, examples_in
 from mcp_desk.importing.proposal import Proposal
-from mcp_desk.importing.snippets import MOST_SERVERS, examples_in
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.naming import suggest_name
 
@@ -52,7 +53,7 @@ def understand_file(path: Path, dirs: Dirs) -> list[Proposal]:
         if path.exists() and not path.is_file():
             raise UsageError(f"{path} is not an ordinary file. Pipe it in, or paste its text.")
         if path.suffix.lower() in (".mcpb", ".dxt", ".zip"):
-            from mcp_desk.importing import bundle
+            from mcp_desk.importing.bundles import bundle
 
             return [bundle.proposal(path, dirs)]
         with path.open("rb") as file:

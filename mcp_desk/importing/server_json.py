@@ -10,7 +10,7 @@ from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import listing, one_line
-from mcp_desk.importing import download
+from mcp_desk.importing.bundles import download
 from mcp_desk.importing.declared import environment_notes, key_of, list_at, object_of, said, text_of
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.importing.runners import RUNNERS, image_of

@@ -17,7 +17,7 @@ from mcp_desk.hosts.entries.launched import without_launcher
 from mcp_desk.hosts.entries.losses import losses, refuse_secret_paths
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.table import HOSTS, Host
-from mcp_desk.importing import unpacked
+from mcp_desk.importing.bundles import unpacked
 from mcp_desk.importing.share_links import LINKS
 from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.placeholders import PLACEHOLDER

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.importing import server_json
-from mcp_desk.importing.download import Downloaded
+from mcp_desk.importing.bundles.download import Downloaded
 from mcp_desk.importing.proposal import Answers, Proposal
 from mcp_desk.registry.entry import Entry
 from mcp_desk.servers.server import Origin, Server

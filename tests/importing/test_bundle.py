@@ -20,8 +20,9 @@ from hypothesis import strategies as st
 
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.desk import Desk
-from mcp_desk.importing import adding, archive, bundle, server_json, unpacked
-from mcp_desk.importing.download import Downloaded
+from mcp_desk.importing import adding, server_json
+from mcp_desk.importing.bundles import archive, bundle, unpacked
+from mcp_desk.importing.bundles.download import Downloaded
 from mcp_desk.servers.server import Server
 from tests.importing.test_server_json import ODD, places
 from tests.support import posix_only

@@ -13,7 +13,8 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.cli.output import read_secret, say, show, show_json
 from mcp_desk.desk import Desk
-from mcp_desk.importing import adding, download
+from mcp_desk.importing import adding
+from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Input, Proposal
 from mcp_desk.importing.runtimes import missing
 from mcp_desk.servers.commandline import join

@@ -1,11 +1,13 @@
 """A proposal together with what the user has chosen and typed for it so far."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
 from mcp_desk.importing.adding import already_there, answered, free_name, problems
 from mcp_desk.importing.addresses import built
+from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
 
@@ -38,8 +40,7 @@ class Draft:
 
     @property
     def to_download(self) -> bool:
-        """A bundle that is not here yet has only its file to show for a command."""
-        return bool(self.proposal.prepare) and self.so_far().command.endswith(".mcpb")
+        return self.proposal.source == download.SOURCE
 
     def problems(self) -> dict[str, str]:
         return problems(self.proposal, self.answers)
@@ -49,6 +50,19 @@ class Draft:
         given = {each.key: self.answers.get(each.key, each.default) for each in self.proposal.inputs}
         blank = [key for key in self.problems() if not given[key]]
         return built(self.proposal, given | {key: (f"<{key}>",) for key in blank}, str, blank)
+
+    def empty_variables(self) -> set[str]:
+        """Inputs with no answer that are all of a variable. A README lists many that few people need."""
+        try:
+            env = self.so_far().env
+        except DeskError:
+            return set()
+        return {key for key in self.problems() if env.get(key) == f"<{key}>"}
+
+    def leave_out_empty_variables(self) -> None:
+        keys = self.empty_variables()
+        inputs = (replace(each, required=False) if each.key in keys else each for each in self.proposal.inputs)
+        self.ways[self.way] = replace(self.proposal, inputs=tuple(inputs))
 
     def name_problem(self) -> str:
         if self.clashes and not self.twin:

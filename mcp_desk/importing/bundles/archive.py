@@ -17,7 +17,7 @@ from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.files import unwritable
 from mcp_desk.base.wording import one_line
-from mcp_desk.importing import unpacked
+from mcp_desk.importing.bundles import unpacked
 
 MOST_ENTRIES = 100_000
 _LARGEST_INDEX = 32 * 2**20

@@ -14,7 +14,7 @@ from mcp_desk.hosts.entries import dialects
 from mcp_desk.hosts.entries.guessing import ADDRESS_KEYS, COMMAND_KEYS, understood
 from mcp_desk.hosts.entries.launched import without_launcher
 from mcp_desk.hosts.table import HOSTS
-from mcp_desk.importing.asking import Example
+from mcp_desk.importing.examples.asking import Example
 from mcp_desk.importing.proposal import Input
 from mcp_desk.servers.commandline import commands
 from mcp_desk.servers.naming import is_address, suggest_name

@@ -14,8 +14,8 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at
 from mcp_desk.base.wording import count, listing, one_line
-from mcp_desk.importing import unpacked
-from mcp_desk.importing.archive import Archive
+from mcp_desk.importing.bundles import unpacked
+from mcp_desk.importing.bundles.archive import Archive
 from mcp_desk.importing.declared import (
     MOST_ITEMS,
     environment_notes,

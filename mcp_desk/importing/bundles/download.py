@@ -10,7 +10,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.files import unwritable
 from mcp_desk.base.wording import one_line
-from mcp_desk.importing import unpacked
+from mcp_desk.importing.bundles import unpacked
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
 
@@ -34,7 +34,7 @@ def proposal(name: str, url: str, sha256: str, dirs: Dirs) -> Proposal:
     path = unpacked.home(dirs) / f"{sha256[:32]}.mcpb"
 
     def prepare() -> None:
-        from mcp_desk.importing import bundle
+        from mcp_desk.importing.bundles import bundle
 
         if not path.is_file():
             _download(url, sha256, path)

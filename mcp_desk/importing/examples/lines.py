@@ -11,9 +11,9 @@ from mcp_desk.base.wording import one_line
 from mcp_desk.doctor.programs import Programs
 from mcp_desk.hosts.entries.words import is_container_tool
 from mcp_desk.hosts.formats.editor import Flaw
-from mcp_desk.importing.asking import Example
-from mcp_desk.importing.loose_json import documents
-from mcp_desk.importing.snippets import example, examples_in
+from mcp_desk.importing.examples.asking import Example
+from mcp_desk.importing.examples.loose_json import documents
+from mcp_desk.importing.examples.snippets import example, examples_in
 from mcp_desk.servers.commandline import Pasted, commands
 from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.runtimes import runtime_of, stem

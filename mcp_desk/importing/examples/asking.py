@@ -10,7 +10,7 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.entries.dialect import texts, with_texts
 from mcp_desk.hosts.entries.words import folder_in, script_in
-from mcp_desk.importing.adapting import adapted, passed_on
+from mcp_desk.importing.examples.adapting import adapted, passed_on
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.blanks import Span, blanks_in, is_secret_name, path_blank
 from mcp_desk.servers.placeholders import PLACEHOLDER

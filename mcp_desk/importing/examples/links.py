@@ -11,9 +11,9 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.importing.asking import Example
+from mcp_desk.importing.examples.asking import Example
+from mcp_desk.importing.examples.snippets import example, examples_in
 from mcp_desk.importing.proposal import Input
-from mcp_desk.importing.snippets import example, examples_in
 
 _HOSTS = {
     "Cursor": r"cursor://[\w.-]+/mcp/install|https://(?:www\.)?cursor\.com/(?:[\w-]+/)?install-mcp",

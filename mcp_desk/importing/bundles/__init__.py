@@ -1,0 +1,1 @@
+"""Servers that come as an .mcpb file: fetching, reading and unpacking one."""
