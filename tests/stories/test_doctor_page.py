@@ -13,6 +13,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.server import Server
 from tests.hosts.stand_in import StandIn
+from tests.stories.test_hosts_page import answers_dialog
 from tests.support import ROOT, gone, posix_only
 
 QUIRKY = str(ROOT / "tests" / "fixture_servers" / "quirky.py")
@@ -98,6 +99,16 @@ def test_a_placeholder_asks_for_its_secret_and_never_shows_it(desk, person):
     person.presses("Return")
     person.reads("Outcome", "connects")
     assert "fake-secret-123" in path.read_text()
+
+
+def test_a_missing_script_is_picked_in_a_dialog(desk, person, home):
+    path = write(desk, notes={"command": sys.executable, "args": [str(home / "gone.py")]})
+    opens_doctor(person)
+    person.finds("Choose a file or a folder").menu().actions()[0].trigger()
+    answers_dialog(person, QUIRKY)
+    person.clicks("Save and test")
+    person.reads("Outcome", "connects")
+    assert json.loads(path.read_text())["mcpServers"]["notes"] == GOOD
 
 
 def test_fix_all_is_shown_first_and_is_one_change(desk, person):

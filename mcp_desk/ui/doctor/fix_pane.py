@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, printable
@@ -15,9 +16,10 @@ from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.findings.block import Block
-from mcp_desk.ui.kit.controls import button, caption, label, line_field, submit_action, tabs
-from mcp_desk.ui.kit.layout import column, hairline, row
-from mcp_desk.ui.kit.theme import XS, M
+from mcp_desk.ui.kit.controls import action, button, caption, icon_button, label, line_field, submit_action, tabs
+from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
+from mcp_desk.ui.kit.layout import column, row
+from mcp_desk.ui.kit.theme import XS, M, set_role
 from mcp_desk.ui.kit.worker import Worker
 
 Apply = Callable[[Finding, Callable[[], Plan]], object]
@@ -28,7 +30,7 @@ _TYPING_MS = 250
 class _Preview:
     diff: str = ""
     command: str = ""
-    note: str = ""
+    warning: str = ""
     refused: bool = False
 
 
@@ -41,19 +43,24 @@ class FixPane(QWidget):
         self._worker = Worker(self)
         self._choices = tabs("Fixes")
         self._choices.setUsesScrollButtons(True)
-        self._question = label(wrap=True)
-        self._answer = line_field("Answer")
+        self._question = label(font="strong", wrap=True)
+        self._answer = line_field("Answer", font="mono")
+        self._browse = icon_button("folder", "Choose a file or a folder")
+        self._browse.setMenu(kinds := QMenu(self._browse))
+        self._browse.setPopupMode(self._browse.ToolButtonPopupMode.InstantPopup)
+        action(kinds, "Choose a file…", partial(ask_file, self, self._take_path))
+        action(kinds, "Choose a folder…", partial(ask_folder, self, self._take_path))
         self._diff = Block("Change", most_rows=14)
         self._command = Block("Command", most_rows=4)
-        self._note = label(tone="warning", wrap=True)
+        self._note = label(wrap=True)
         self._note.setAccessibleName("About the fix")
         self._button = button("Fix", self._press, "accent")
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         # The next finding's button comes to lie under the pointer, where a second click must not reach it.
         self._resting = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
-        acting = row((self._answer, 100), self._button, None)
+        acting = row((self._answer, 100), self._browse, self._button, None, spacing=XS)
         asking = column(self._question, acting, spacing=XS)
-        column(hairline(), self._choices, asking, self._note, self._diff, self._command, on=self, spacing=M)
+        column(self._choices, asking, self._note, self._diff, self._command, on=self, spacing=M)
         self._choices.currentChanged.connect(self._choose)
         self._answer.textEdited.connect(self._typed)
         self._answer.returnPressed.connect(self._enter)
@@ -90,14 +97,21 @@ class FixPane(QWidget):
         self._answer.setText("")  # which also empties its undo history
         self._show(_Preview())
         if fix := self._fix():
-            self._button.setText(caption(one_line(fix.label, 60)))
-            self._button.setAccessibleName(fix.label)
+            words = "Save and test" if fix.question else fix.label
+            self._button.setText(caption(one_line(words, 60)))
+            self._button.setAccessibleName(words)
             self._question.setText(printable(fix.question))
             self._answer.setAccessibleDescription(fix.question)
             self._answer.setEchoMode(QLineEdit.EchoMode.Password if fix.secret else QLineEdit.EchoMode.Normal)
             for part in (self._question, self._answer):
                 part.setVisible(bool(fix.question))
+            self._browse.setVisible(bool(fix.question) and not fix.secret)
         self._work_out()
+
+    def _take_path(self, path: Path) -> None:
+        self._answer.setText(str(path))
+        self._answer.setFocus()
+        self._typed()
 
     def _typed(self) -> None:
         self._worker.cancel()
@@ -118,22 +132,23 @@ class FixPane(QWidget):
         try:
             plan = _planned(fix, answer)
         except DeskError as error:
-            return _Preview(note=error.message, refused=True)
+            return _Preview(warning=error.message, refused=True)
         command = ""
         if (place := finding.place) and finding.server:
             edit = plan.edit_of(place)
             entry = edit.after.entry(finding.server) if edit else entry_at(self._hosts, place, finding.server)
             command = command_of(entry, place, plan.masked) if entry and not entry.off else ""
-        notes = dict.fromkeys(ask.message for ask in plan.asks)
-        return _Preview(plan.diff, command, " ".join(notes) or ("" if plan.diff else " ".join(plan.notes)))
+        return _Preview(plan.diff, command, " ".join(dict.fromkeys(ask.message for ask in plan.asks)))
 
     def _show(self, preview: _Preview, *, worked_out: bool = False) -> None:
         self._diff.set_text(preview.diff, "diff")
         if self._finding and (place := self._finding.place):
             self._command.title.setText(f"Afterwards this is tested as {place.host.name}")
         self._command.set_text(preview.command)
-        self._note.setText(printable(preview.note[:2000]))
-        self._note.setVisible(bool(preview.note))
+        note = preview.warning or ("No server’s entry changes." if worked_out and not preview.diff else "")
+        self._note.setText(printable(note[:2000]))
+        self._note.setVisible(bool(note))
+        set_role(self._note, "warning" if preview.warning else "muted")
         self._ready = worked_out and not preview.refused
         self._enable()
         if self._entered and worked_out:

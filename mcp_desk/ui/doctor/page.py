@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.wording import count, listing, one_line, printable
@@ -68,7 +70,7 @@ class DoctorPage(QWidget):
         self._tabs = tabs("Doctor tabs", "Findings", "Test as a host")
         self._panes = Pages()
         words = column(label("Doctor", font="title"), self._about, spacing=2)
-        top = row((words, 1), self._fix_all, self._test_all, self._cancel_all, again, margins=(L, M, S, 0))
+        top = row((words, 1), self._fix_all, self._test_all, self._cancel_all, again, margins=(L, M, M, 0))
         bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
         column(top, bar, hairline(), (self._panes, 1), self._banner, self._retest, on=self, spacing=0)
         self._tabs.currentChanged.connect(self._turn)
@@ -81,6 +83,15 @@ class DoctorPage(QWidget):
     @cached_property
     def _tests(self) -> TrialsTab:
         return TrialsTab(self._trials, TrialPane(self._desk.hosts, self._trials, self._apply, self._ways_to))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not event.spontaneous():
+            QTimer.singleShot(0, self, self._offer_findings)
+
+    def _offer_findings(self) -> None:
+        """Qt would choose the first button of the heading."""
+        if self._report.findings and (self._fix_all.hasFocus() or self._test_all.hasFocus()):
+            self._panes.focus_page()
 
     def show_test(self, entry: Registered | None = None, *, start: bool = False) -> None:
         self._tabs.setCurrentIndex(_TESTS)
@@ -162,7 +173,7 @@ class DoctorPage(QWidget):
     def _ways_to(self, finding: Finding) -> list[Choice]:
         choices: list[Choice] = [("Open file", partial(self._open_file, finding.place))] if finding.place else []
         if finding.server and not (finding.place and finding.place.project):
-            choices.append(("Go to server", partial(self._open_server, finding.server)))
+            choices.append(("Open server", partial(self._open_server, finding.server)))
         return choices
 
     def _actions(self, finding: Finding) -> list[Choice]:
@@ -200,7 +211,7 @@ class DoctorPage(QWidget):
         else:
             hosts = listing(list(dict.fromkeys(place.host.name for place in report.files)))
             text = f"Doctor looked at {seen}, by the rules of {hosts}.\nIt started nothing: a test does that."
-            empty.set("check-circle", "No problems in your hosts’ files", text, ("Test as a host", self.show_test))
+            empty.set("check-circle", "No problems in your hosts’ files", text, ("Test them all…", self.review_tests))
         before = self._findings.current()
         self._findings.show_findings(now.findings)
         if before and before == self._findings.current():
@@ -211,7 +222,9 @@ class DoctorPage(QWidget):
     def _count_tests(self) -> None:
         standings = self._trials.standings.values()
         busy, bad = sum(each.busy for each in standings), sum(each.bad for each in standings)
-        note = f"  {busy:,} to go" if busy else f"  {bad:,} failed" if bad else ""
+        good = sum(each.state == "Connects" for each in standings)
+        counts = ((busy, "to go"), (bad, "failed"), (good, "passed"))
+        note = next((f"  {number:,} {words}" for number, words in counts if number), "")
         self._tabs.setTabText(_TESTS, f"Test as a host{note}")
         self._cancel_all.setVisible(busy > 1)
         self._test_all.setVisible(busy <= 1 and bool(self._report.entries))

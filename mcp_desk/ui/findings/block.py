@@ -1,4 +1,4 @@
-"""A titled piece of monospace text that is as tall as its text, up to a point."""
+"""A piece of monospace text that is as tall as its text, up to a point."""
 
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QWidget
@@ -14,12 +14,13 @@ from mcp_desk.ui.viewer.text_view import TextView
 class Block(QWidget):
     """Hidden while it has no text."""
 
-    def __init__(self, name: str, most_rows: int = 12) -> None:
+    def __init__(self, name: str, most_rows: int = 12, *, titled: bool = True) -> None:
         super().__init__()
         self._most_rows, self._row_height = most_rows, Rows().height
         self.title = ElidedLabel(name, "muted", "small")
         self.view = TextView(name)
         column(self.title, frame(column(self.view, margins=3), "card"), on=self, spacing=theme.XS)
+        self.title.setVisible(titled)
         self.hide()
 
     def set_text(self, text: str, syntax: Syntax = "plain") -> None:

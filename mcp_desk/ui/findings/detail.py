@@ -29,19 +29,19 @@ class FindingDetail(QWidget):
         self._problem.setAccessibleName("Problem")
         self._remedy = label(wrap=True)
         self._remedy.setAccessibleName("Remedy")
-        self._evidence = Block("Evidence")
-        self._actions = row(spacing=6)
+        self._evidence = Block("Evidence", most_rows=8)
+        self._actions = row(spacing=XS)
         self._tools_title = label(tone="muted", font="small")
         self._tools: RowList[str] = RowList("Tools concerned", lambda name: Row(name, note="Show"), two_lines=False)
         self._tools.entered.connect(lambda name: self.tool_chosen.emit(name))
         self._tools.clicked.connect(lambda index: self.tool_chosen.emit(self._tools.items[index.row()]))
         self._more = column(spacing=M)
-        links = row(self._actions, None)
         column(
-            column(row(self._severity, (self._subject, 1)), self._problem, self._remedy, links, spacing=6),
+            column(row(self._severity, (self._subject, 1)), self._problem, self._remedy, spacing=6),
             self._evidence,
             column(self._tools_title, self._tools, spacing=XS),
             self._more,
+            row(self._actions, None),
             on=self,
             spacing=M,
         )
@@ -65,4 +65,4 @@ class FindingDetail(QWidget):
             part.setVisible(bool(finding.tools))
         empty(self._actions)
         for words, do in actions:
-            self._actions.addWidget(button(words, do))
+            self._actions.addWidget(button(words, do, "link"))

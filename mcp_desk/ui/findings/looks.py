@@ -1,8 +1,8 @@
-"""Errors are told from advice by a shape, a colour and a word."""
+"""Errors are told from advice by a shape and a colour, and advice by a word too."""
 
 from typing import NamedTuple
 
-from mcp_desk.base.wording import count
+from mcp_desk.base.wording import count, one_line
 from mcp_desk.doctor.finding import Finding, Severity
 from mcp_desk.ui.kit.rows import Row
 from mcp_desk.ui.kit.theme import Tone
@@ -18,10 +18,9 @@ LOOKS: dict[Severity, Look] = {"error": Look("error", "error", "Error"), "advice
 
 
 def subject(finding: Finding) -> str:
-    """What it is about, in a few words."""
+    """What it is about, in a few words. The host is first, where a long name cannot push it out of sight."""
     if finding.place:
-        host = finding.place.host.name
-        return f"{finding.server} in {host}" if finding.server else host
+        return " · ".join(filter(None, (finding.place.host.name, one_line(finding.server, 60))))
     if finding.tools:
         return finding.tools[0] if len(finding.tools) == 1 else count(len(finding.tools), "tool")
     return finding.server
@@ -29,4 +28,5 @@ def subject(finding: Finding) -> str:
 
 def describe(finding: Finding) -> Row:
     look = LOOKS[finding.severity]
-    return Row(finding.problem, subject(finding), look.word, look.tone, look.glyph, look.tone)
+    about = filter(None, (look.word if finding.severity == "advice" else "", subject(finding)))
+    return Row(finding.problem, " · ".join(about), glyph=look.glyph, glyph_tone=look.tone)

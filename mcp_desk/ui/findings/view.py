@@ -33,14 +33,14 @@ class FindingsView(Pages):
         self._scroll.setMinimumWidth(450)  # for a row of buttons, which cannot wrap
         listed = frame(column(self.list, margins=(0, XS)))
         listed.setMinimumWidth(200)
-        self._split: QWidget = splitter(name.lower(), (listed, 360), (self._scroll, 530))
+        self._split: QWidget = splitter(name.lower(), (listed, 400), (self._scroll, 490))
         self.list.chosen.connect(self._show)
         self.detail.tool_chosen.connect(self.tool_chosen)
         self.turn_to("findings", lambda: self._split)
         self.show_findings(())
 
     def set_actions(self, actions: Callable[[Finding], Sequence[Choice]]) -> None:
-        """Buttons under the chosen finding."""
+        """Links at the foot of the chosen finding."""
         self._actions = actions
 
     def current(self) -> Finding | None:
