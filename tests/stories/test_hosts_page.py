@@ -171,7 +171,7 @@ def test_an_invalid_entry_names_its_cause_and_leads_to_the_file(person, grid, cu
     person.reads("Selection", "Mend that one first")
     grid.clicks("odd", "Kiro")
     person.reads("Selection", 'has no "command"')
-    person.clicks("Open the file")
+    person.clicks("Open file")
     assert person.finds("Host files").current().name == "Kiro"
     assert entries(cursor) == {}
 
@@ -224,8 +224,8 @@ def test_a_right_click_offers_choices_and_changes_nothing(person, grid, cursor):
     QTest.mouseClick(grid.table.viewport(), Qt.MouseButton.RightButton, pos=grid.point("notes", "Cursor"))
     grid.table.customContextMenuRequested.emit(grid.point("notes", "Cursor"))
     menu = QApplication.activePopupWidget()
-    assert isinstance(menu, QMenu) and [each.text() for each in menu.actions()] == ["Register", "Open the server"]
-    chooses(menu, "Open the server")
+    assert isinstance(menu, QMenu) and [each.text() for each in menu.actions()] == ["Register", "Open server"]
+    chooses(menu, "Open server")
     person.reads("State", "Stopped")
     assert entries(cursor) == {}
 

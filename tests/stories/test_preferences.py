@@ -61,7 +61,7 @@ def test_a_lower_limit_asks_before_it_deletes(person):
         tabs_to(person, choice)
         person.presses("Return")
         assert person.desk.preferences.now().traffic_days == days
-        assert person.finds("Keep traffic for").currentData() == str(days)
+        assert person.finds("Keep traffic for").value() == days
     assert stored(store)[0].head.startswith(b"Dropped 1 older entry")
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError, UsageError
@@ -16,13 +15,12 @@ from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.inputs import InputField
-from mcp_desk.ui.kit import theme
+from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, submit_action
 from mcp_desk.ui.kit.layout import column, empty, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
-from mcp_desk.ui.viewer.text_view import TextView
 
 
 class UpdatePane(QWidget):
@@ -34,14 +32,13 @@ class UpdatePane(QWidget):
         self._fields: list[InputField] = []
         self._title = ElidedLabel(font="strong")
         self._about = label(tone="muted", wrap=True)
-        self._diff = TextView("Old and new settings")
-        self._card = frame(column(self._diff, margins=(2, 4)), "card")
+        self._diff = Block("Old and new settings", most_rows=14, titled=False)
         self._notes = label(tone="warning", wrap=True)
         self._asked = column(spacing=M)
         self._problem = Banner("Update problem")
         self._agree, self._cancel = button("Update", self._submit, "accent"), button("Cancel", close)
         words = column(self._title, self._about, spacing=2)
-        content = frame(column(words, self._card, self._notes, self._asked, None, margins=(L, M), spacing=M))
+        content = frame(column(words, self._diff, self._notes, self._asked, None, margins=(L, M), spacing=M))
         buttons = row(self._agree, self._cancel, None, margins=(L, S))
         column((scrolled(content), 1), self._problem, hairline(), buttons, on=self, spacing=0)
         submit_action(self, "Update", self._submit)
@@ -51,7 +48,7 @@ class UpdatePane(QWidget):
         self._update, self._fields = None, []
         empty(self._asked)
         self._title.setText(f"Update {one_line(server.name, 60)}")
-        for part in (self._problem, self._card, self._notes, self._about):
+        for part in (self._problem, self._diff, self._notes, self._about):
             part.hide()
         self._cancel.setFocus()
         self._agree.setEnabled(False)
@@ -73,7 +70,6 @@ class UpdatePane(QWidget):
             self._asked.addWidget(field)
             field.show()
         self._about.show()
-        self._card.show()
         self._show_diff()
         self._agree.setEnabled(True)
         (self._fields[0] if self._fields else self._agree).setFocus()
@@ -87,9 +83,7 @@ class UpdatePane(QWidget):
 
     def _show_diff(self) -> None:
         assert self._update
-        self._diff.set_text(diff := self._update.diff(self._answers()), "diff")
-        rows = min(sum(1 + len(line) // 90 for line in diff.split("\n")), 14)
-        self._diff.setFixedHeight(rows * (QFontMetrics(theme.font("mono")).height() + 3) + 14)
+        self._diff.set_text(self._update.diff(self._answers()), "diff")
 
     def _submit(self) -> None:
         if not (self._update and self._agree.isEnabled()):

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.ui.kit.controls import Do, action, button, icon_button, label, line_field
 from mcp_desk.ui.kit.file_dialogs import ask_any_file
 from mcp_desk.ui.kit.layout import column, row
-from mcp_desk.ui.kit.theme import XL, XS, L, S
+from mcp_desk.ui.kit.theme import XS, L, M, S
+from mcp_desk.ui.server_editor.folders import folder_in
+from mcp_desk.ui.server_editor.lines import Choice
 
 
 class CustomHost(QWidget):
@@ -20,10 +22,7 @@ class CustomHost(QWidget):
         self._add = add
         self._name = line_field("Host name", "Claude Desktop in WSL")
         self._path = line_field("Host file", "~/.my-app/mcp.json", "mono")
-        self._like = QComboBox()
-        self._like.setAccessibleName("Written like")
-        for host in HOSTS:
-            self._like.addItem(host.name, host.id)
+        self._like = Choice("Written like", {host.id: host.name for host in HOSTS})
         self._problem = label(tone="error", wrap=True)
         self._problem.setAccessibleName("Host problem")
         browse = partial(ask_any_file, self, lambda path: self._path.setText(str(path)))
@@ -38,7 +37,7 @@ class CustomHost(QWidget):
             self._problem,
             None,
             on=self,
-            margins=(XL, L),
+            margins=(L, M),
         )
         self.setFocusProxy(self._name)
         action(self, "Cancel", cancel, "Esc", local=True)
@@ -52,14 +51,13 @@ class CustomHost(QWidget):
 
     def _submit(self) -> None:
         try:
-            self._add(self._name.text().strip(), _path_of(self._path.text()), self._like.currentData())
+            self._add(self._name.text().strip(), _path_of(folder_in(self._path)), self._like.value())
         except DeskError as error:
             self._problem.setText(error.message)
 
 
 def _path_of(typed: str) -> Path:
-    """Windows' "Copy as path" adds the quotes."""
-    path = Path(typed.strip().strip('"'))
+    path = Path(typed)
     if not path.is_absolute() and path.parts[:1] != ("~",):
         raise UsageError("Give the full path of the host’s file, such as ~/.my-app/mcp.json.")
     return path

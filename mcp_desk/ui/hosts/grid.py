@@ -20,8 +20,8 @@ from mcp_desk.ui.hosts.grid_model import Column, columns_of
 from mcp_desk.ui.hosts.grid_table import GridTable
 from mcp_desk.ui.hosts.looks import LOOKS, MAIN_HOSTS, word_of
 from mcp_desk.ui.hosts.registrar import Registrar
-from mcp_desk.ui.kit.controls import action, button, caption, search_field
-from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.controls import Do, action, button, caption, search_field
+from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.search import matching
@@ -42,9 +42,10 @@ class Grid(QWidget):
         *,
         open_file: Callable[[Place], object],
         open_server: Callable[[str], object],
+        add_server: Do,
     ) -> None:
         super().__init__()
-        self._desk, self._memory, self._open_server = desk, memory, open_server
+        self._desk, self._memory, self._open_server, self._add_server = desk, memory, open_server, add_server
         self._registrar = Registrar(desk, banner, open_file, open_server)
         self._servers: list[Server] = []
         self._columns: list[Column] = []
@@ -61,7 +62,8 @@ class Grid(QWidget):
         self._copy.setMenu(self._copy_menu)
         self._table, self._empty, self._detail = GridTable(), EmptyState(), GridDetail()
         bar = row(self._filter, None, self._all, self._copy, margins=(M, S), spacing=L)
-        column(bar, (self._table, 1), (self._empty, 1), hairline(), self._detail, on=self, spacing=0)
+        self._foot = frame(column(hairline(), self._detail, spacing=0))
+        column(bar, (self._table, 1), (self._empty, 1), self._foot, on=self, spacing=0)
         self.setFocusProxy(self._filter)
         self._filter.textChanged.connect(self._narrow)
         self._filter.returnPressed.connect(self._table.focus_first)
@@ -98,11 +100,13 @@ class Grid(QWidget):
         self._table.show_grid(servers, self._columns if self._all.isChecked() else usual)
         self._copy.setEnabled(any(each.config.entries for each in self._columns))
         self._table.setVisible(bool(servers))
+        self._foot.setVisible(bool(servers))
         self._empty.setVisible(not servers)
         if self._failure:
             self._empty.set("error", "The library cannot be read", self._failure)
         elif not self._servers:
-            self._empty.set("hosts", "No servers yet", "Add a server, then register it in each host with a click here.")
+            text = "Once you have one, a click here registers it in a host."
+            self._empty.set("hosts", "No servers yet", text, ("Add a server", self._add_server))
         elif not servers:
             self._empty.set("search", "No server matches", "", ("Clear the filter", self._filter.clear))
 
@@ -190,7 +194,7 @@ class Grid(QWidget):
             action(menu, text, do)
         if len(self._table.rows) == 1:
             name = self._table.grid.servers[min(self._table.rows)].name
-            action(menu, "Open the server", partial(self._open_server, name))
+            action(menu, "Open server", partial(self._open_server, name))
         menu.popup(self._table.viewport().mapToGlobal(point))
 
     def _list_copies(self) -> None:

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from mcp_desk.base.wording import one_line, printable
+from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.hosts.grid_painting import legend
-from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, Tone
-from mcp_desk.ui.viewer.text_view import TextView
-
-_DIFF_LINES = 12
 
 
 class GridDetail(QFrame):
@@ -29,13 +25,12 @@ class GridDetail(QFrame):
         self._hint = ElidedLabel("Click a box to register a server, or a name to select several.", "muted", "small")
         self._legend = legend()
         self._about = label(tone="muted", wrap=True)
-        self._diff = TextView("Difference")
-        self._card = frame(row(self._diff, margins=2), "card")
+        self._diff = Block("Difference", titled=False)
         self._buttons: list[QPushButton] = []
         self._bar = row(spacing=6)
         line = frame(row(self._title, self._state, self._hint, None, self._legend, self._bar))
         line.setFixedHeight(button("", self.hide).sizeHint().height())
-        column(line, self._about, self._card, on=self, margins=(L, S, M, S), spacing=6)
+        column(line, self._about, self._diff, on=self, margins=(L, S, M, S), spacing=6)
         self.describe()
 
     def describe(
@@ -53,13 +48,10 @@ class GridDetail(QFrame):
         self._legend.setVisible(not title)
         self._about.setText(printable(about[:1000]))
         self._about.setVisible(bool(about))
-        self._card.setVisible(bool(diff))
-        if diff != self._diff.text():
+        if diff.rstrip() != self._diff.view.text():
             self._diff.set_text(diff, "diff")
             if first := re.search(r"^[-+]", diff, re.MULTILINE):
-                self._diff.select(first.start(), first.start())
-            lines = min(diff.count("\n") + 1, _DIFF_LINES)
-            self._card.setFixedHeight(lines * (QFontMetrics(theme.font("mono")).lineSpacing() + 3) + L)
+                self._diff.view.select(first.start(), first.start())
         if [text for text, _ in choices] != [text for text, _ in self.choices]:
             before, self._buttons = self._buttons, [self._button(at, text) for at, (text, _) in enumerate(choices)]
             for old in before:
@@ -71,7 +63,7 @@ class GridDetail(QFrame):
         self.setAccessibleDescription(f"{title} {state[0]} {about}".strip())
 
     def text(self) -> str:
-        return f"{self.accessibleDescription()}\n{self._diff.text()}".strip()
+        return f"{self.accessibleDescription()}\n{self._diff.view.text()}".strip()
 
     def _button(self, at: int, text: str) -> QPushButton:
         widget = button(text, lambda: self.choices[at][1]())

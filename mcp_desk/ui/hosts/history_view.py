@@ -85,5 +85,5 @@ class HistoryView(QWidget):
         glyph = "arrow-left" if change.undoes else "ring" if undone else "check-circle"
         standing = not (undone or change.undoes)
         return Row(
-            change.summary, moment(change.time), "undone" * undone, "muted", glyph, "ok" if standing else "muted"
+            change.summary, moment(change.time), "Undone" * undone, "muted", glyph, "ok" if standing else "muted"
         )

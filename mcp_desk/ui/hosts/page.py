@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -23,6 +23,7 @@ from mcp_desk.ui.kit.theme import L, M, S
 
 if TYPE_CHECKING:
     from mcp_desk.ui.hosts.files_tab import FilesTab
+    from mcp_desk.ui.window import Window
 
 _TABS = ("Grid", "Files", "History")
 
@@ -33,7 +34,9 @@ class HostsPage(QWidget):
         self._desk, self._memory = desk, memory
         self._banner = Banner()
         self._scope = Scope(desk.hosts.files, memory, self._banner)
-        self._grid = Grid(desk, memory, self._banner, open_file=self.show_file, open_server=open_server)
+        self._grid = Grid(
+            desk, memory, self._banner, open_file=self.show_file, open_server=open_server, add_server=self._add
+        )
         self._about = ElidedLabel(tone="muted")
         self._tabs = tabs("Hosts tabs", *_TABS)
         self._panes = Pages()
@@ -85,6 +88,9 @@ class HostsPage(QWidget):
             from mcp_desk.ui.hosts.history_view import HistoryView
 
             self._panes.turn_to(title, lambda: self._memory.arrange(HistoryView(self._desk)))
+
+    def _add(self) -> None:
+        cast("Window", self.window()).add_server()
 
     def _files(self) -> "FilesTab":
         from mcp_desk.ui.hosts.files_tab import FilesTab

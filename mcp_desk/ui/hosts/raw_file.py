@@ -1,7 +1,6 @@
 """A host's file as text, to read, and to edit and save through the same safe path as any other change."""
 
 import asyncio
-import re
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -24,9 +23,6 @@ from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.viewer.text_view import TextView
-
-_SPOT = re.compile(r" at line (\d+), column (\d+)")
-_SECRETS = "Secrets are shown as they are."
 
 
 @dataclass
@@ -77,7 +73,8 @@ class RawFile(QWidget):
         self._spot: tuple[int, int] | None = None
         elsewhere = button("Open elsewhere", self._open_elsewhere, "link")
         head = row((self._path, 1), self._state, elsewhere, self._revert, self._save, margins=(M, 6, S, 6))
-        foot = frame(row((self._status, 1), self._go, label(_SECRETS, "muted", "small"), margins=(M, 0)), "panel")
+        self._secrets = label("Secrets are shown as they are.", "muted", "small")
+        foot = frame(row((self._status, 1), self._go, self._secrets, margins=(M, 0)), "panel")
         foot.setMinimumHeight(30)
         column(head, hairline(), self._banner, (self._stack, 1), hairline(), foot, on=self, spacing=0)
         action(self, "Save file", self._save_text, "Ctrl+S", local=True)
@@ -186,15 +183,15 @@ class RawFile(QWidget):
             return
         typed, base = sheet.typed, sheet.base
 
-        def judge() -> str:
+        def judge() -> tuple[str, tuple[int, int] | None]:
             now = Config.of(base.place, typed.encode(errors="surrogatepass")) if sheet.unsaved else base
-            return objection_to(now, base) if now.content or now.fault or sheet.unsaved else ""
+            return objection_to(now, base) if now.content or now.fault or sheet.unsaved else "", now.position
 
-        objection = await asyncio.to_thread(judge)
+        objection, spot = await asyncio.to_thread(judge)
         if sheet is not self._shown or typed != sheet.typed:
             return
         if objection or (objection := "" if sheet.unsaved else base.hazard):
-            self._show_status(objection, "error")
+            self._show_status(objection, "error", spot)
             if jump and self._spot:
                 self._go_to_error(focus=False)
         elif self._stack.currentWidget() is self._viewer:
@@ -203,13 +200,13 @@ class RawFile(QWidget):
         else:
             self._show_status("No errors.", "muted")
 
-    def _show_status(self, text: str, tone: theme.Tone) -> None:
-        found = _SPOT.search(text)
-        self._spot = (int(found[1]), int(found[2])) if found else None
+    def _show_status(self, text: str, tone: theme.Tone, spot: tuple[int, int] | None = None) -> None:
+        self._spot = spot
         self._status.setText(printable(text[:400]))
         theme.set_role(self._status, tone)
         self._box.mark(self._spot if self._stack.currentWidget() is self._box else None)
-        self._go.setVisible(bool(found))
+        self._go.setVisible(bool(spot))
+        self._secrets.setVisible(tone != "error")  # an error needs the room
 
     def _go_to_error(self, *, focus: bool = True) -> None:
         if self._stack.currentWidget() is self._box:

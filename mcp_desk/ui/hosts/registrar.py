@@ -28,7 +28,7 @@ class Registrar:
         """The first is what a click does, unless the cell differs or has a problem to tell of."""
         place = cell.place
         unregister = ("Unregister", partial(self.unregister, [server.name], [place]))
-        show = ("Open the file", partial(self._open_file, place))
+        show = ("Open file", partial(self._open_file, place))
         watching = self.watching.for_cell(cell)
         if cell.state == "absent":
             return [("Register", partial(self.register, [server], [place]))]

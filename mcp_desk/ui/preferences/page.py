@@ -17,8 +17,9 @@ from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import ElidedLabel, button, label, line_field
 from mcp_desk.ui.kit.layout import Item, column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
-from mcp_desk.ui.kit.theme import XL, L, M, S
-from mcp_desk.ui.preferences.retention import RetentionChoice, choice
+from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.preferences.retention import RetentionChoice
+from mcp_desk.ui.server_editor.lines import Choice
 from mcp_desk.ui.shell.faults import copy_diagnostics
 
 _TITLES_WIDTH = 120
@@ -31,11 +32,12 @@ class PreferencesPage(QWidget):
         self._desk, self._show_file = desk, show_file
         self._fault, self._banner = Banner("Settings file"), Banner("Settings notice")
         self._changes = Changes(desk.hosts, self._banner)
-        self._theme = choice("Theme")
-        self._theme.addItems([name.capitalize() for name in THEMES])
-        self._theme.activated.connect(lambda index: self._change(theme=THEMES[index]))
+        self._theme = Choice("Theme", {name: name.capitalize() for name in THEMES})
+        self._theme.setMinimumWidth(120)
+        self._theme.activated.connect(lambda: self._change(theme=self._theme.value()))
         self._retention = RetentionChoice(desk)
-        self._host, self._host_path = choice("Host"), ElidedLabel(tone="muted", font="mono")
+        self._host = Choice("Host", self._host_names())
+        self._host_path = ElidedLabel(tone="muted", font="mono")
         self._host_path.setAccessibleName("Host’s file")
         self._host.activated.connect(self._show_host_path)
         self._registry = line_field("Registry address", address_of(""))
@@ -43,9 +45,10 @@ class PreferencesPage(QWidget):
         self._registry_problem = label(tone="error", font="small", wrap=True)
         self._registry_problem.setAccessibleName("Registry problem")
         self._registry_problem.hide()
-        body = frame(column(*self._sections(), None, spacing=0, margins=(XL, 0, XL, L)))
+        body = frame(column(*self._sections(), None, spacing=0, margins=(L, 0, L, L)))
         body.setMaximumWidth(_MOST_WIDTH)
-        head = row(label("Settings", font="title"), margins=(XL, M))
+        about = ElidedLabel("For MCP Desk itself. Each change holds at once", "muted")
+        head = column(label("Settings", font="title"), about, margins=(L, M), spacing=2)
         column(head, hairline(), self._fault, (scrolled(body), 1), self._banner, on=self, spacing=0)
         self.setFocusProxy(self._theme)
         watch(desk.preferences.changed, self, self._show_saved)
@@ -94,7 +97,7 @@ class PreferencesPage(QWidget):
 
     def _show_saved(self) -> None:
         values, fault = self._desk.preferences.reading()
-        self._theme.setCurrentIndex(THEMES.index(values.theme))
+        self._theme.set_value(values.theme)
         self._retention.show_saved()
         if not self._registry.isModified():
             self._registry.setText(values.registry)
@@ -125,12 +128,13 @@ class PreferencesPage(QWidget):
         self._registry.setText(address := self._desk.preferences.now().registry)
         self._banner.say("ok", f"Discover now searches {address_of(address)}.")
 
+    def _host_names(self) -> dict[str, str]:
+        return {host.id: host.name for host in self._desk.hosts.files.table}
+
     def _show_hosts(self) -> None:
-        chosen = self._host.currentData()
-        self._host.clear()
-        for host in self._desk.hosts.files.table:
-            self._host.addItem(host.name, host.id)
-        self._host.setCurrentIndex(max(0, self._host.findData(chosen)))
+        chosen = self._host.value()
+        self._host.set_titles(self._host_names())
+        self._host.set_value(chosen)
         self._show_host_path()
 
     def _show_host_path(self) -> None:
@@ -138,7 +142,7 @@ class PreferencesPage(QWidget):
 
     def _place(self) -> Place:
         places = self._desk.hosts.files.places()
-        return next((place for place in places if place.host.id == self._host.currentData()), places[0])
+        return next((place for place in places if place.host.id == self._host.value()), places[0])
 
 
 def _section(title: str, *items: Item) -> QLayout:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.preferences import amount
@@ -17,6 +16,7 @@ from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import label
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.server_editor.lines import Choice
 
 _DAYS = (1, 3, 7, 14, 30, 90, 365)
 _SIZES = (2**27, 2**28, 2**29, 2**30, 2**31, 5 * 2**30, 20 * 2**30)
@@ -26,7 +26,7 @@ class RetentionChoice(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self._days, self._size = choice("Keep traffic for"), choice("Keep traffic up to")
+        self._days, self._size = Choice[int]("Keep traffic for", {}), Choice[int]("Keep traffic up to", {})
         self._usage = label(tone="muted", font="small", wrap=True)
         self._usage.setAccessibleName("Traffic on disk")
         self._banner = Banner("Retention notice")
@@ -34,6 +34,7 @@ class RetentionChoice(QWidget):
         limits = row(label("Keep for"), self._days, label("and up to"), self._size, None)
         column(limits, self._usage, self._banner, on=self, spacing=6)
         for box in (self._days, self._size):
+            box.setMinimumWidth(120)
             box.activated.connect(lambda: attempt(self._propose(), self._fail))
         measuring = QTimer(self, interval=1000)
         measuring.timeout.connect(lambda: self._show_usage() if self.isVisible() else None)
@@ -51,7 +52,7 @@ class RetentionChoice(QWidget):
         self._usage.setText(f"The log takes {used} now. The oldest entries go first, and pinned ones stay.")
 
     def _shown(self) -> Retention:
-        return Retention(int(self._days.currentData()), int(self._size.currentData()))
+        return Retention(self._days.value(), self._size.value())
 
     async def _propose(self) -> None:
         wanted, saved = self._shown(), Retention.chosen(self._desk.preferences)
@@ -61,7 +62,7 @@ class RetentionChoice(QWidget):
             if wanted != self._shown():
                 return
             if loss.entries:
-                choices = ("Cancel", self._cancel), ("Delete them", partial(self._delete, wanted))
+                choices = ("Delete them", partial(self._delete, wanted)), ("Cancel", self._cancel)
                 self._banner.say("warning", loss.describe(), *choices)
                 return
         self._save(wanted)
@@ -87,21 +88,7 @@ class RetentionChoice(QWidget):
         self._banner.fail(error)
 
 
-class _Choice(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling the page must not change a setting
-
-
-def choice(name: str) -> QComboBox:
-    box = _Choice()
-    box.setAccessibleName(name)
-    box.setMinimumWidth(120)
-    return box
-
-
-def _offer(box: QComboBox, usual: tuple[int, ...], chosen: int, words: Callable[[int], str]) -> None:
+def _offer(box: Choice[int], usual: tuple[int, ...], chosen: int, words: Callable[[int], str]) -> None:
     """The command line can set any value."""
-    box.clear()
-    for number in sorted({*usual, chosen}):
-        box.addItem(words(number), str(number))
-    box.setCurrentIndex(box.findData(str(chosen)))
+    box.set_titles({number: words(number) for number in sorted({*usual, chosen})})
+    box.set_value(chosen)

@@ -44,19 +44,20 @@ class Editor(QWidget):
         self._local, self._remote = CommandFields(dirs, keychain), AddressFields(keychain)
         self._options = OptionFields(dirs)
         self._more = frame(column(line("", row(button("More options", self._unfold, "link", "chevron-down"), None))))
-        self._problem = Banner("Settings problem")
+        self.problem = Banner("Settings problem")
         self._buttons = row(None, margins=(L, S))
         parts = (line("Name", row((self._name, 1), self._kind)), self._local, self._remote, self._more, self._options)
         form = frame(column(*parts, None, spacing=M, margins=(S, L, L, L)))
         form.setMaximumWidth(820)
-        column((scrolled(form), 1), self._problem, hairline(), self._buttons, on=self, spacing=0)
+        self.footer = column(self._buttons, spacing=0)
+        column((scrolled(form), 1), self.problem, hairline(), self.footer, on=self, spacing=0)
         self._options.hide()
         self.setFocusProxy(self._name)
         self._kind.currentIndexChanged.connect(self._show_kind)
         self._local.address_pasted.connect(self._take_address)
         for fields in (self._local, self._remote):
             fields.named.connect(self._name.setPlaceholderText)
-            fields.refused.connect(self._problem.fail)
+            fields.refused.connect(self.problem.fail)
         submit_action(self, "Save", lambda: self.submit(on_enter))
         self.revert()
 
@@ -104,16 +105,16 @@ class Editor(QWidget):
             server = self._value()
             server.check()
             self._options.check_roots()
-            self._problem.hide()
+            self.problem.hide()
             secrets = self._fields.pairs.typed_secrets()
             client_secret = self._remote.client_secret() if server.remote else ""
             if secrets or client_secret:
                 self._keeping = True
-                attempt(self._keep(server, secrets, client_secret, receive), self._problem.fail)
+                attempt(self._keep(server, secrets, client_secret, receive), self.problem.fail)
             else:
                 receive(server)
         except DeskError as error:
-            self._problem.fail(error)
+            self.problem.fail(error)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(self.focusWidget(), QLineEdit):
@@ -147,7 +148,7 @@ class Editor(QWidget):
         self._fields.pairs.mark_kept(secrets)
 
     def _fill(self, server: Server) -> None:
-        self._problem.hide()
+        self.problem.hide()
         self._name.setText(server.name)
         self._kind.set_value(server.transport)
         for fields in (self._local, self._remote, self._options):

@@ -1,4 +1,4 @@
-"""The pieces that the settings form is made of."""
+"""The pieces that forms of settings are made of."""
 
 from collections.abc import Mapping
 from typing import Generic, TypeVar
@@ -49,7 +49,11 @@ class Choice(QComboBox, Generic[T]):
         super().__init__()
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.set_titles(titles)
+
+    def set_titles(self, titles: Mapping[T, str]) -> None:
         self._values = list(titles)
+        self.clear()
         self.addItems(list(titles.values()))
 
     def value(self) -> T:
