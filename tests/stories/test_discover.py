@@ -224,6 +224,25 @@ def test_a_bundle_is_downloaded_looked_over_and_given_several_secrets(person, re
     assert revealed(server, Keychain(dirs))[0].args[1:] == ("first-fake", "second-fake")
 
 
+def test_a_slow_download_need_not_be_waited_for(person, bundled):
+    entry, files = bundled
+    files.open.clear()
+    person.opens()
+    person.window.import_text(json.dumps(entry["server"]))
+    person.clicks("Download")
+    progress = person.finds("Downloading")
+    person.clicks("Stop waiting")
+    person.waits(person.finds("Download").isEnabled)
+    assert progress.isHidden() and not person.desk.servers()
+
+
+def test_the_page_opens_on_its_search_field(person, remote):
+    person.opens()
+    person.window.show_page("Hosts").setFocus()
+    person.window.show_page("Discover")
+    person.waits(person.finds("Search the registry").hasFocus)
+
+
 def test_a_pasted_entry_with_a_bundle_can_be_edited_by_hand(person, bundled, dirs):
     person.opens()
     person.window.import_text(json.dumps(bundled[0]["server"]))

@@ -15,7 +15,7 @@ from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
-from tests.support import fixture_server
+from tests.support import find, fixture_server
 
 QUIRKY = fixture_server("quirky")
 BOX = "What to add"
@@ -102,6 +102,39 @@ def test_three_servers_one_with_a_key_go_into_two_hosts(person, dirs, host_files
     person.opens()
     pastes(person, "another --stdio")
     assert all(person.finds(name).isChecked() for name in host_files)
+
+
+def test_a_paste_goes_on_to_its_first_value_and_other_variables_can_be_left_out(person):
+    person.opens()
+    person.presses("Ctrl+N")
+    pastes(person, snippet(sms={"SMS_SENDER": "<YOUR_SENDER>", "SMS_REGION": "<YOUR_REGION>", "MODE": "live"}))
+    person.waits(person.finds("SMS_SENDER").hasFocus)
+    pastes(person, "shop")
+    person.reads("To be added", "Needs 1 value")
+    person.clicks("Leave empty variables out")
+    assert "SMS_REGION" not in person.reads("What will run", "SMS_SENDER=shop")
+    person.clicks("Add")
+    person.waits(person.desk.library.servers)
+    assert person.desk.server("sms").env == {"SMS_SENDER": "shop", "MODE": "live"}
+
+
+def test_an_argument_cannot_be_left_out(person):
+    person.opens()
+    pastes(person, "no-such-one --token YOUR_TOKEN")
+    person.reads("To be added", "Needs 1 value")
+    with pytest.raises(AssertionError):
+        find(person.window, "Leave empty variables out")
+
+
+def test_a_server_edited_by_hand_goes_into_the_ticked_hosts(person, host_files):
+    person.opens()
+    pastes(person, snippet(notes={}))
+    person.finds("Cursor").click()
+    person.clicks("Edit by hand")
+    assert person.finds("Command") and person.finds("Cursor").isChecked()
+    person.clicks("Add")
+    person.reads("Window notice", "Registered")
+    assert ["notes" in path.read_text() for path in host_files.values()] == [False, True]
 
 
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Qt 6.8 has no other way to make one

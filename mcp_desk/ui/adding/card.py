@@ -95,13 +95,16 @@ class Card(QWidget):
         theme.set_role(self._name, "invalid" if draft.name_problem() else "")
 
     def insist(self) -> QWidget:
-        """Show every problem, also of fields that were not touched, and go to the first."""
+        """Show every problem, also of fields that were not touched. Returns the first field that has one."""
         self._insisting, problems = True, self.draft.problems()
         if problems.keys() - {field.asked.key for field in self._fields}:
             self._unfold()
         self._show_answers()
-        (first := self.first_open()).setFocus()
-        return first
+        return self.first_open()
+
+    def leave_out_empty_variables(self) -> None:
+        self.draft.leave_out_empty_variables()
+        self._show_way()
 
     def first_open(self) -> QWidget:
         problems = {} if self.draft.name_problem() else self.draft.problems()

@@ -1,6 +1,8 @@
 """The installed hosts that new servers are registered in as well. The last choice is remembered."""
 
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
@@ -9,8 +11,11 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.wording import one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
+from mcp_desk.servers.server import Server
+from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.controls import caption, label, tip
 from mcp_desk.ui.kit.layout import column, empty, row
+from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.theme import XS, L, M
 from mcp_desk.ui.server_editor.lines import tick
 
@@ -18,9 +23,9 @@ _COLUMNS = 4
 
 
 class HostTicks(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, banner: Banner) -> None:
         super().__init__()
-        self._desk = desk
+        self._desk, self._banner = desk, banner
         self._document = Document(desk.dirs.data / "adding.json", version=1)
         self._ticks: dict[str, tuple[Place, QCheckBox]] = {}
         self._grid = QGridLayout()
@@ -50,6 +55,15 @@ class HostTicks(QWidget):
 
     def places(self) -> list[Place]:
         return [place for place, box in self._ticks.values() if box.isChecked()]
+
+    def register(self, servers: Sequence[Server], places: Sequence[Place]) -> None:
+        if places:
+            self._changes.make(partial(self._desk.hosts.plan.register, servers, places))
+
+    @cached_property
+    def _changes(self) -> Changes:
+        """It speaks in the window's banner, which stays in sight when the new server's page opens."""
+        return Changes(self._desk.hosts, window_banner(self) or self._banner)
 
     def _remember(self) -> None:
         with suppress(FileError), self._document.edit() as content:

@@ -53,12 +53,15 @@ class AddPage(QWidget):
         self._desk, self._added, self._discover = desk, added, discover
         self._form: ProposalForm | None = None
         self._entered = False
+        self._whole = False
+        """It came in one piece, so the user is not still typing it."""
         self._reader = Worker(self)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._read_text)
         self._box = PasteBox()
         self._box.edited.connect(self._edited)
         self._box.entered.connect(self._enter)
+        self._box.snippet_given.connect(self.take_text)
         self._box.files_given.connect(self.take_files)
         self._state = EmptyState()
         self._state.setAccessibleName("What was understood")
@@ -74,7 +77,7 @@ class AddPage(QWidget):
             button("New toolbox", new_toolbox, "link", "tool"),
             button("Add folder", add_folder, "link", "folder"),
         )
-        title = row(label("Add a server", font="title"), None, *toolbox, spacing=0, margins=(L, M, L, S))
+        title = row(label("Add a server", font="title"), None, *toolbox, spacing=0, margins=(L, M, M, S))
         column(title, (self._modes, 1), on=self, spacing=0)
         action(self, "Cancel", cancelled, "Escape")
         self._show_box()
@@ -88,24 +91,24 @@ class AddPage(QWidget):
             self._modes.focus_page()
 
     def take_text(self, text: str) -> None:
-        self._show_box()
-        self._box.set_text(text)
-        self._entered = False
-        self._say("clock", "Reading…")
+        self._take(text)
         self._read_text()
 
     def take_files(self, paths: Sequence[Path]) -> None:
-        self._show_box()
-        self._box.set_text("\n".join(map(str, paths)))
-        self._entered = False
-        self._say("clock", "Reading…")
+        self._take("\n".join(map(str, paths)))
         self._read(partial(self._understand, paths))
 
     def choose_file(self) -> None:
         ask_file(self, lambda path: self.take_files([path]), "Add from a file", downloads())
 
+    def _take(self, text: str) -> None:
+        self._show_box()
+        self._box.set_text(text)
+        self._entered, self._whole = False, True
+        self._say("clock", "Reading…")
+
     def _edited(self) -> None:
-        self._entered = False
+        self._entered = self._whole = False
         self._reader.cancel()
         self._typing.start()
 
@@ -148,6 +151,8 @@ class AddPage(QWidget):
         self._form.show_proposals(outcome)
         if entered and self.isVisible():
             self._form.submit(start=True)
+        elif self._whole and self._box.hasFocus() and self._form.draft and self._form.draft.problems():
+            self._form.take_focus()
 
     def _say(self, glyph: str, title: str, text: str = "", *choices: tuple[str, Do]) -> None:
         self._outcome.turn_to("state", lambda: self._state).set(glyph, title, text.strip(), *choices)

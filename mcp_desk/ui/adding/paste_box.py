@@ -20,6 +20,8 @@ def text_in(data: QMimeData) -> str:
 class PasteBox(TextBox):
     entered = Signal()
     files_given = Signal(object)
+    snippet_given = Signal(str)
+    """Several lines were pasted or dropped in the place of all that it held."""
 
     def __init__(self) -> None:
         super().__init__("What to add", json=True, most_lines=0)
@@ -55,5 +57,11 @@ class PasteBox(TextBox):
     def insertFromMimeData(self, source: QMimeData) -> None:
         if files := files_in(source):
             self.files_given.emit(files)
+        elif "\n" in source.text().strip() and self._all_chosen():
+            self.snippet_given.emit(source.text())
         else:
             super().insertFromMimeData(source)
+
+    def _all_chosen(self) -> bool:
+        cursor = self.textCursor()
+        return cursor.selectionEnd() - cursor.selectionStart() == self.document().characterCount() - 1

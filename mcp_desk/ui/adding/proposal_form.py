@@ -3,33 +3,34 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.threads import in_thread
 from mcp_desk.base.wording import count
 from mcp_desk.desk import Desk
-from mcp_desk.importing.adding import answered, finished, forget
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.registry.ways import opened
-from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import KeychainError
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.card import Card
 from mcp_desk.ui.adding.draft import Draft, give_names
 from mcp_desk.ui.adding.host_ticks import HostTicks
+from mcp_desk.ui.adding.saving import save
 from mcp_desk.ui.forms.text_box import ENTER
-from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, submit_action
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, keys, submit_action, tip
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
-from mcp_desk.ui.kit.notices import Banner, window_banner
+from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import L, S
 from mcp_desk.ui.kit.worker import Worker
+
+_WITHOUT = "Ctrl+Shift+Return"
 
 
 class ProposalForm(QWidget):
@@ -52,8 +53,13 @@ class ProposalForm(QWidget):
         self._several = frame(column((self._list, 1), row(self._all, None, margins=(S, 0)), margins=(0, S)), "panel")
         self._several.setFixedWidth(220)
         self._area = scrolled(QWidget())
-        self._hosts = HostTicks(desk)
         self._problem = Banner("Adding problem")
+        self._hosts = HostTicks(desk, self._problem)
+        self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
+        self._progress.setAccessibleName("Downloading")
+        self._download: asyncio.Future[Proposal] | None = None
+        self._stop = button("Stop waiting", lambda: self._download and self._download.cancel())
+        self._without = button("Leave empty variables out", self._leave_out_empty_variables, "link")
         self._status = ElidedLabel(tone="muted")
         self._status.setAccessibleName("To be added")
         self._buttons = (
@@ -64,13 +70,16 @@ class ProposalForm(QWidget):
         column(
             (row(self._several, (self._area, 1), spacing=0), 1),
             self._problem,
+            self._progress,
             hairline(),
             self._hosts,
-            row(*self._buttons, (self._status, 1), margins=(L, S)),
+            row(*self._buttons, self._stop, self._status, self._without, None, margins=(L, S)),
             on=self,
             spacing=0,
         )
         submit_action(self, "Add and start", partial(self.submit, start=True))
+        action(self._without, "Add and start without them", self._submit_without, _WITHOUT)
+        self._without.setToolTip(tip(f"{keys(_WITHOUT)} does that, then adds and starts the server"))
         for event in (desk.library.changed, desk.hosts.changed):
             watch(event, self, self._review)
         self.show_proposals([])
@@ -94,7 +103,7 @@ class ProposalForm(QWidget):
     def take_focus(self) -> None:
         """The first value that is still needed, or the name."""
         if self._card:
-            self._card.first_open().setFocus()
+            self._go_to(self._card.first_open())
 
     def leave_out_shown(self) -> None:
         if self.draft and self.draft.wanted:
@@ -112,8 +121,7 @@ class ProposalForm(QWidget):
         if unready := next((draft for draft in wanted if draft.problems() or draft.name_problem()), None):
             self._show_draft(unready)
             assert self._card
-            field = self._card.insist()
-            QTimer.singleShot(0, field, lambda: self._area.ensureWidgetVisible(field))  # once it is laid out
+            self._go_to(self._card.insist())
             return
         self._begin("Adding…", self._add(wanted, start, plain), partial(self._fail, start))
 
@@ -135,14 +143,30 @@ class ProposalForm(QWidget):
         else:
             super().keyPressEvent(event)
 
+    def _go_to(self, field: QWidget) -> None:
+        field.setFocus()
+        QTimer.singleShot(0, field, lambda: self._area.ensureWidgetVisible(field))  # once it is laid out
+
+    def _leave_out_empty_variables(self) -> None:
+        assert self._card
+        self._buttons[1].setFocus()
+        self._card.leave_out_empty_variables()
+
+    def _submit_without(self) -> None:
+        self._leave_out_empty_variables()
+        self.submit(start=True)
+
     async def _prepare(self, drafts: list[Draft], then: Do) -> None:
         """Download a bundle, or unpack one that is here."""
         shown = self._drafts
         try:
             for draft, way, proposal in [(draft, draft.way, draft.proposal) for draft in drafts]:
-                draft.ways[way] = await asyncio.to_thread(opened, proposal)
+                work = asyncio.wrap_future(in_thread(partial(opened, proposal)))  # a quit must not wait for it
+                self._download = work if draft.to_download else None
+                self._show_status()
+                draft.ways[way] = await work
         finally:
-            self._busy = ""
+            self._busy, self._download = "", None
             if (current := self.draft) in drafts:  # or the user has moved on, and may be typing
                 self._card = None
             self._show_draft(current)
@@ -161,35 +185,14 @@ class ProposalForm(QWidget):
         attempt(work, failed)
 
     async def _add(self, drafts: list[Draft], start: bool, plain: bool) -> None:
-        """All of them or none."""
-        desk, places = self._desk, self._hosts.places()
-        chosen = [(draft, draft.proposal, dict(draft.answers), draft.name) for draft in drafts]
-        servers: dict[str, Server] = {}
-        made: set[str] = set()
+        places = self._hosts.places()
         try:
-            there = desk.servers()
-            for draft, proposal, answers, name in chosen:
-                if twin := await asyncio.to_thread(draft.find_twin, there, desk.dirs):
-                    servers[twin] = there[twin]
-                    continue
-                server = await asyncio.to_thread(finished, proposal, answers, desk.dirs, name=name, plain=plain)
-                made |= references(server) - references(answered(proposal, answers))
-                servers[server.name] = server
-            desk.save_all([server for name, server in servers.items() if server is not there.get(name)])
-        except DeskError:
-            await asyncio.to_thread(forget, made, desk.dirs)
-            raise
+            servers = await save(self._desk, drafts, plain=plain)
         finally:
             self._busy = ""
             self._review()
-        if places:
-            self._changes.make(partial(desk.hosts.plan.register, list(servers.values()), places))
-        self.added.emit((list(servers.values()), start))
-
-    @cached_property
-    def _changes(self) -> Changes:
-        """It speaks in the window's banner, which stays in sight when the new server's page opens."""
-        return Changes(self._desk.hosts, window_banner(self) or self._problem)
+        self._hosts.register(servers, places)
+        self.added.emit((servers, start))
 
     def _fail(self, start: bool, error: DeskError) -> None:
         ways_on = (
@@ -245,8 +248,12 @@ class ProposalForm(QWidget):
         for each in self._buttons:
             each.setVisible(absent == (each is self._buttons[0]))
             each.setEnabled(bool(wanted) and not self._busy)
-        some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else ""
-        self._status.setText(self._busy or some)
+        for part in (self._progress, self._stop):
+            part.setVisible(self._download is not None)
+        needed = len(self.draft.problems()) if self.draft else 0
+        self._without.setVisible(bool(not self._busy and needed and self.draft and self.draft.empty_variables()))
+        some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else needed and f"Needs {count(needed, 'value')}"
+        self._status.setText(self._busy or some or "")
         self._all.setText(words := "Leave all out" if wanted == found else "Include all")
         self._all.setAccessibleName(words)
         self._list.repaint_rows()

@@ -25,7 +25,7 @@ class Details(QWidget):
         self._open_server, self._update = open_server, update
         self._title = ElidedLabel(font="title")
         self._title.setAccessibleName("Title")
-        self._version = ElidedLabel(tone="muted")
+        self._version = label(tone="muted")
         self._version.setAccessibleName("Version")
         self._status = Badge()
         self._status.setAccessibleName("Status")

@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
-from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.errors import DeskError
 from mcp_desk.base.threads import in_thread
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.desk import Desk
@@ -18,6 +17,7 @@ from mcp_desk.registry.entry import Entry
 from mcp_desk.registry.ranking import ranked
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.discover.feed import Feed
+from mcp_desk.ui.discover.installed import Installed
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, search_field
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
@@ -43,12 +43,7 @@ class DiscoverPage(QWidget):
         super().__init__()
         self._desk, self._tell_added = desk, added
         self._feed = self._new_feed()
-        self._added: dict[str, list[Server]] = {}
-        """By an entry's name, the library's servers that came from it."""
-        self._others: list[Server] = []
-        """Those that were added another way."""
-        self._recognised: dict[str, list[Server]] = {}
-        """By the text of an entry that has been in sight, those of the others that run it."""
+        self._installed = Installed(desk)
         self._listed: tuple[object, str] = (None, "")
         """The entries and the words that the list was made from."""
         self._total = 0
@@ -68,12 +63,11 @@ class DiscoverPage(QWidget):
         self._right.turn_to("welcome", lambda: self._welcome)
         action(self, "Refresh the list", self._refresh, "F5")
         words = column(label("Discover", font="title"), self._about, spacing=2)
-        top = row(
-            (words, 1), self._check, icon_button("restart", "Refresh the list", self._refresh), margins=(L, M, S, M)
-        )
+        again = icon_button("restart", "Refresh the list", self._refresh)
+        self._top = frame(row((words, 1), self._check, again, margins=(L, M, M, M)))
         left = frame(column(row(self._filter, margins=S), (self._left, 1), spacing=0))
         body = splitter("discover", (left, 340), (self._right, 550))
-        column(top, hairline(), self._trouble, self._banner, (body, 1), on=self, spacing=0)
+        column(self._top, hairline(), self._trouble, self._banner, (body, 1), on=self, spacing=0)
         memory.arrange(self)
         self.setFocusProxy(self._filter)
         self._soon, self._pause, self._resting = (QTimer(self, singleShot=True, interval=ms) for ms in (150, 350, 40))
@@ -96,11 +90,17 @@ class DiscoverPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._arrive()
+            QTimer.singleShot(0, self, partial(self._offer_search, bool(QApplication.mouseButtons())))
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
             self._pause.stop()
             self._feed.stop()
+
+    def _offer_search(self, clicked: bool) -> None:
+        """Qt would choose Refresh. Arrow keys that pass through the sidebar keep their place there."""
+        if self.isVisible() and (clicked or self._top.isAncestorOf(self.window().focusWidget() or self)):
+            self.focus_filter()
 
     def _new_feed(self) -> Feed:
         feed = Feed(self._desk.registry, self)
@@ -121,27 +121,14 @@ class DiscoverPage(QWidget):
         self._feed.read(even_if_fresh=True)
 
     def _look_at_library(self) -> None:
-        self._added, self._others, self._recognised = {}, [], {}
-        with suppress(FileError):  # the window says what is wrong with the file
-            for server in self._desk.servers().values():
-                if origin := self._feed.registry.origin_of(server):
-                    self._added.setdefault(origin.name, []).append(server)
-                else:
-                    self._others.append(server)
-        self._check.setVisible(bool(self._added))
+        self._installed = Installed(self._desk)
+        self._check.setVisible(bool(self._installed.added))
         self._relist()
         self._say_how_it_stands()
 
-    def _servers_of(self, entry: Entry) -> list[Server]:
-        if self._others and entry.text not in self._recognised:
-            from mcp_desk.registry.recognising import running
-
-            self._recognised[entry.text] = running(entry, self._others)
-        return self._added.get(entry.name, []) + self._recognised.get(entry.text, [])
-
     def _describe(self, entry: Entry) -> Row:
         plain = partial(Row, entry.title, entry.description or entry.name)
-        if servers := self._servers_of(entry):
+        if servers := self._installed.of(entry):
             return plain("Update", "accent") if any(map(self._feed.registry.newer, servers)) else plain("Added", "ok")
         return plain("Deprecated", "warning") if entry.status == "deprecated" else plain(entry.byline(20))
 
@@ -159,7 +146,7 @@ class DiscoverPage(QWidget):
         self._say_how_it_stands()
 
     def _relist(self) -> None:
-        entries, typed, added = self._feed.registry.entries, self._filter.text(), set(self._added)
+        entries, typed, added = self._feed.registry.entries, self._filter.text(), set(self._installed.added)
 
         def work(_: object) -> tuple[list[Entry], int]:
             return ranked(entries.values(), typed, added), sum(each.status != "deleted" for each in entries.values())
@@ -204,7 +191,7 @@ class DiscoverPage(QWidget):
                 self._right.addWidget(self._pane)  # built now, so that the first choice need not wait for it
             return None
         pane = self._right.turn_to("entry", lambda: self._pane)
-        pane.show_entry(entry, self._servers_of(entry), self._feed.registry)
+        pane.show_entry(entry, self._installed.of(entry), self._feed.registry)
         return pane
 
     @cached_property
@@ -232,8 +219,8 @@ class DiscoverPage(QWidget):
     async def _check_for_updates(self) -> None:
         registry = self._feed.registry
         self._banner.say("accent", "Asking the registry…")
-        await asyncio.wrap_future(in_thread(partial(registry.look_up, list(self._added))))
-        servers = [server for group in self._added.values() for server in group]
+        await asyncio.wrap_future(in_thread(partial(registry.look_up, list(self._installed.added))))
+        servers = [server for group in self._installed.added.values() for server in group]
         newer = [server.name for server in servers if registry.newer(server)]
         warnings = {registry.warning_about(origin): None for server in servers if (origin := server.options.origin)}
         said = f"There is a newer version of {listing(newer)}." if newer else "There are no updates."
