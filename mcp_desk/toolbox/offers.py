@@ -79,9 +79,12 @@ def problem_of(error: BaseException, folder: Path, file: str, line: int = 1) -> 
         message = f"The file called sys.exit({error.code!r}) while it was imported."
     elif isinstance(error, ModuleNotFoundError) and error.name and not error.name.startswith("_"):
         message += ". Add its package to requirements.txt or, if it is a file of yours, start its name with _."
-    for name, number in places:
-        if Path(name).is_relative_to(folder) and "site-packages" not in name:
-            file, line = name, number or 1
+    own = [
+        at for at, (name, _) in enumerate(places) if Path(name).is_relative_to(folder) and "site-packages" not in name
+    ]
+    if own:
+        file, line = places[own[-1]][0], places[own[-1]][1] or 1
+        del report.stack[: own[0]]  # the way to the author's code tells them nothing
     report.stack[:] = [frame for frame in report.stack if Path(frame.filename).parent != Path(__file__).parent]
     return Problem(file, line, message, "".join(report.format()))
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import sys
-import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -26,7 +26,7 @@ from mcp_desk.forms.validate import did_you_mean
 from mcp_desk.toolbox import wire
 from mcp_desk.toolbox.context import Context, run
 from mcp_desk.toolbox.hooks import Hooks
-from mcp_desk.toolbox.offers import Offer
+from mcp_desk.toolbox.offers import Offer, Problem, problem_of
 from mcp_desk.toolbox.tools import Result
 
 LONGEST_WAIT = 25.0
@@ -41,6 +41,7 @@ class Server(MCPServer[Any]):
         self.scanned = asyncio.Event()
         self._hooks = hooks
         self._offers: dict[tuple[str, str], Offer] = {}
+        self._crashes: dict[str, tuple[Offer, Problem]] = {}
         self._greeted = False
         self._older_client: ServerSession | None = None
         self._listed = False
@@ -77,6 +78,14 @@ class Server(MCPServer[Any]):
         if "prompt" in kinds:
             await (session.send_prompt_list_changed() if session else self._subscriptions.publish(PromptsListChanged()))
 
+    def crashes(self) -> list[dict[str, Any]]:
+        """Where each tool's last call raised an exception, unless its file has been saved since."""
+        return [
+            {"key": name, "file": crash.file, "line": crash.line}
+            for name, (offer, crash) in self._crashes.items()
+            if offer is self._offers.get(("tool", name))
+        ]
+
     async def list_tools(self) -> list[types.Tool]:
         tools = [tool.listed for tool in self._items("tool")]
         for hook in self._hooks.tool_list:
@@ -92,6 +101,7 @@ class Server(MCPServer[Any]):
         context = Context(  # type: ignore[call-arg]
             request_context=ctx, mcp_server=self, input_params=params, subscriptions=self._subscriptions
         )
+        self._crashes.pop(name, None)
         try:
             for hook in self._hooks.tool_call:
                 await run(hook, name, arguments)
@@ -106,8 +116,12 @@ class Server(MCPServer[Any]):
         except (ToolError, ResourceError) as error:
             message = str(error)
         except Exception as error:
-            print(f"The tool {name} failed.\n{traceback.format_exc()}", end="", file=sys.stderr)
-            message = f"{name} failed with {type(error).__name__}: {error}".removesuffix(": ")
+            crash = problem_of(error, Path(offer.file).parent, offer.file, offer.line)
+            print(f"The tool {name} failed.\n{crash.detail}", end="", file=sys.stderr)
+            message = f"{name} failed with {crash.message}"
+            if crash.file:
+                self._crashes[name] = offer, crash
+                message += f"\nat {Path(crash.file).name}, line {crash.line}"  # no path: the model reads this
         text = encodable(message)
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=True)
 

@@ -155,11 +155,11 @@ class Toolbox:
         server = Server(self.name, self.version, self._instructions, self._hooks)
 
         async def status() -> dict[str, Any]:
-            return self.status()
+            return self.status() | {"crashes": server.crashes()}
 
         async def rescan() -> dict[str, Any]:
             await run(self.rescan)
-            return self.status()
+            return await status()
 
         async def publish() -> None:
             while await self._changed.wait():

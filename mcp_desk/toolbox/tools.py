@@ -55,11 +55,13 @@ def from_function(
         # The SDK drops these in silence, and a misspelt `dry_run` would then get its default.
         _refuse([f"{key}: is not a known key{did_you_mean(key, known)}" for key in arguments if key not in known])
         try:
-            return await made.run(arguments, context, convert_result=True)
+            value = await made.run(arguments, context)
         except ToolError as error:  # the SDK's wrapping, which hides the cause
             cause = error.__cause__ or error
             if isinstance(cause, ValidationError) and not isinstance(error, UnexpectedToolError):
                 _refuse([f"{dotted(each['loc'])}: {each['msg']}" for each in cause.errors()])
+        else:
+            return _converted(value, made.fn_metadata)
         raise cause
 
     listed = types.Tool(
@@ -101,6 +103,19 @@ def from_dict(definition: object, execute: object = None) -> Tool:
         return result
 
     return Tool(listed, call)
+
+
+def _converted(value: object, metadata: FuncMetadata) -> Result:
+    try:
+        return metadata.convert_result(value)
+    except ValidationError as error:
+        # Only types are named: a value could be a secret, and the model reads this.
+        wrong = [
+            f"{dotted(each['loc']) or 'result'}: {each['msg']}"
+            + ("" if each["type"] == "missing" else f" (it is of type {type(each['input']).__name__})")
+            for each in error.errors()[:20]
+        ]
+    raise TypeError("\n".join(["what it returned does not fit its return type.", *wrong]))
 
 
 def _wrong_with(schema: Mapping[str, Any]) -> str:

@@ -164,7 +164,10 @@ def test_nothing_that_a_tool_does_breaks_the_protocol(tmp_path):
     """
     with served(*SERVE, write(tmp_path / "box", {"a.py": source})) as client:
         assert client.text("noisy") == "no input"
-        assert client.text("crash") == "crash failed with KeyError: 'key'"
+        line = next(
+            at for at, text in enumerate((tmp_path / "box/a.py").read_text("utf-8").split("\n"), 1) if "{}[" in text
+        )
+        assert client.text("crash") == f"crash failed with KeyError: 'key'\nat a.py, line {line}"
         assert client.text("refuse") == "Try another."
         assert client.ask("prompts/get", name="refuse")["error"]["message"] == "Try another."
         assert client.ask("resources/read", uri="test://refuse")["error"]["message"] == "Try another."

@@ -19,12 +19,12 @@ from mcp_desk.client.offers import SHELVES, Listing, Offer, Shelf
 from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import folders_of, with_folders
 from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.controls import Do, action, button
+from mcp_desk.ui.kit.controls import Do, action, button, keys, tip
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.toolbox.adding import choose_folder
 from mcp_desk.ui.toolbox.editors import open_in_editor, show_folder
-from mcp_desk.ui.toolbox.problems import Problems
+from mcp_desk.ui.toolbox.problems import EDIT_KEYS, Problems
 from mcp_desk.ui.toolbox.status import Spot, Status, ask
 from mcp_desk.ui.workbench.about import Source
 
@@ -52,6 +52,7 @@ class ToolboxBar(QWidget):
         self._variables = Banner("Missing variables")
         self.notices = frame(column(self._variables, self._problems, spacing=0))
         self._count = button("Load problems", lambda: self._problems.turn_to(0), "link", "warning")
+        self._count.setToolTip(tip(f"Show what failed to load. {keys(EDIT_KEYS)} opens it in the editor."))
         self._menu = QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         self._opener = button("Folders", self._open_menu, "link", "folder")
@@ -133,11 +134,12 @@ class ToolboxBar(QWidget):
 
     def _edit_source(self, key: tuple[str, str], known: Spot) -> None:
         async def at_its_line_now() -> None:
-            """An edit that only moves a tool within its file is not announced."""
+            """Neither a crash nor an edit that only moves a tool within its file is announced."""
             spot = known
             if self._connection and self._connection.state is State.RUNNING:
                 with suppress(DeskError, TimeoutError):
-                    spot = (await asyncio.wait_for(ask(self._connection), _FRESH_LINE_WAIT)).sources.get(key, known)
+                    now = await asyncio.wait_for(ask(self._connection), _FRESH_LINE_WAIT)
+                    spot = (now.sources | now.crashes).get(key, known)
             self._edit(spot)
 
         attempt(at_its_line_now(), self._banner.fail)

@@ -5,8 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton
 
+from mcp_desk.ui.kit.controls import action
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.toolbox.status import Problem, Spot
+
+EDIT_KEYS = "F8"
 
 
 class Problems(Banner):
@@ -14,6 +17,8 @@ class Problems(Banner):
         super().__init__("Load problem")
         self._name_of, self._edit = name_of, edit
         self._problems: tuple[Problem, ...] = ()
+        self._file: Spot | None = None
+        action(self, "Open the problem in the editor", lambda: self._file and edit(self._file), EDIT_KEYS)
 
     def show_problems(self, problems: tuple[Problem, ...]) -> None:
         """Once for each change, so that it stays away if dismissed. A new one comes first: its file was just saved."""
@@ -26,6 +31,7 @@ class Problems(Banner):
     def turn_to(self, at: int) -> None:
         problem, total = self._problems[at], len(self._problems)
         in_file = problem.spot.file.suffix in (".py", ".txt")  # or else it is a folder that cannot be scanned
+        self._file = problem.spot if in_file else None
         choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))] if in_file else []
         if total > 1:
             choices.append((f"Next ({at + 1} of {total:,})", partial(self._next, (at + 1) % total)))

@@ -30,6 +30,8 @@ class Status:
     sources: dict[tuple[str, str], Spot] = field(default_factory=dict)
     """By kind and key."""
     problems: tuple[Problem, ...] = ()
+    crashes: dict[tuple[str, str], Spot] = field(default_factory=dict)
+    """Where a tool's last call raised an exception."""
 
 
 async def ask(connection: Connection, *, rescan: bool = False) -> Status:
@@ -44,6 +46,7 @@ async def ask(connection: Connection, *, rescan: bool = False) -> Status:
         return Status(
             {(each["kind"], each["key"]): _spot(each) for each in reply["sources"] if each["file"]},
             tuple(Problem(_spot(each), text(each["message"]), text(each["detail"])) for each in reply["problems"]),
+            {("tool", each["key"]): _spot(each) for each in reply.get("crashes", ())},
         )
     except (KeyError, TypeError, ValueError):
         raise ServerError(f"{name} did not answer as a toolbox does. Its reply is in the traffic.") from None
