@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QStackedLayout, QWidget
 
@@ -125,12 +125,11 @@ class ContentView(QWidget):
         view = self._chosen if self._chosen in views and not hides else best
         if views != self._views:
             self._views = views
-            self._tabs.blockSignals(True)
-            while self._tabs.count():
-                self._tabs.removeTab(0)
-            for title in views:
-                self._tabs.addTab(title)
-            self._tabs.blockSignals(False)
+            with QSignalBlocker(self._tabs):
+                while self._tabs.count():
+                    self._tabs.removeTab(0)
+                for title in views:
+                    self._tabs.addTab(title)
         self._show(view)
 
     def _choose(self, index: int) -> None:
@@ -140,9 +139,8 @@ class ContentView(QWidget):
 
     def _show(self, view: str) -> None:
         self._view, reading = view, self._reading
-        self._tabs.blockSignals(True)
-        self._tabs.setCurrentIndex(self._views.index(view))
-        self._tabs.blockSignals(False)
+        with QSignalBlocker(self._tabs):
+            self._tabs.setCurrentIndex(self._views.index(view))
         if view == TEXT and not reading.text:
             self._say("info", "The text is empty" if reading.blocks else "The result has no content")
             return

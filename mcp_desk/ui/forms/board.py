@@ -19,9 +19,11 @@ class Board(QObject):
     edited = Signal()
     built = Signal()
 
-    def __init__(self, area: QScrollArea, suggestions: Suggestions | None) -> None:
+    def __init__(self, area: QScrollArea, suggestions: Suggestions | None, mask: Callable[[str], str]) -> None:
         super().__init__(area)
         self.suggestions = suggestions
+        self.mask = mask
+        """For the schema's words and hints, which can repeat a secret that the server was given."""
         self.touched: set[Entry] = set()
         self.rows_built = 0
         self._area = area

@@ -1,5 +1,7 @@
 """The controls for single values. Each writes to its entry, and then calls `edited`."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
@@ -15,11 +17,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mcp_desk.base import exact_json
+from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import one_line
 from mcp_desk.forms.entries import Entry
 from mcp_desk.forms.fields import Field
 from mcp_desk.forms.formats import FORMATS
 from mcp_desk.forms.values import brief, identity
+from mcp_desk.traffic.redact import MASK
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Do, caption, line_field
@@ -28,14 +33,20 @@ _MOST_TICK_BOXES = 30
 _MANY_CHOICES = 50
 
 
-def unset_hint(field: Field) -> str:
+def unset_hint(field: Field, mask: Callable[[str], str]) -> str:
     """What an empty control says: that nothing is sent, and what the server will then assume."""
+
+    def shown(value: Json, words: str) -> str:
+        """Judged whole, since `words` may hold only the start of a secret."""
+        text = exact_json.dumps(value)
+        return words if mask(text) == text else MASK
+
     schema = field.schema
     if (default := schema.get("default")) is not None:
         index = field.choice_index(default)
-        return f"Not set · default: {brief(default) if index is None else field.choices[index].label}"
-    if schema.get("examples"):
-        return f"Not set · like {brief(schema['examples'][0])}"
+        return f"Not set · default: {shown(default, brief(default) if index is None else field.choices[index].label)}"
+    if examples := schema.get("examples"):
+        return f"Not set · like {shown(examples[0], brief(examples[0]))}"
     if known := FORMATS.get(schema.get("format", "")):
         return f"Not set · like {known.example}"
     if field.kind == "json":
@@ -43,9 +54,9 @@ def unset_hint(field: Field) -> str:
     return f"Not set · matching {one_line(schema['pattern'], 80)}" if "pattern" in schema else "Not set"
 
 
-def editor(entry: Entry, name: str, edited: Do, *, one_line: bool) -> QWidget:
+def editor(entry: Entry, name: str, hint: str, edited: Do, *, one_line: bool) -> QWidget:
     if entry.shape.kind == "choice":
-        return _choice_box(entry, name, edited)
+        return _choice_box(entry, name, hint, edited)
     box: QLineEdit | TextBox
 
     def typed() -> None:
@@ -108,9 +119,9 @@ class Picker(QComboBox):
             super().keyPressEvent(event)
 
 
-def _choice_box(entry: Entry, name: str, edited: Do) -> Picker:
+def _choice_box(entry: Entry, name: str, hint: str, edited: Do) -> Picker:
     shape = entry.shape
-    labels = [unset_hint(shape), *(choice.label for choice in shape.choices), *["null"] * entry.field.nullable]
+    labels = [hint, *(choice.label for choice in shape.choices), *["null"] * entry.field.nullable]
     chosen = None if entry.state == "unset" else shape.choice_index(entry.choice)
     box = Picker(
         name, labels, len(labels) - 1 if entry.is_null else 0 if chosen is None else chosen + 1, first_is_hint=True

@@ -1,18 +1,19 @@
 """A form for any JSON Schema, with the same value as JSON behind a switch."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QSignalBlocker, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.forms.entries import Entry, Faults, json_text
 from mcp_desk.forms.fields import Field
-from mcp_desk.forms.validate import REQUIRED, Problem, problems
+from mcp_desk.forms.validate import Problem, problems
 from mcp_desk.forms.values import read_json
 from mcp_desk.ui.forms.board import Board, discard
+from mcp_desk.ui.forms.complaints import Placed, by_row, placed, told
 from mcp_desk.ui.forms.row import MENU_KEYS, Row
 from mcp_desk.ui.forms.suggestions import Complete, Suggestions
 from mcp_desk.ui.forms.text_box import TextBox
@@ -25,7 +26,6 @@ _PAUSE_MS = 250
 # Checking happens on the window's thread. Only a value of many thousands of parts needs longer.
 _SECONDS_WHILE_TYPING = 0.04
 _SECONDS_ON_REQUEST = 0.08
-_MOST_LINES = 4
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,14 @@ class Draft:
 class SchemaForm(QWidget):
     changed = Signal()
 
-    def __init__(self, schema: Json, draft: Draft | None = None, *, complete: Complete | None = None) -> None:
+    def __init__(
+        self,
+        schema: Json,
+        draft: Draft | None = None,
+        *,
+        complete: Complete | None = None,
+        mask: Callable[[str], str] = str,
+    ) -> None:
         super().__init__()
         self._schema = schema
         self._field = Field.of_arguments(schema)
@@ -49,7 +56,7 @@ class SchemaForm(QWidget):
         self._editor: TextBox | None = None
         self._in_json = self._json_edited = self._checked = False
         self._undo: Draft | None = None
-        self._found: list[tuple[list[Entry], Problem]] = []
+        self._found: Placed = []
 
         self._modes = tabs("Edit as", "Form", "JSON")
         self._modes.setTabVisible(0, self._field.kind != "json")
@@ -65,7 +72,7 @@ class SchemaForm(QWidget):
         suggestions = Suggestions(self, complete) if complete else None
         if suggestions:
             self._area.verticalScrollBar().valueChanged.connect(suggestions.hide)
-        self._board = Board(self._area, suggestions)
+        self._board = Board(self._area, suggestions, mask)
         self._board.edited.connect(self._edited)
         self._board.built.connect(self._dress_rows)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -154,9 +161,8 @@ class SchemaForm(QWidget):
 
     def _set_mode(self, *, in_json: bool) -> None:
         self._in_json, self._json_edited = in_json, False
-        self._modes.blockSignals(True)
-        self._modes.setCurrentIndex(in_json)
-        self._modes.blockSignals(False)
+        with QSignalBlocker(self._modes):
+            self._modes.setCurrentIndex(in_json)
         self._area.setHidden(in_json)
         if self._editor:
             self._json_page.setVisible(in_json)
@@ -168,9 +174,8 @@ class SchemaForm(QWidget):
         else:
             value, faults = self._read()
             if faults and self._json_edited:  # the form could not show it, so stay with the text
-                self._modes.blockSignals(True)
-                self._modes.setCurrentIndex(1)
-                self._modes.blockSignals(False)
+                with QSignalBlocker(self._modes):
+                    self._modes.setCurrentIndex(1)
                 self._validate(0)
                 return
             if self._json_edited:
@@ -207,6 +212,7 @@ class SchemaForm(QWidget):
         self._undo = draft
         self._clear.setText("Undo" if draft else "Clear")
         self._clear.setAccessibleName(self._clear.text())
+        self._clear.show()
 
     def _fill_example(self) -> None:
         from mcp_desk.forms.example import example
@@ -227,14 +233,12 @@ class SchemaForm(QWidget):
         for each in list(self._root.rows()) if self._root else ():
             each.follow_rules()
         value, faults = self._read()
-        broken = {problem.path for _, problem in faults}
-        judged = [] if () in broken else problems(self._schema, value, seconds=seconds)
+        unreadable = any(not problem.path for _, problem in faults)
+        judged = [] if unreadable else problems(self._schema, value, seconds=seconds)
         if self._in_json:
             self._found = [([], each) for each in (*(problem for _, problem in faults), *judged)]
         else:
-            self._found = [([*self._entry.trail(problem.path)[:-1], entry], problem) for entry, problem in faults]
-            self._found += [(self._entry.trail(each.path), each) for each in judged if each.path not in broken]
-            self._found.sort(key=lambda found: [a.parts.index(b) for a, b in pairwise(found[0])])
+            self._found = placed(self._entry, faults, judged)
         self._show_problems()
 
     def _dress_rows(self) -> None:
@@ -242,26 +246,19 @@ class SchemaForm(QWidget):
         field = self._field
         bare = field.kind == "object" and not (field.keys or field.takes_extra_keys or field.has_rules)
         self._nothing.setVisible(bare and not self._entry.sent_parts())
-        self._fill.setEnabled(not bare and field.kind != "json")
+        self._fill.setVisible(not bare and field.kind != "json")
+        self._clear.setVisible(self._nothing.isHidden() or self._in_json or self._undo is not None)
         self._show_problems()
 
     def _show_problems(self) -> None:
         if self._editor and self._in_json:
-            lines = [str(each) if each.path else _capital(each.message) for _, each in self._found]
-            self._json_note.setText(_some(lines))
-            self._json_note.setVisible(bool(lines))
-            theme.set_role(self._editor, "invalid" if lines else "")
+            self._json_note.setText(told([problem for _, problem in self._found]))
+            self._json_note.setVisible(bool(self._found))
+            theme.set_role(self._editor, "invalid" if self._found else "")
         rows = {each.entry: each for each in self._root.rows()} if self._root else {}
-        messages: dict[Entry, list[str]] = {}
-        for trail, problem in self._found:
-            # What is folded away or on another page is told at the nearest row above it.
-            shown = [entry for entry in trail if entry in rows]
-            missing = problem.message == REQUIRED or (not problem.path and problem.message.startswith("needs"))
-            if shown and (self._checked or not missing or (problem.path and trail[-1] in self._board.touched)):
-                rest = Problem(problem.path[trail.index(shown[-1]) :], problem.message)
-                messages.setdefault(shown[-1], []).append(str(rest) if rest.path else _capital(rest.message))
+        messages = by_row(self._found, rows, self._board.touched, checked=self._checked)
         for entry, each in rows.items():
-            each.show_problem(_some(messages.get(entry, [])))
+            each.show_problem(messages.get(entry, ""))
 
     def _go_to(self, trail: list[Entry]) -> None:
         if self._editor and self._in_json:
@@ -289,13 +286,3 @@ class SchemaForm(QWidget):
             if each.place and each.place.entry.shape.kind == "array":
                 each.place.move_part(each.entry, by)
                 return
-
-
-def _capital(message: str) -> str:
-    message = message.removeprefix("is ")
-    return message[:1].upper() + message[1:]
-
-
-def _some(lines: list[str]) -> str:
-    more = len(lines) - _MOST_LINES
-    return "\n".join([*lines[:_MOST_LINES], f"and {more:,} more"] if more > 1 else lines)

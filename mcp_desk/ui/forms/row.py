@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QMouseEvent, QPaintEvent
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtWidgets import QBoxLayout, QLabel, QLineEdit, QMenu, QToolButton, QWidget
 
-from mcp_desk.base.wording import count, one_line, printable
+from mcp_desk.base.wording import one_line
 from mcp_desk.forms.entries import Entry
 from mcp_desk.forms.formats import FORMATS
 from mcp_desk.ui.forms.board import Board, discard
 from mcp_desk.ui.forms.commands import path_commands, value_commands
 from mcp_desk.ui.forms.editors import Picker, editor, suits_tick_boxes, tick_boxes, unset_hint
+from mcp_desk.ui.forms.heading import Description, branch_picker, small_button, state_of, title_of
 from mcp_desk.ui.forms.parts import Parts
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import Badge, Do, ElidedLabel, icon_button, keys, label, line_field, tip
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, keys, label, line_field, tip
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Choice
-from mcp_desk.ui.kit.theme import XL, XS, Tone
+from mcp_desk.ui.kit.theme import XL, XS
 
 MENU_KEYS = "Alt+Return"
 
@@ -71,9 +71,7 @@ class Row(QWidget):
                 ElidedLabel(f"{self.name.rpartition('.')[2]} {one_line(field.title)}".strip(), "muted")
             )
         else:
-            # Generators make up a title from each name; only one that says something else is worth showing.
-            telling = _letters(field.title) not in ("", _letters(entry.key), _letters(field.schema.get("\0name", "")))
-            title = ElidedLabel(one_line(field.title if telling else entry.key), font="strong")
+            title = ElidedLabel(one_line(self._board.mask(title_of(entry))), font="strong")
             title.setToolTip(tip(self.name))
             self._head.addWidget(title)
             if entry.key in place.entry.shape.required:
@@ -83,23 +81,17 @@ class Row(QWidget):
         if field.branches:
             self._head.addWidget(self._build_picker(), 3 if self._removable else 20)
         if self._removable:
-            self._remove = _small_button("close", "Remove", lambda: place.remove(entry))
+            self._remove = small_button("close", "Remove", lambda: place.remove(entry))
             self._head.addWidget(self._remove)
-        self._more = _small_button("more", "Options", self.open_menu)
+        self._more = small_button("more", "Options", self.open_menu)
         self._more.setToolTip(tip(f"Unset, null, empty and more ({keys(MENU_KEYS)})"))
         self._head.addWidget(self._more)
         if field.description.strip() and not self._removable:
             indent = XL if field.kind in ("object", "array") else 0  # past the folding arrow
-            self._column.addLayout(row(_Description(field.description), margins=(indent, 0, 0, 0)))
+            self._column.addLayout(row(Description(self._board.mask(field.description)), margins=(indent, 0, 0, 0)))
 
     def _build_picker(self) -> Picker:
-        labels = [branch.label for branch in self.entry.field.branches]
-        labels = [f"{text} ({at + 1})" if labels.count(text) > 1 else text for at, text in enumerate(labels)]
-        self._picker = Picker("Type", labels, self.entry.branch)
-        if self.place:
-            widest = min(max(map(self.fontMetrics().horizontalAdvance, labels)) + 44, 170)
-            self._picker.setMaximumWidth(widest)
-            self._picker.setMinimumWidth(min(widest, 76))  # in a narrow pane it gives way to the field's name
+        self._picker = branch_picker(self.entry, narrow=self.place is not None)
         self._picker.currentIndexChanged.connect(self._pick_branch)
         self._picker.activated.connect(self._affirm_branch)
         return self._picker
@@ -120,11 +112,12 @@ class Row(QWidget):
             suggestions = self._board.suggestions if self.place and not self.place.name else None
             in_list = self.place and self.place.entry.shape.kind == "array"
             short = bool(paths or self._removable or in_list or entry.shape.schema.keys() & {"format", "pattern"})
-            self._control = editor(entry, self.name, self.edited, one_line=short and entry.shape.kind == "string")
-            self._control.setAccessibleDescription(entry.field.description)
+            hint = unset_hint(entry.shape, self._board.mask)
+            self._control = editor(entry, self.name, hint, self.edited, one_line=short and entry.shape.kind == "string")
+            self._control.setAccessibleDescription(self._board.mask(entry.field.description))
             self._put(self._beside if inline else self._below, self._control, stretch=1)
             if paths:
-                browse = _small_button("folder", f"Browse for {self.name}", lambda: self._offer(paths, browse))
+                browse = small_button("folder", f"Browse for {self.name}", lambda: self._offer(paths, browse))
                 self._put(self._beside if inline else self._below, browse)
             if suggestions and isinstance(self._control, TextBox) and entry.shape.kind == "string":
                 suggestions.serve(self._control)
@@ -137,9 +130,8 @@ class Row(QWidget):
             self._head.setStretchFactor(self._beside, 3 if inline else 0)
         if self._picker:
             self._picker.setAccessibleName(f"Type of {self.name or 'arguments'}")
-            self._picker.blockSignals(True)
-            self._picker.setCurrentIndex(entry.branch)
-            self._picker.blockSignals(False)
+            with QSignalBlocker(self._picker):
+                self._picker.setCurrentIndex(entry.branch)
         self._show_state()
 
     def _fill_container(self) -> None:
@@ -147,7 +139,7 @@ class Row(QWidget):
         if self.place:
             if entry.expanded is None:
                 entry.expanded = _starts_unfolded(entry) and self._board.rows_built < _MOST_ROWS_UNFOLDED
-            self._fold = _small_button("chevron-down", self.name, lambda: self.unfold(not entry.expanded))
+            self._fold = small_button("chevron-down", self.name, lambda: self.unfold(not entry.expanded))
             self._fold.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._fold.setToolTip("")
             self._fold.setIcon(icon("chevron-down" if entry.expanded else "chevron-right"))
@@ -167,20 +159,13 @@ class Row(QWidget):
             piece.show()  # now, so that it can take the focus
 
     def _show_state(self) -> None:
-        """Tell not set, null and empty apart."""
+        if not (self.place or self._control):
+            return
         entry = self.entry
-        sent = entry.present or entry.state == "implied"
-        word = "null" if entry.is_null and entry.shape.kind != "choice" else ""
-        tone: Tone = "accent"
-        if entry.shape.kind in ("object", "array") and not word and self.place:
-            size = len(entry.read([])) if sent else 0
-            if size and (entry.shape.kind == "array" or not entry.expanded):
-                word, tone = count(size, "item" if entry.shape.kind == "array" else "key"), "muted"
-            elif not size:
-                word, tone = ("empty", "accent") if sent else ("not set", "muted")
-        elif entry.shape.kind == "string" and sent and not word and not entry.text:
-            word = "empty"
-        hint = {"null": "null is sent", "empty": "An empty string is sent"}.get(word) or unset_hint(entry.own_shape)
+        word, tone = state_of(entry)
+        hint = {"null": "null is sent", "empty": "An empty string is sent"}.get(word) or unset_hint(
+            entry.own_shape, self._board.mask
+        )
         if isinstance(self._control, TextBox):
             self._control.set_hint(hint)
         elif isinstance(self._control, QLineEdit):
@@ -308,34 +293,6 @@ class Row(QWidget):
         self.edited()
 
 
-class _Description(ElidedLabel):
-    """One line; a click shows the rest."""
-
-    def __init__(self, text: str) -> None:
-        super().__init__(one_line(text, 300), "muted", "small")
-        self._whole = printable(text.strip()[:5000])
-        self.setToolTip(tip(self._whole))
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.setWordWrap(not self.wordWrap())
-        self.setText(self._whole if self.wordWrap() else one_line(self._whole, 300))
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        (QLabel if self.wordWrap() else ElidedLabel).paintEvent(self, event)
-
-
 def _starts_unfolded(entry: Entry) -> bool:
     size = len(entry.shape.keys) + entry.shape.positions
     return entry.present or entry.state == "implied" or not size or (entry.field.depth == 1 and size <= 6)
-
-
-def _small_button(glyph: str, name: str, do: Do) -> QToolButton:
-    """Tab passes it by, to go from input to input; the keyboard has the same commands in the row's menu."""
-    small = icon_button(glyph, name, do)
-    small.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    small.setFixedSize(20, 20)
-    return small
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).lower()

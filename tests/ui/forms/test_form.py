@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QWidget
 
 from mcp_desk.base.errors import ServerError, UsageError
+from mcp_desk.traffic.redact import Redactor
 from mcp_desk.ui.kit.controls import action
 from tests.forms.samples import CAT, DOG, INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
 from tests.support import find
@@ -526,3 +527,15 @@ def test_enter_adds_no_line_to_a_position_of_a_tuple(show):
     enter(form, "t.0", "a")
     QTest.keyClick(find(form, "t.0"), Key.Key_Return)
     assert form.value() == {"t": ["a"]}
+
+
+def test_a_secret_that_the_schema_repeats_is_masked_in_its_words_and_hints(show):
+    secret = "hunter2-" + "0123456789" * 10
+    fields = {
+        "url": {"type": "string", "default": f"db://{secret}", "description": f"By default {secret}"},
+        "key": {"type": "string", "examples": [secret]},
+    }
+    form = show({"type": "object", "properties": fields}, mask=Redactor([secret]).text)
+    assert find(form, "url").placeholderText() == "Not set · default: [masked]"
+    assert find(form, "key").placeholderText() == "Not set · like [masked]"
+    assert not [each for each in form.findChildren(QLabel) if "hunter2" in each.text() + each.toolTip()]
