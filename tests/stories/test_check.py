@@ -5,7 +5,7 @@ import sys
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 from mcp_desk.toolbox.command import toolbox_server
 from tests.stories.test_main_job import entries, write
@@ -59,6 +59,12 @@ def test_the_title_counts_errors_and_a_finding_leads_to_the_form(person, lists):
     assert person.unnamed_controls() == []
     person.picks("Tools concerned", "broken")
     assert person.finds("Tools").currentIndex().data() == "broken"
+    person.reads("Check error", "this tool")
+    person.picks("Tools", "search")
+    assert not [each for each in person.window.findChildren(QLabel) if each.isVisible() and "this tool" in each.text()]
+    person.picks("Tools", "broken")
+    person.clicks("Details")
+    person.reads("Check status", "1 error")
 
     lists(SEARCH)
     person.waits(lambda: title(person) == "Check · changed")

@@ -39,8 +39,8 @@ class Report:
     """Why there are no changes."""
 
     @property
-    def errors(self) -> int:
-        return sum(finding.severity == "error" for finding in self.findings)
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
 
 
 class Checker(QObject):

@@ -1,4 +1,4 @@
-"""What the rest of a server's page shows of its check: a mark on the tab, and a notice about changed descriptions."""
+"""What the rest of a server's page shows of its check: marks on the tab and on tools, and a notice of changes."""
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QIcon
@@ -12,6 +12,7 @@ from mcp_desk.ui.check.checker import Checker
 from mcp_desk.ui.kit.controls import Do, tip
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.workbench.workbench import Workbench
 
 
 class CheckMark(QObject):
@@ -29,17 +30,20 @@ class CheckMark(QObject):
 
     def _show(self) -> None:
         report = self.checker.report
-        errors, changes = (report.errors, report.changes) if report else (0, ())
+        errors, changes = (report.errors, report.changes) if report else ([], ())
+        for workbench in self._tabs.window().findChildren(Workbench):
+            if workbench.shelf == "tools":
+                workbench.show_errors(errors, lambda: self._tabs.setCurrentIndex(self._index))
         # A toolbox's changes are the user's own edits. They are listed under Changes, and are no news.
         news = changes if report and not folders_of(report.server, self._desk.dirs) else ()
         reworded = [change for change in news if change.description_changed]
         if errors:
-            title, glyph = f"Check  {errors:,}", icon("error", "error")
+            title, glyph = f"Check  {len(errors):,}", icon("error", "error")
         elif news:
             title, glyph = "Check · changed", icon("differs", "warning" if reworded else "muted")
         else:
             title, glyph = "Check", QIcon()
-        about = (errors and count(errors, "error"), changes and f"{count(len(changes), 'tool')} changed")
+        about = (errors and count(len(errors), "error"), changes and f"{count(len(changes), 'tool')} changed")
         if self._tabs.tabText(self._index) != title:
             self._tabs.setTabText(self._index, title)
         if self._tabs.tabIcon(self._index).cacheKey() != glyph.cacheKey():

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.wording import count, one_line
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.desk import Desk
-from mcp_desk.doctor.finding import tally
 from mcp_desk.ui.check.changes import ChangesView
 from mcp_desk.ui.check.checker import Checker, Report
 from mcp_desk.ui.check.cost import CostView
@@ -82,7 +81,11 @@ class CheckTab(QWidget):
         tools, findings, changes = (report.tools, report.findings, report.changes) if report else ((), (), ())
         for title, listed in (("Findings", findings), ("Changes", changes)):
             self._tabs.setTabText(VIEWS.index(title), f"{title}  {len(listed):,}" if listed else title)
-        facts = (count(len(tools), "tool") if report else "", tally(findings))
+        facts = (
+            (count(len(tools), "tool"), count(len(report.errors), "error") if report.errors else "no errors")
+            if report
+            else ()
+        )
         self._status.setText("  ·  ".join(filter(None, (*facts, "Checking…" if self._checker.busy else ""))))
         self._copy.setEnabled(bool(tools))
         self._say_source(report)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.client.offers import Listing, Offer, Shelf
-from mcp_desk.ui.kit.controls import action, icon_button, label, search_field
+from mcp_desk.ui.kit.controls import action, icon_button, label, search_field, tip
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.search import matching
@@ -29,6 +29,7 @@ class OfferList(QWidget):
         self._indexing.timeout.connect(self._index)
         self._current: Offer | None = None
         self._hidden: frozenset[str] = frozenset()
+        self._faulty: frozenset[str] = frozenset()
         self._unlisted: Offer | None = None
         self._filter = search_field(f"Filter {shelf}")
         self._rows: RowList[Offer] = RowList(shelf.capitalize(), self._describe)
@@ -36,6 +37,7 @@ class OfferList(QWidget):
         self._note = label("", "muted", "small", wrap=True)
         self._note.setContentsMargins(L - 2, XS, S, XS)
         self.refresh = icon_button("restart", f"Refresh {shelf}", self.refresh_asked.emit)
+        self.refresh.setToolTip(tip(f"Refresh {shelf} (F5)"))
         action(self, "Refresh", self.refresh.click, "F5")
         bar = row((self._filter, 1), self.refresh, margins=(S, S, XS, XS), spacing=2)
         column(bar, self._note, (self._rows, 1), on=self, spacing=0)
@@ -62,6 +64,10 @@ class OfferList(QWidget):
             self._hidden = hidden
             self._rows.repaint_rows()
 
+    def mark_faulty(self, names: Iterable[str]) -> None:
+        self._faulty = frozenset(names)
+        self._rows.repaint_rows()
+
     def clear_filter(self) -> None:
         self._filter.clear()
 
@@ -75,6 +81,8 @@ class OfferList(QWidget):
             return Row(offer.name, "Not in the server's list")
         if offer.flaw:
             return Row(offer.name, summary, "flawed", "warning")
+        if offer.key in self._faulty:
+            return Row(offer.name, summary, "error", "error")
         return Row(offer.name, summary, "template" if offer.kind == "template" else "")
 
     def _index(self) -> None:

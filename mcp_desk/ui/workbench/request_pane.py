@@ -7,6 +7,8 @@ from functools import partial
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from mcp_desk.base import exact_json
+from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing, one_line
@@ -14,23 +16,24 @@ from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.traffic.redact import MASK
 from mcp_desk.ui.forms.form import Draft, SchemaForm
-from mcp_desk.ui.kit.controls import ElidedLabel, action, button, keys
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, keys, tip
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.workbench.about import About
 
 _Key = tuple[str, str, str]
+_COPY_KEYS = "Ctrl+Shift+C"
 
 
 class RequestPane(QWidget):
     sent = Signal(object)
     """Carries the arguments."""
 
-    def __init__(self, verb: str) -> None:
+    def __init__(self, verb: str, system: System) -> None:
         super().__init__()
         self.setMinimumWidth(260)
-        self._verb = verb
+        self._verb, self._system = verb, system
         self.about = About()
         self.banner = Banner("Form notice")
         self._slot = column()
@@ -46,7 +49,10 @@ class RequestPane(QWidget):
         action(self.banner, "Dismiss", self.banner.hide, "Escape", local=True)
         self._send = button(verb, self.send, "accent", "play")
         self._hint = ElidedLabel(tone="muted", font="small")
-        self.extras = row()
+        copy = icon_button("terminal", "Copy as command", self._copy_form)
+        copy.setToolTip(tip(f"Copy as command ({keys(_COPY_KEYS)})"))
+        action(self, "Copy as command", self._copy_form, _COPY_KEYS)
+        self.extras = row(copy)
         """For more buttons beside the main one."""
         footer = row(self._send, (self._hint, 1), self.extras, margins=(M, S))
         column(self.about, (self._slot, 1), self.banner, hairline(), footer, on=self, spacing=0)
@@ -56,6 +62,8 @@ class RequestPane(QWidget):
 
         `doubt` is a reason to ask before each call, if there is one, and its detail.
         """
+        if self._doubt[0] and not doubt[0]:
+            self.banner.hide()
         self._doubt = doubt
         self._hint.setText(keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server"))
         key = (connection.server.name, offer.kind, offer.key)
@@ -74,7 +82,7 @@ class RequestPane(QWidget):
         if not connection.catalog.listing("tools").live and MASK in repr(offer.schema):
             self._masked.add(key)
         complete = None if offer.kind == "tool" else self._complete
-        self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete)
+        self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete, mask=connection.redactor.text)
         self._form.changed.connect(self.banner.hide)
         self._slot.addWidget(self._form)
         self._form.show()
@@ -149,6 +157,21 @@ class RequestPane(QWidget):
         else:
             self.banner.hide()
             go()
+
+    def copy_as_command(self, arguments: JsonObject) -> None:
+        from mcp_desk.client.repeating import as_command, without_passwords
+
+        connection, system = self._connection, self._system
+        QApplication.clipboard().setText(as_command(connection.server.name, self._offer, arguments, system))
+        sent = exact_json.dumps([self._offer.key, arguments])
+        if connection.redactor.text(sent) != sent or any(without_passwords(self._offer, arguments)[1]):
+            self.banner.say("warning", "Copied the command. It holds a secret, so mind where you paste it.")
+        else:
+            self.banner.say("ok", f"Copied the command{' for PowerShell' if system == 'windows' else ''}.")
+
+    def _copy_form(self) -> None:
+        if self._offer.key and (arguments := self.arguments()) is not None:
+            self.copy_as_command(arguments)
 
     def _holds_mask(self, arguments: JsonObject) -> bool:
         if self._key not in self._masked:

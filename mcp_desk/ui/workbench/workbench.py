@@ -2,17 +2,15 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QWidget
 
-from mcp_desk.base import exact_json
-from mcp_desk.base.errors import DeskError, FileError
+from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.calls import Call
@@ -20,24 +18,23 @@ from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.offers import Listing, Offer, Shelf
 from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import Do, action, icon_button, submit_action
+from mcp_desk.ui.kit.controls import Do, submit_action
 from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.workbench.offer_list import OfferList
+from mcp_desk.ui.workbench.replays import Replays
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
 from mcp_desk.ui.workbench.subscription import Subscription
 from mcp_desk.ui.workbench.words import WORDS
 
 if TYPE_CHECKING:
+    from mcp_desk.doctor.finding import Finding
     from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.toolbox.bar import ToolboxBar
-
-_LARGEST_FORM = 1_000_000
-"""Bytes of a recorded request."""
 
 
 class Workbench(QWidget):
@@ -45,6 +42,7 @@ class Workbench(QWidget):
 
     _connection: Connection
     _offer: Offer
+    _review: Do
     toolbox: "ToolboxBar | None" = None
 
     def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
@@ -58,18 +56,18 @@ class Workbench(QWidget):
         """For each server, the last that was opened from the traffic or from a test."""
         self._unlisted: Offer | None = None
         """That of this server, unless it lists its own."""
-        self._due: RecordedCall | None = None
-        """A replay that waits for the server's list."""
+        self._listed = False
+        """Whether the server lists the chosen one."""
+        self._errors: dict[str, str] = {}
         self._list = OfferList(shelf)
-        self._request = RequestPane(self._words.verb)
+        self._request = RequestPane(self._words.verb, desk.dirs.system)
         self._result = Results(desk, self._words)
+        self._replays = Replays(desk, shelf, self._request, self._result, start)
         self._subscription = Subscription(self._result.read_again) if shelf == "resources" else None
         if self._subscription:
-            self._request.extras.addWidget(self._subscription)
+            self._request.extras.insertWidget(0, self._subscription)
             self._subscription.failed.connect(self._subscription_failed)
             self._result.moved.connect(self._show_subscription)
-        self._request.extras.addWidget(icon_button("terminal", "Copy as command", self._copy_form))
-        action(self._request, "Copy as command", self._copy_form, "Ctrl+Shift+C")
         self._panes = splitter(shelf, (self._list, 220), (self._request, 390), (self._result, 420), fixed_first=True)
         self._pages = Pages()
         self._pages.turn_to("panes", lambda: self._panes)
@@ -80,9 +78,9 @@ class Workbench(QWidget):
         self._list.refresh_asked.connect(self._refresh)
         self._request.sent.connect(self._result.send)
         self._result.rerun.connect(partial(self._reuse, use=self._run_again))
-        self._result.copied.connect(partial(self._reuse, use=self._copy))
+        self._result.copied.connect(partial(self._reuse, use=self._request.copy_as_command))
         self._result.edited.connect(partial(self._reuse, use=None))
-        self._result.replay_asked.connect(self._replay)
+        self._result.replay_asked.connect(self._replays.replay)
         self._result.test_asked.connect(lambda call: attempt(self._save_test(call), self._request.banner.fail))
         watch(desk.renamed, self, self._rename_server)
         submit_action(self._request, self._words.verb, self._request.send)
@@ -92,9 +90,10 @@ class Workbench(QWidget):
     def show_connection(self, connection: Connection, command: str) -> None:
         if getattr(self, "_connection", connection).server.name != connection.server.name:
             self._list.clear_filter()
-            self._due = None
+            self._listing = self._replays.due = None
         self._connection, self._command = connection, command
-        listing = connection.catalog.listing(self.shelf)
+        self._replays.follow(connection, command)
+        before, listing = self._listing, connection.catalog.listing(self.shelf)
         unlisted = self._from_traffic.get(connection.server.name)
         if unlisted and any((offer.kind, offer.key) == (unlisted.kind, unlisted.key) for offer in listing.offers):
             unlisted = None
@@ -112,29 +111,34 @@ class Workbench(QWidget):
             self._listing, self._unlisted = listing, unlisted
             self._list.show_listing(listing, unlisted)
         self._list.mark_hidden(connection.server.options.hidden_tools)
-        wanted = self._memory.recall(self._place())
-        self._show_offer(next((offer for offer in offers if not wanted or _digest(offer) == wanted), offers[0]))
+        was_listed = self._listed
+        self._show_offer(self._to_show(offers, before))
+        if before and was_listed and self._offer not in offers and (gone := self._gone()):
+            self._request.banner.say("muted", gone)
         if listing.live:
             self._warming.start()
-        if (due := self._due) and (listing.live or not connection.active):
-            self._due = None
-            self._request.banner.hide()
-            if listing.live and due is self._result.runs.recorded:
-                self._replay(due)
+        self._replays.send_due()
 
     def open_recorded(self, call: "RecordedCall", *, replay: bool) -> None:
         """Its arguments go in the form and its result beside them. Only a replay starts or sends anything."""
         self._open(call.offer)
         self._result.show_recorded(call)
-        if self._fill_recorded(call) and not call.masked and (gone := self._gone()):
+        if self._replays.fill(call) and not call.masked and (gone := self._gone()):
             self._request.banner.say("warning", gone)
         if replay and not call.masked:
-            self._replay(call)
+            self._replays.replay(call)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if self._due and not event.spontaneous():  # or it would be sent whenever the user came back
-            self._due = None
-            self._request.banner.say("muted", "You left while the server started, so the call was not replayed.")
+        if not event.spontaneous():
+            self._replays.leave()
+
+    def show_errors(self, errors: "Sequence[Finding]", review: Do) -> None:
+        """Check's, each with the tools that it is about."""
+        self._errors = {tool: finding.problem for finding in reversed(errors) for tool in finding.tools}
+        self._review = review
+        self._list.mark_faulty(self._errors)
+        if self._listing:
+            self._show_error()
 
     def choose(self, offer: Offer) -> None:
         self._list.clear_filter()
@@ -147,79 +151,54 @@ class Workbench(QWidget):
         self._request.focus_form() if arguments is None else self._request.fill(arguments, masked=False)
 
     def _open(self, offer: Offer) -> None:
-        self._due = None
+        self._replays.due = None
         self._from_traffic[self._connection.server.name] = offer
         self._memory.keep(self._place(), _digest(offer))
         self._list.clear_filter()
         self.show_connection(self._connection, self._command)
 
-    def _fill_recorded(self, call: "RecordedCall") -> bool:
-        fits = call.size <= _LARGEST_FORM
-        self._request.fill(call.arguments if fits else {}, masked=call.masked)
-        if not fits:
-            rest = "A secret is masked in them, so they cannot be replayed." if call.masked else "Replay sends them."
-            self._request.banner.say("warning", f"The arguments are over 1 MB, so the form is empty. {rest}")
-        return fits
-
-    def _replay(self, call: "RecordedCall") -> None:
-        """The server's own list comes first, since only that says whether a tool is destructive."""
-        connection = self._connection
-        if call.masked:
-            self._fill_recorded(call)
-        elif connection.catalog.listing(self.shelf).live:
-            self._request.confirmed(partial(self._result.send, call.arguments, replay=True))
-        elif self._never_started():
-            choice = ("Start and replay", partial(self._start_for, call))
-            self._request.banner.say("warning", self._first_start(), choice, detail=self._command)
-            self._request.banner.focus_choice()
-        else:
-            self._start_for(call)
-
-    def _start_for(self, call: "RecordedCall") -> None:
-        self._start()
-        self._due = call
-        self._request.banner.say("muted", "The replay follows once the server has started.")
-
-    def _never_started(self) -> bool:
-        """Of a server that is only in a host's file."""
-        connection = self._connection
-        if connection.active or connection.launch:
-            return False
-        with suppress(FileError):
-            return connection.server.name not in self._desk.library.servers()
-        return True
-
-    def _first_start(self) -> str:
-        verb = "connect to" if self._connection.server.remote else "run"
-        return f"This server was found in a host. MCP Desk will {verb}:"
+    def _to_show(self, offers: Sequence[Offer], before: Listing | None) -> Offer:
+        """One that leaves the list stays in the form: a key meant for it must not call another, and it may return."""
+        wanted = self._memory.recall(self._place())
+        if found := next((offer for offer in offers if not wanted or _digest(offer) == wanted), None):
+            return found
+        if before is None or (self._listed and not before.live):
+            return offers[0]
+        known = {offer.key for offer in before.offers}
+        renamed = (offer for offer in offers if self.toolbox and offer.key not in known)
+        return next(renamed, self._offer)
 
     def _gone(self) -> str:
         """A resource may well be unlisted, as when a template stands for it."""
         listing = self._connection.catalog.listing(self.shelf)
-        if self._offer is not self._unlisted or self._offer.kind == "resource" or not listing.live:
+        if self._listed or self._offer.kind == "resource" or not listing.live:
             return ""
         return f"The server no longer lists this {self._words.noun}. {listing.problem}".strip()
 
     def _doubt(self) -> tuple[str, str]:
         """What to ask before sending one that the server has not listed."""
-        if self._offer is not self._unlisted:
+        if self._listed:
             return "", ""
         unknown = "It is not known yet whether this tool can destroy data." if self._offer.kind == "tool" else ""
-        if self._never_started():
-            return f"{unknown} {self._first_start()}".strip(), self._command
+        if warning := self._replays.first_start():
+            return f"{unknown} {warning}".strip(), self._command
         return self._gone() or unknown, ""
 
     def _place(self) -> str:
         return f"{self.shelf}/{self._connection.server.name}"
 
     def _show_offer(self, offer: Offer) -> None:
-        self._offer = offer
+        self._offer, self._listed = offer, offer in self._connection.catalog.listing(self.shelf).offers
         self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer, self._doubt())
         self._request.about.show_source(self.toolbox.source_of(offer) if self.toolbox else None)
         self._result.show_offer(self._connection, offer)
+        self._show_error()
         self._show_subscription()
+
+    def _show_error(self) -> None:
+        self._request.about.show_error(self._errors.get(self._offer.key, ""), lambda: self._review())
 
     def _show_subscription(self) -> None:
         if self._subscription:
@@ -263,21 +242,6 @@ class Workbench(QWidget):
 
     def _run_again(self, arguments: JsonObject) -> None:
         self._request.confirmed(partial(self._result.send, arguments))
-
-    def _copy_form(self) -> None:
-        if self._offer.key and (arguments := self._request.arguments()) is not None:
-            self._copy(arguments)
-
-    def _copy(self, arguments: JsonObject) -> None:
-        from mcp_desk.client.repeating import as_command, without_passwords
-
-        connection, system = self._connection, self._desk.dirs.system
-        QApplication.clipboard().setText(as_command(connection.server.name, self._offer, arguments, system))
-        sent = exact_json.dumps([self._offer.key, arguments])
-        if connection.redactor.text(sent) != sent or any(without_passwords(self._offer, arguments)[1]):
-            self._request.banner.say("warning", "Copied the command. It holds a secret, so mind where you paste it.")
-        else:
-            self._request.banner.say("ok", f"Copied the command{' for PowerShell' if system == 'windows' else ''}.")
 
     def _warm_up(self) -> None:
         """Do in a quiet moment what would slow the first call."""
