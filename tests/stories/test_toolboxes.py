@@ -109,6 +109,64 @@ def test_the_window_follows_a_file_that_is_saved_broken_mended_and_deleted(perso
     person.reads("Notice", "Rescanned: 1 tool.")
 
 
+def test_a_tool_is_broken_three_ways_and_gets_a_test_that_fails_until_it_is_mended(person, dirs, monkeypatch):
+    opened = []
+
+    async def editor(file, line, dirs):
+        opened.append((file.name, line))
+
+    def saves(body):
+        catalog = person.window.server_page.connection.catalog
+        before = catalog.listing("tools")
+        write(folder / "mean.py", f"{head}def mean(total: float, count: int) -> float:\n    pass\n    {body}\n")
+        person.waits(lambda: catalog.listing("tools") is not before)
+
+    monkeypatch.setattr("mcp_desk.ui.toolbox.bar.open_in_editor", editor)
+    head = 'from mcp_desk.toolbox import tool\n@tool(title="Arithmetic mean")\n'
+    folder = write(dirs.home / "tools" / "greet.py", tool("greet")).parent
+    person.starts(toolbox_server("mine", [folder], dirs))
+    saves("return 'none'")
+    person.picks("Tools", "mean")
+    person.reads("Heading", "Arithmetic mean")
+    person.types("total", "10")
+    person.types("count", "0")
+    person.presses("Ctrl+Return")
+    assert "it is of type str" in person.reads("Result", "does not fit its return type")
+
+    saves("return (total")
+    person.reads("Load problem", "mean.py, line 5")
+    person.reads("Form notice", "no longer lists this tool")
+    assert person.rows("Tools") == ["greet"]
+    person.presses("F8")
+    person.waits(lambda: opened == [("mean.py", 5)])
+
+    saves("return total / count")
+    person.waits(lambda: not shows(person, "Form notice") and not shows(person, "Load problem"))
+    assert QApplication.focusWidget() is person.finds("count")
+    person.presses("Ctrl+Return")
+    assert "at mean.py, line 5" in person.reads("Result", "ZeroDivisionError")
+    person.presses("F4")
+    person.waits(lambda: opened == [("mean.py", 5)] * 2)
+
+    person.presses("Ctrl+S")
+    person.reads("Tests notice", "expects the error")
+    person.presses("Return")
+    person.waits(lambda: person.rows("Tests") == ["mean works: 10, 0"])
+    person.presses("Ctrl+Return")
+    person.reads("Verdict", "Failed")
+    saves("return total / count if count else 0")
+    person.presses("Ctrl+Return")
+    person.reads("Verdict", "Passed")
+
+
+def test_a_renamed_tool_stays_chosen(person, dirs):
+    files = [write(dirs.home / "tools" / f"{name}.py", tool(name)) for name in ("greet", "wave")]
+    person.starts(toolbox_server("mine", [files[0].parent], dirs))
+    person.picks("Tools", "wave")
+    write(files[1], tool("nod"))
+    person.reads("Heading", "nod")
+
+
 def test_a_rescan_may_end_after_the_user_has_left(person, dirs):
     write(dirs.home / "tools" / "greet.py", tool("greet"))
     person.opens(toolbox_server("mine", [dirs.home / "tools"], dirs), QUIRKY)

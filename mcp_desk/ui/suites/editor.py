@@ -125,6 +125,19 @@ class Editor(QWidget):
             _put(names, ", ".join(call.variables))
         self.call, self._loaded = call, self._contents()
 
+    def expect_success(self) -> None:
+        """In place of an error, and of all that was taken from it."""
+        texts, tool = self._contents()[0], self.call.tool
+        name = texts["name"].replace(f"{tool} fails", f"{tool} works", 1)
+        self._fill(
+            (
+                texts | {"name": texts["name"] if name in self.taken else name, "contains": "", "values": ""},
+                False,
+                False,
+            )
+        )
+        self.left.emit()
+
     def show_variables(self, typed_values: Mapping[str, str], known: Mapping[str, str]) -> None:
         self._variables = names = self.call.variables[:_MOST_VARIABLES]
         while len(self._secrets) < len(names):

@@ -145,7 +145,18 @@ class TestsTab(QWidget):
             self._list.rows.scrollTo(self._list.rows.currentIndex())
         if had_focus and (came or is_new):
             self._list.rows.setFocus()
+        if is_new and call.expect.error:
+            message = (
+                "This test expects the error. If that is a bug, expect success, and the test fails until it is mended."
+            )
+            self._banner.say("accent", message, ("Expect success", partial(self._expect_success, call.name)))
+            self._banner.focus_choice()
         self._show_progress()
+
+    def _expect_success(self, name: str) -> None:
+        if self._call and self._call.name == name:
+            self._editor.expect_success()
+            self._list.rows.setFocus()
 
     def _explain(self, had_focus: bool) -> None:
         bench, empty = self._bench, self._pages.turn_to("empty", EmptyState)
@@ -164,6 +175,8 @@ class TestsTab(QWidget):
 
     def _choose(self, call: SavedCall) -> None:
         self._bench.chosen = call.name
+        if "Expect success" in (choice.text() for choice in self._banner.findChildren(QPushButton)):
+            self._banner.hide()
         self._save()
         self._show_call(call)
         self._show_progress()
