@@ -29,7 +29,7 @@ class ConfigError(FileError):
     @property
     def position(self) -> tuple[int, int] | None:
         """The line and the column, from 1."""
-        return self.flaw and (self.flaw.line, self.flaw.column)
+        return self.flaw.position if self.flaw else None
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,8 @@ class Config:
     @property
     def position(self) -> tuple[int, int] | None:
         """The line and column, from 1, of what keeps us or the host from reading the file."""
-        return self.fault.position if self.fault else self.extra and (self.extra.line, self.extra.column)
+        error = self.fault or self.extra
+        return error.position if error else None
 
     @property
     def repaired(self) -> str:

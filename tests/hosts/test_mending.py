@@ -72,3 +72,9 @@ def test_undoing_the_mend_of_a_broken_file_never_takes_later_work_with_it(cursor
     with pytest.raises(FileError, match=r"edited since.* The earlier text is in"):
         cursor.hosts.apply(cursor.hosts.plan.undo())
     assert json.loads(cursor.path.read_text())["mcpServers"] == {"a": {"command": "x"}}
+
+
+def test_an_error_has_its_position(cursor, claude):
+    cursor.write('{\n  "a at line 9, column 9": 1,\n  "a at line 9, column 9": 2}')
+    claude.write("{\n\n // note\n}")
+    assert (cursor.config.fault.position, cursor.config.position, claude.config.position) == ((3, 3), (3, 3), (3, 2))

@@ -22,6 +22,10 @@ class Flaw(Exception):
         return f"{self.where}: {self.cause}"
 
     @property
+    def position(self) -> tuple[int, int]:
+        return self.line, self.column
+
+    @property
     def where(self) -> str:
         return f"line {self.line}, column {self.column}"
 
