@@ -1,7 +1,7 @@
 """The window: a sidebar, and beside it one page at a time."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -19,7 +19,7 @@ from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.focus import move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
-from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice, EmptyState
+from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.server.page import ServerPage
@@ -48,7 +48,6 @@ class Window(QMainWindow):
         self.setWindowTitle("MCP Desk")
         self.resize(QSize(1240, 780).boundedTo(self.screen().availableSize() - QSize(0, 32)))  # less a title bar
         self.memory = LayoutMemory(desk.dirs.data)
-        self._opener: Opener | None = None
         self.banner = Banner(WINDOW_NOTICE)
         self.listed = ServerList(desk, self.banner, self.memory.recall("server"), self)
         self.listed.changed.connect(self._relisted)
@@ -82,6 +81,15 @@ class Window(QMainWindow):
         """The server's page, if that is what shows."""
         page = self._pages.currentWidget()
         return page if isinstance(page, ServerPage) else None
+
+    @cached_property
+    def _opener(self) -> "Opener":
+        from mcp_desk.ui.replay.opener import Opener
+
+        return Opener(self)
+
+    def call_actions(self, entry: "Entry") -> Sequence[Choice]:
+        return self._opener.choices(entry)
 
     def show_server(self, name: str) -> ServerPage:
         if name not in self.servers:
@@ -212,12 +220,6 @@ class Window(QMainWindow):
     def stop_all(self) -> None:
         attempt(self.desk.connections.stop_all(), self.banner.fail)
 
-    def call_actions(self, entry: "Entry") -> Sequence[Choice]:
-        from mcp_desk.ui.replay.opener import Opener
-
-        self._opener = self._opener or Opener(self)
-        return self._opener.choices(entry)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Not a shortcut, so that it only gets a paste that no field wanted."""
         if event.matches(QKeySequence.StandardKey.Paste):
@@ -245,6 +247,8 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._polling.stop()
         self.health.stop()
+        if self.server_page:
+            self.server_page.traffic.close_message()  # the room that it was lent is not to be remembered
         self.memory.keep("server", self.listed.current)
         self.memory.save(self)
         event.accept()
@@ -280,7 +284,8 @@ class Window(QMainWindow):
         doctor = self.show_doctor()
         cast(QTabBar, doctor.findChild(QTabBar)).setCurrentIndex(0)
         findings = cast(FindingsView, doctor.findChild(FindingsView)).list
-        findings.selectRow(findings.items.index(self.health.errors_of(server)[0]))
+        errors = self.health.errors_of(server)
+        findings.selectRow(next((at for at, each in enumerate(findings.items) if each in errors), 0))
         findings.setFocus()
 
     def _arrived(self, *, server: str = "", page: str = "") -> None:
@@ -298,19 +303,9 @@ class Window(QMainWindow):
         if self.servers:
             self.show_server(current if (current := self.listed.current) in self.servers else next(iter(self.servers)))
             return
-        welcome = partial(
-            EmptyState,
-            "server",
-            "No servers yet",
-            "Paste or drop what a server’s README gives you, or try the example, which needs nothing installed.\n"
-            "For tools of your own, make a toolbox: a folder of Python files.",
-            ("Start the example", self.start_example),
-            ("Add a server", self.add_server),
-            ("Discover", self.discover),
-            ("New toolbox", self.new_toolbox),
-            ("Add folder", self.add_folder),
-        )
-        self._pages.turn_to("welcome", welcome)
+        from mcp_desk.ui.shell.welcome import welcome
+
+        self._pages.turn_to("welcome", partial(welcome, self))
         self._arrived()
 
     def _relisted(self) -> None:

@@ -109,7 +109,7 @@ def _hints(server: Server) -> list[str]:
     if not (names := plain_secrets(server)):
         return []
     named = all(name in server.env or name in server.headers for name in names)
-    how = " ".join(["add the server with", *(f"--secret {name}" for name in names)]) if named else "open its Settings"
+    how = " ".join(["add the server with", *(f"--secret {name}" for name in names)]) if named else "open its Setup tab"
     return [f"What looks like a secret in {listing(names)} is saved as plain text. To use the keychain, {how}."]
 
 

@@ -149,6 +149,7 @@ def line_field(name: str, hint: str = "", font: FontKind = "body") -> QLineEdit:
 def search_field(name: str, hint: str = "") -> QLineEdit:
     field = line_field(name, hint or name)
     field.addAction(icon("search", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+    field.setTextMargins(-6, 0, 0, 0)  # Qt counts the padding again after the icon
     clear = field.addAction(icon("close", "faint"), QLineEdit.ActionPosition.TrailingPosition)
     clear.setText("Clear")
     clear.setVisible(False)

@@ -33,7 +33,7 @@ class Header(QWidget):
         title = row(self._name, self._state, self._errors, None)
         top = row((title, 1), row(hosts, watch, spacing=6), row(self._toggle, self.more, spacing=XS), spacing=M)
         below = row((self._command, 1), self._facts, spacing=L, margins=(0, 0, S, 0))
-        column(top, below, on=self, margins=(L, S, S, 0), spacing=XS)
+        column(top, below, on=self, margins=(L, S + 2, S, 0), spacing=XS + 1)
         self._connection: Connection | None = None
         self._meter = meter
         meter.serve(self, lambda: [self._connection] if self._connection else [])

@@ -38,8 +38,8 @@ def shortcuts(window: "Window") -> Iterator[Place]:
     """Those of the page that shows, then those of the menus."""
     on_page = (
         each
-        for each in window.centralWidget().findChildren(QAction)
-        if any(isinstance(owner, QWidget) and owner.isVisible() for owner in each.associatedObjects())
+        for each in window.findChildren(QAction)
+        if each.shortcuts() and isinstance(owner := each.parent(), QWidget) and owner.isVisible()
     )
     for where, commands in (("On this page", on_page), ("", window.menuBar().findChildren(QAction))):
         named = {each.text(): each for each in commands if each.shortcuts() and each.isEnabled()}

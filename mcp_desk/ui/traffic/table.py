@@ -18,7 +18,7 @@ _WIDEST = {
     Column.TIME: "00:00:00.000",
     Column.HOST: "Claude Desktop",
     Column.SERVER: "everything-mcp",
-    Column.METHOD: "subscriptions/listen",
+    Column.METHOD: "resources/templates/list",
     Column.STATUS: "Unmatched",
     Column.LATENCY: "000.0 ms",
     Column.SIZE: "000 MB",
@@ -26,6 +26,8 @@ _WIDEST = {
 _FITTED = {Column.HOST: "Host ", Column.SERVER: "Server ", Column.METHOD: "tools/call"}
 """These start as narrow as this, and grow with what they have shown."""
 _LEAST_DETAILS = 130
+_NARROW = 700
+"""Pixels, below which long methods are not given a column that fits them."""
 _FIRST_TO_GO = (Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER, Column.HOST)
 _OWN_HOST = "MCP Desk"
 
@@ -83,7 +85,6 @@ class TrafficTable(QTableView):
             needed = max(map(self._width_of, {row.texts[column][:40] for row in rows}), default=0)
             if (width := min(needed, self._width_of(_WIDEST[column]))) > self._widths[column]:
                 self._widths[column] = width
-                self.setColumnWidth(column, width)
         if before != (self._other_hosts, self._widths):
             self._fit_columns()
 
@@ -148,8 +149,13 @@ class TrafficTable(QTableView):
         hidden = set() if self._all_servers else {Column.SERVER}
         if not self._other_hosts:
             hidden.add(Column.HOST)
+        widths = dict(self._widths)
+        if self.width() < _NARROW:
+            widths[Column.METHOD] = min(widths[Column.METHOD], self._width_of("resources/read"))
+        for column in _FITTED:
+            self.setColumnWidth(column, widths[column])
         for column in _FIRST_TO_GO:
-            taken = sum(width for each, width in self._widths.items() if each not in hidden)
+            taken = sum(width for each, width in widths.items() if each not in hidden)
             if self.width() - taken < _LEAST_DETAILS:
                 hidden.add(column)
         for column in Column:
