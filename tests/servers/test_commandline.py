@@ -8,8 +8,6 @@ from hypothesis import strategies as st
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.commandline import Pasted, join, split
-from mcp_desk.servers.env_text import parse_env
-from mcp_desk.servers.naming import suggest_name
 from tests.support import posix_only
 
 SYSTEMS = ["linux", "windows"]
@@ -134,62 +132,3 @@ def test_a_joined_windows_line_is_plain_where_it_can_be():
     assert join(["npx", "-y", "@a/b", r"C:\My Files", "x&y"], "windows") == r'npx -y @a/b "C:\My Files" "x&y"'
     assert join([r"C:\My Apps\x.exe", "$(a)"], "windows") == r"""& "C:\My Apps\x.exe" '$(a)'"""
     assert join(["x", '"&calc'], "windows") == """& x '"&calc'"""
-
-
-@pytest.mark.parametrize(
-    ("line", "name"),
-    [
-        ("npx -y @modelcontextprotocol/server-filesystem@1.2 /tmp", "filesystem"),
-        ("cmd /c npx -y @playwright/mcp@latest", "playwright"),
-        ("uvx mcp-server-time --local-timezone UTC", "time"),
-        ("uvx --python 3.12 --from git+https://h/a/b mcp-server-git==1.0", "git"),
-        ("python /x/weather/server.py", "weather"),
-        ("python3.12 -m mcp_server_fetch", "fetch"),
-        (r"C:\Python\python.exe C:\code\notes-mcp\src\main.py", "notes"),
-        ("node /x/my_tools/dist/index.js", "my-tools"),
-        ("uv --directory /x/weather run --with httpx server.py", "weather"),
-        ("docker run -i --rm -e TOKEN -v a:/b ghcr.io/github/github-mcp-server:v1", "github"),
-        ("docker run -i mcp/postgres@sha256:ab postgres://h/db", "postgres"),
-        ("/opt/zip/bin/zipcode-mcp --stdio", "zipcode"),
-        ("python server.py", "server"),
-        ("", "server"),
-    ],
-)
-def test_a_name_is_suggested(line, name):
-    pasted = split(line, "linux")
-    assert suggest_name(pasted.command, pasted.args) == name
-
-
-def test_an_env_file_is_read_as_people_write_it():
-    lines = [
-        "\ufeff# keys",
-        "export A=1",
-        "",
-        " B = two words # why",
-        "C='$A #x\\n'",
-        'D="one\\ntwo \\"q\\"" # why',
-        'E="first',
-        'second"',
-        "F=",
-        "G=#fff=${A}",
-        'H="C:\\new\\table\\"',
-        "I= # none",
-    ]
-    assert parse_env("\r\n".join(lines)) == {
-        "A": "1",
-        "B": "two words",
-        "C": "$A #x\\n",
-        "D": 'one\ntwo "q"',
-        "E": "first\nsecond",
-        "F": "",
-        "G": "#fff=${A}",
-        "H": "C:\\new\\table\\",
-        "I": "",
-    }
-
-
-@pytest.mark.parametrize("line", ["hunter2", "MY KEY=hunter2", "=hunter2", 'K="hunter2', "K='a'hunter2"])
-def test_a_bad_env_line_is_named_but_not_shown(line):
-    with pytest.raises(UsageError, match="Line 3 ") as caught:
-        parse_env(f"A='1\n'\n{line}\nB=2")
-    assert "hunter2" not in caught.value.message
