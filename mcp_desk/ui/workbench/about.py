@@ -67,7 +67,7 @@ class About(QWidget):
         self._area = scrolled(self._text)
         self._more = button("More", self._toggle, "link")
         self._description, self._open = "", False
-        self._heading = row(self._title, None, self._more, spacing=6)
+        self._heading = row(self._title, self._traits, None, self._more, spacing=6)
         self._heading.addStrut(self._more.sizeHint().height())
         self._second = row(self._name, None, spacing=6)
         self._second_line = frame(column(self._second, margins=(0, 0, 0, XS)))
