@@ -106,7 +106,7 @@ class Overview(QWidget):
         memory = sum(past[-1].memory for each in listed if (past := self._meter.history(each)))
         running = sum(each.state is State.RUNNING for each in listed)
         total = f"{running:,} running" + (f"  ·  {size(memory)}" if memory else "")
-        reason = ("server", "MCP Desk is running no server", "Start one from its page, or your whole library here.")
+        reason = ("server", "No server is running here", "Start one from its page, or your whole library here.")
         self._upper.show_records([self._record(each) for each in listed], total, reason)
         self._stop_all.setEnabled(any(e.active or connections.supervision(e.server.name).waiting for e in listed))
 
