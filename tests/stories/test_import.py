@@ -15,6 +15,7 @@ from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
+from tests.fixture_servers.registry import many
 from tests.support import find, fixture_server
 
 QUIRKY = fixture_server("quirky")
@@ -118,12 +119,22 @@ def test_a_paste_goes_on_to_its_first_value_and_other_variables_can_be_left_out(
     assert person.desk.server("sms").env == {"SMS_SENDER": "shop", "MODE": "live"}
 
 
-def test_an_argument_cannot_be_left_out(person):
+@pytest.mark.parametrize("text", ["no-such-one --token YOUR_TOKEN", json.dumps(many(1)[0]["server"])])
+def test_an_argument_or_a_variable_declared_as_required_cannot_be_left_out(person, text):
     person.opens()
-    pastes(person, "no-such-one --token YOUR_TOKEN")
+    pastes(person, text)
     person.reads("To be added", "Needs 1 value")
     with pytest.raises(AssertionError):
         find(person.window, "Leave empty variables out")
+
+
+def test_one_key_adds_a_server_without_its_empty_variables(person):
+    person.opens()
+    pastes(person, snippet(sms={"SMS_API_KEY": "YOUR_API_KEY"}))
+    person.waits(person.finds("SMS_API_KEY").hasFocus)
+    person.presses("Ctrl+Shift+Return")
+    person.reads("State", "Running")
+    assert person.desk.server("sms").env == {}
 
 
 def test_a_server_edited_by_hand_goes_into_the_ticked_hosts(person, host_files):

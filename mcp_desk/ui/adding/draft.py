@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
-from mcp_desk.importing.adding import already_there, answered, free_name, problems
+from mcp_desk.importing.adding import already_there, answered, free_name, preview, problems
 from mcp_desk.importing.addresses import built
 from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Proposal
@@ -52,17 +52,21 @@ class Draft:
         return built(self.proposal, given | {key: (f"<{key}>",) for key in blank}, str, blank)
 
     def empty_variables(self) -> set[str]:
-        """Inputs with no answer that are all of a variable. A README lists many that few people need."""
+        """Those with no answer that can be left out. A README lists many that few people need."""
         try:
-            env = self.so_far().env
+            env = preview(self.proposal, self.answers).env
+            empty = {key for key in self.problems() if env.get(key) == f"<{key}>"}
+            # A variable that its author declared as required stays, whatever the form asks for.
+            return empty and empty - preview(self._optional(empty), self.answers).env.keys()
         except DeskError:
             return set()
-        return {key for key in self.problems() if env.get(key) == f"<{key}>"}
 
     def leave_out_empty_variables(self) -> None:
-        keys = self.empty_variables()
+        self.ways[self.way] = self._optional(self.empty_variables())
+
+    def _optional(self, keys: set[str]) -> Proposal:
         inputs = (replace(each, required=False) if each.key in keys else each for each in self.proposal.inputs)
-        self.ways[self.way] = replace(self.proposal, inputs=tuple(inputs))
+        return replace(self.proposal, inputs=tuple(inputs))
 
     def name_problem(self) -> str:
         if self.clashes and not self.twin:

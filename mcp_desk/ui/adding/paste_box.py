@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QMimeData, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QMimeData, Qt, QTimer, QUrl, Signal
 from PySide6.QtGui import QKeyEvent, QTextCursor
 
 from mcp_desk.ui.forms.text_box import ENTER, TextBox
@@ -25,14 +25,14 @@ class PasteBox(TextBox):
 
     def __init__(self) -> None:
         super().__init__("What to add", json=True, most_lines=0)
-        self.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 12)
+        self.setFixedHeight(self.fontMetrics().lineSpacing() * 4 + 8)
         self.set_hint("npx -y @modelcontextprotocol/server-everything")
 
     def set_text(self, text: str) -> None:
         """The start shows, and the cursor is at the end, where Enter adds."""
         super().set_text(text)
         self.moveCursor(QTextCursor.MoveOperation.End)
-        self.verticalScrollBar().setValue(0)
+        QTimer.singleShot(0, self, lambda: self.verticalScrollBar().setValue(0))  # a paste ends by showing the cursor
 
     def event(self, event: QEvent) -> bool:
         # The form's own Ctrl+Enter would add what the box held before the last keys were read.

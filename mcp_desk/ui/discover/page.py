@@ -22,7 +22,7 @@ from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, search_field
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
-from mcp_desk.ui.kit.notices import Banner, EmptyState
+from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import L, M, S, Tone
@@ -90,16 +90,17 @@ class DiscoverPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._arrive()
-            QTimer.singleShot(0, self, partial(self._offer_search, bool(QApplication.mouseButtons())))
+            meant = bool(QApplication.mouseButtons() or QApplication.keyboardModifiers())  # a click, or the shortcut
+            QTimer.singleShot(0, self, partial(self._offer_search, meant))
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
             self._pause.stop()
             self._feed.stop()
 
-    def _offer_search(self, clicked: bool) -> None:
+    def _offer_search(self, meant: bool) -> None:
         """Qt would choose Refresh. Arrow keys that pass through the sidebar keep their place there."""
-        if self.isVisible() and (clicked or self._top.isAncestorOf(self.window().focusWidget() or self)):
+        if self.isVisible() and (meant or self._top.isAncestorOf(self.window().focusWidget() or self)):
             self.focus_filter()
 
     def _new_feed(self) -> Feed:
@@ -255,7 +256,11 @@ class DiscoverPage(QWidget):
             state = ("server", "The registry lists no servers", "")
         nothing = self._left.turn_to("nothing", lambda: self._nothing)
         if nothing.text() != "\n".join(state[1:]).strip():
-            choices = {"error": [("Try again", self._refresh)], "search": [("Clear the search", self._clear)]}
+            settings = ("Open Settings", lambda: cast("Window", self.window()).show_page("Settings"))
+            choices: dict[str, list[Choice]] = {
+                "error": [("Try again", self._refresh), settings],
+                "search": [("Clear the search", self._clear)],
+            }
             nothing.set(*state, *choices.get(state[0], ()))
 
     def _clear(self) -> None:

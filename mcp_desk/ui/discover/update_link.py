@@ -57,7 +57,7 @@ class UpdateLink(QWidget):
         registry, origin = self._desk.registry, server.options.origin
         assert origin
         if not registry.origin_of(server):
-            self._banner.say("muted", f"It came from {origin.registry}. To check, name that registry in the settings.")
+            self._banner.say("muted", f"It came from {origin.registry}. To check, name that registry in Settings.")
             return
         self._banner.say("accent", "Asking the registry…")
         await asyncio.wrap_future(in_thread(partial(registry.look_up, [origin.name])))

@@ -89,8 +89,9 @@ class DoctorPage(QWidget):
             QTimer.singleShot(0, self, self._offer_findings)
 
     def _offer_findings(self) -> None:
-        """Qt would choose the first button of the heading."""
-        if self._report.findings and (self._fix_all.hasFocus() or self._test_all.hasFocus()):
+        """Qt would choose the first button of the heading, which suits only while nothing needs fixing."""
+        errors = any(finding.severity == "error" for finding in self._report.findings)
+        if errors and (self._fix_all.hasFocus() or self._test_all.hasFocus()):
             self._panes.focus_page()
 
     def show_test(self, entry: Registered | None = None, *, start: bool = False) -> None:
