@@ -24,7 +24,6 @@ from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.process.meter import Meter
-from mcp_desk.ui.server.edits import Edits
 from mcp_desk.ui.server.header import Header
 from mcp_desk.ui.server.panes import PANES
 from mcp_desk.ui.server.question_tab import QuestionTab
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.check.tab import CheckTab
     from mcp_desk.ui.discover.update_link import UpdateLink
     from mcp_desk.ui.replay.recorded import RecordedCall
+    from mcp_desk.ui.server.edits import Edits
     from mcp_desk.ui.sign_in.bar import SignInBar
     from mcp_desk.ui.suites.tab import TestsTab
     from mcp_desk.ui.toolbox.bar import ToolboxBar
@@ -82,7 +82,6 @@ class ServerPage(QWidget):
         self._tabs.tabBarClicked.connect(lambda _: self._end_review() if self._updating else None)
         self._panes = Pages()
         self._questions = QuestionTab(self._tabs, self._panes, self.banner)
-        self._edits = Edits(desk, self, self._panes)
         self.traffic = TrafficPanel(desk.traffic)
         self.traffic.reading.connect(self._make_room)
         self._body = body = splitter("traffic", (self._panes, 460), (self.traffic, 220), vertical=True)
@@ -107,12 +106,19 @@ class ServerPage(QWidget):
         self._bars.addWidget(mark.notice)
         return mark
 
+    @cached_property
+    def _edits(self) -> "Edits":
+        from mcp_desk.ui.server.edits import Edits
+
+        return Edits(self._desk, self, self._panes)
+
     def show_server(self, server: Server) -> None:
         if server.name != self._name:
             self._updating = False
             self.banner.hide()
             self.traffic.show_server(server.name)
-            self._edits.offer_again(server)
+            if "_edits" in vars(self):
+                self._edits.offer_again(server)
         self._name, self.server = server.name, server
         self.hosts.show_server(server)
         self.watching.show_server(server)
