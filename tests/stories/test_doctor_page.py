@@ -101,6 +101,15 @@ def test_a_placeholder_asks_for_its_secret_and_never_shows_it(desk, person):
     assert "fake-secret-123" in path.read_text()
 
 
+def test_with_errors_the_page_opens_on_them(desk, person):
+    write(desk, notes=ONE_LINE)
+    person.opens()
+    person.waits(lambda: sidebar_note(person) == "1 error")
+    person.window.show_page("Hosts").setFocus()
+    person.presses("Ctrl+Shift+D")
+    person.waits(person.finds("Findings").hasFocus)
+
+
 def test_a_missing_script_is_picked_in_a_dialog(desk, person, home):
     path = write(desk, notes={"command": sys.executable, "args": [str(home / "gone.py")]})
     opens_doctor(person)

@@ -103,7 +103,7 @@ def test_a_running_claude_is_asked_about_first_and_restarted(desk, at, tmp_path)
         diff = person.finds("Diff")
         assert '+"notes"' in diff.text() and "fake-secret" not in diff.text()
         banner.say("ok", "Something else.")
-        person.waits(diff.isHidden)
+        person.waits(lambda: banner.isVisible() and not diff.isVisible())
 
 
 def test_an_error_is_marked_as_it_is_typed_and_the_mended_text_is_saved_exactly(desk, at):
