@@ -47,7 +47,7 @@ class Bench:
         self._desk = desk
         self._edition: Stamp | str = "unread"
         self._writes = 0
-        self._run: asyncio.Task[None] | None = None
+        self._run: asyncio.Task[list[str]] | None = None
 
     @property
     def name(self) -> str:
@@ -109,35 +109,38 @@ class Bench:
         if self.waiting:
             return
         self.waiting, self.total = {call.name: call for call in calls}, len(calls)
-        self._run = spawn(self._judge(calls, ask), "Running tests")
-        self._run.add_done_callback(self._ended)
+        self._run = spawn(self._judge(calls), "Running tests")
+        self._run.add_done_callback(partial(self._ended, ask))
         self.progressed.emit()
 
     def cancel(self) -> None:
         if self._run:
             self._run.cancel()
 
-    async def _judge(self, calls: Sequence[SavedCall], ask: Callable[[list[str]], object]) -> None:
+    async def _judge(self, calls: Sequence[SavedCall]) -> list[str]:
+        """Or else return the tools to ask about."""
         connection = self.connection
         try:  # only the server's own list says which tools are destructive
             tools = await running.tools_of(connection)
         except ServerError as error:
             self.verdicts |= {call.name: Verdict(call, Status.LOST, problem=error) for call in calls}
-            return
+            return []
         used = {call.tool for call in calls} - self.agreed
         if risky := [offer.key for offer in tools.offers if offer.key in used and "destructive" in offer.traits]:
-            ask(risky)
-            return
+            return risky
         for call in calls:
             self.verdicts.pop(call.name, None)
         async for verdict in running.run(connection, calls, self.known):
             self.verdicts[verdict.saved.name] = verdict
             del self.waiting[verdict.saved.name]
             self.progressed.emit()
+        return []
 
-    def _ended(self, _: object) -> None:
+    def _ended(self, ask: Callable[[list[str]], object], run: "asyncio.Task[list[str]]") -> None:
         self.waiting, self._run = {}, None
         self.progressed.emit()
+        if not run.cancelled() and not run.exception() and run.result():
+            ask(run.result())  # only now, or a quick yes would find this run still under way
 
     async def _read(self) -> None:
         before = self.calls

@@ -86,5 +86,6 @@ def _line(check: Check) -> QWidget:
     if check.passed:
         return frame(row(glyph, (ElidedLabel(printable(check.expected), "muted"), 1)))
     expected = label(printable(f"Expected {check.expected}"), wrap=True)
-    actual = label(printable(f"Actual: {check.actual}"), "error", wrap=True)
+    came = "an error" if check.expected == "no error" else check.actual  # its words are in the result below
+    actual = label(printable(f"Actual: {came}"), "error", wrap=True)
     return frame(row(glyph, (column(expected, actual, spacing=0), 1)))

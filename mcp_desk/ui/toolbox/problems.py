@@ -18,7 +18,7 @@ class Problems(Banner):
         self._name_of, self._edit = name_of, edit
         self._problems: tuple[Problem, ...] = ()
         self._file: Spot | None = None
-        action(self, "Open the problem in the editor", lambda: self._file and edit(self._file), EDIT_KEYS)
+        action(self, "Open the problem in the editor", lambda: edit(self._file) if self._file else None, EDIT_KEYS)
 
     def show_problems(self, problems: tuple[Problem, ...]) -> None:
         """Once for each change, so that it stays away if dismissed. A new one comes first: its file was just saved."""
