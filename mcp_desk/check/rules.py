@@ -154,7 +154,7 @@ RULES = {
     ),
     "no-description": Rule(
         "advice",
-        "The description of {tools} is missing.",
+        "A model is told nothing about {tools}.",
         "Say what each does and when to use it. A model chooses tools by their descriptions.",
     ),
     "no-field-description": Rule(

@@ -36,15 +36,12 @@ def state_of(entry: Entry) -> tuple[str, Tone]:
     return count(size, "item") if kind == "array" else "" if entry.expanded else count(size, "key"), "muted"
 
 
-def branch_picker(entry: Entry, *, narrow: bool) -> Picker:
+def branch_picker(entry: Entry) -> tuple[Picker, int]:
+    """And the width that its longest choice needs."""
     labels = [branch.label for branch in entry.field.branches]
     labels = [f"{text} ({at + 1})" if labels.count(text) > 1 else text for at, text in enumerate(labels)]
     picker = Picker("Type", labels, entry.branch)
-    if narrow:
-        widest = min(max(map(picker.fontMetrics().horizontalAdvance, labels)) + 44, 170)
-        picker.setMaximumWidth(widest)
-        picker.setMinimumWidth(min(widest, 76))  # in a narrow pane it gives way to the field's name
-    return picker
+    return picker, max(map(picker.fontMetrics().horizontalAdvance, labels)) + 44
 
 
 class Description(ElidedLabel):

@@ -24,6 +24,7 @@ from mcp_desk.ui.kit.theme import XL, XS
 MENU_KEYS = "Alt+Return"
 
 _MOST_ROWS_UNFOLDED = 120
+_WIDEST_PICKER = 150
 
 
 class Row(QWidget):
@@ -48,8 +49,8 @@ class Row(QWidget):
         self._removable = bool(place and place.can_remove(entry))
         if place:
             self._build_heading(place)
-        elif entry.field.branches:
-            self._head.addWidget(self._build_picker(), 1)
+        if entry.field.branches:
+            self._add_picker()
         self._column.addLayout(self._below)
         self._fill()
 
@@ -78,8 +79,6 @@ class Row(QWidget):
                 self._head.addWidget(label("*", "error"))
         self._head.addWidget(self._kind, 1)
         self._head.addLayout(self._beside, 3 if self._removable else 0)
-        if field.branches:
-            self._head.addWidget(self._build_picker(), 3 if self._removable else 20)
         if self._removable:
             self._remove = small_button("close", "Remove", lambda: place.remove(entry))
             self._head.addWidget(self._remove)
@@ -90,11 +89,17 @@ class Row(QWidget):
             indent = XL if field.kind in ("object", "array") else 0  # past the folding arrow
             self._column.addLayout(row(Description(self._board.mask(field.description)), margins=(indent, 0, 0, 0)))
 
-    def _build_picker(self) -> Picker:
-        self._picker = branch_picker(self.entry, narrow=self.place is not None)
+    def _add_picker(self) -> None:
+        """In the heading if its choices are short. Long ones would leave no room for the field's name."""
+        self._picker, needed = branch_picker(self.entry)
         self._picker.currentIndexChanged.connect(self._pick_branch)
         self._picker.activated.connect(self._affirm_branch)
-        return self._picker
+        if self.place and (self._removable or needed <= _WIDEST_PICKER):
+            self._picker.setMaximumWidth(min(needed, _WIDEST_PICKER))
+            self._picker.setMinimumWidth(min(needed, 76))  # in a narrow pane it gives way to the field's name
+            self._head.insertWidget(self._head.indexOf(self._beside) + 1, self._picker, 3 if self._removable else 20)
+        else:
+            self._column.addWidget(self._picker)
 
     def _fill(self) -> None:
         """Build the control for what the entry now is."""
