@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QTabBar, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.desk import Desk
@@ -279,14 +279,7 @@ class Window(QMainWindow):
             page.header.show_errors([finding.problem for finding in self.health.errors_of(page.server.name)])
 
     def _show_error_of(self, server: str) -> None:
-        from mcp_desk.ui.findings.view import FindingsView
-
-        doctor = self.show_doctor()
-        cast(QTabBar, doctor.findChild(QTabBar)).setCurrentIndex(0)
-        findings = cast(FindingsView, doctor.findChild(FindingsView)).list
-        errors = self.health.errors_of(server)
-        findings.selectRow(next((at for at, each in enumerate(findings.items) if each in errors), 0))
-        findings.setFocus()
+        self.show_doctor().show_first_of(self.health.errors_of(server))
 
     def _arrived(self, *, server: str = "", page: str = "") -> None:
         self._sidebar.mark(server=server, page=page)

@@ -102,6 +102,12 @@ class DoctorPage(QWidget):
                 self._trials.run([entry])
         self._tests.setFocus()
 
+    def show_first_of(self, wanted: Sequence[Finding]) -> None:
+        self._tabs.setCurrentIndex(_FINDINGS)
+        findings = self._findings.list
+        findings.selectRow(next((at for at, each in enumerate(findings.items) if each in wanted), 0))
+        findings.setFocus()
+
     def focus_filter(self) -> None:
         self._tabs.setCurrentIndex(_TESTS)
         self._tests.filter.setFocus()
