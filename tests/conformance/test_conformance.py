@@ -1,4 +1,4 @@
-"""Opt-in: set MCP_CONFORMANCE to the suite's `conformance` program. docs/remote.md has the commands."""
+"""Opt-in: set MCP_CONFORMANCE to the suite's `conformance` program. docs/systems.md has the commands."""
 
 import os
 import subprocess
