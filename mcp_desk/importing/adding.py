@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import count
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, ServerError, UsageError
+from mcp_desk.base.names import numbered
 from mcp_desk.importing.addresses import built
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.blanks import blank_in
@@ -78,14 +78,9 @@ def forget(made: Collection[str], dirs: Dirs) -> None:
             Keychain(dirs).delete(reference)
 
 
-def free_name(name: str, taken: Collection[str]) -> str:
-    return name if name not in taken else next(each for n in count(2) if (each := f"{name}-{n}") not in taken)
-
-
 def already_there(server: Server, servers: Mapping[str, Server], dirs: Dirs) -> str:
     """The name under which an `answered` server was added before, if it was. This may wait for the keychain."""
-    name = server.name
-    for number in count(2):
+    for name in numbered(server.name):
         if not (other := servers.get(name)):
             break
         if (other.command, len(other.args), set(other.env)) == (server.command, len(server.args), set(server.env)):
@@ -93,7 +88,6 @@ def already_there(server: Server, servers: Mapping[str, Server], dirs: Dirs) -> 
                 other = revealed(other, Keychain(dirs))[0] if references(other) else other
             if replace(other, name=server.name, options=server.options) == server:
                 return name
-        name = f"{server.name}-{number}"
     return ""
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at
+from mcp_desk.base.names import free_name
 from mcp_desk.base.wording import one_line
 from mcp_desk.importing.declared import (
     MOST_ITEMS,
@@ -22,7 +23,6 @@ from mcp_desk.importing.declared import (
     texts_of,
 )
 from mcp_desk.importing.proposal import Answers, Input
-from mcp_desk.suites.saved import unused_name
 
 _VARIABLE = re.compile(r"(\$?)\{([\w.-]{1,80})\}")
 _KINDS: dict[str, Literal["number", "boolean", "file"]] = {
@@ -157,7 +157,7 @@ class Settings:
         # A variable that two settings declare alike is asked for once. Two plain arguments are two values.
         if "type" not in item and self.inputs.get(key) == asked:
             return asked
-        key = unused_name(key, self.inputs, "_")
+        key = free_name(key, self.inputs, "_")
         return self.inputs.setdefault(key, replace(asked, key=key))
 
 

@@ -26,7 +26,7 @@ from mcp_desk.servers.secrets import SHORTEST, looks_secret
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE, new_reference
 from mcp_desk.suites.portable import secrets_as_variables
-from mcp_desk.suites.variables import variable_name
+from mcp_desk.suites.saved import variable_name
 
 _INPUT = re.compile(r"\$\{input:([^}]*)\}")
 _SCHEME = re.compile(r"(?i)(Bearer|Basic|Token) +")

@@ -11,7 +11,7 @@ from mcp_desk.launcher.pipes import STDERR, blocks, chunks, lines_of, write_all
 _GRACE_AT_END_OF_INPUT = 0.5  # the host is waiting, and many servers never exit by themselves
 
 
-def in_thread(work: Callable[..., object], *args: object) -> threading.Thread:
+def start_thread(work: Callable[..., object], *args: object) -> threading.Thread:
     thread = threading.Thread(target=work, args=args, daemon=True)
     thread.start()
     return thread
@@ -39,8 +39,8 @@ class Child:
         ended: Callable[[], None],
     ) -> None:
         """`stdout` takes whole lines, and says whether the host still reads. `early` is as for `blocks`."""
-        readers = [in_thread(self._read_stdout, stdout, early), in_thread(self._read_stderr, stderr)]
-        in_thread(self._watch, readers, ended)
+        readers = [start_thread(self._read_stdout, stdout, early), start_thread(self._read_stderr, stderr)]
+        start_thread(self._watch, readers, ended)
 
     def write(self, block: bytes) -> None:
         """Blocks while the server does not read, which holds up the host just as the server itself would."""

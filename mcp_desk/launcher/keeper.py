@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
-from mcp_desk.launcher.child import Child, in_thread
+from mcp_desk.launcher.child import Child, start_thread
 from mcp_desk.launcher.family import GRACE, Family, describe_exit
 from mcp_desk.launcher.pipes import STDOUT
 from mcp_desk.launcher.recording import Recording
@@ -48,7 +48,7 @@ class Keeper:
         self._read_options()
         self._library.changed.listen(self._read_options)
         self._read_child()
-        in_thread(self._relay.read_host)
+        start_thread(self._relay.read_host)
         while (code := self._step()) is None:
             pass
         self._presence.withdraw()

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from mcp_desk.base.json_values import dig
-from mcp_desk.launcher.child import Child, in_thread
+from mcp_desk.launcher.child import Child, start_thread
 from mcp_desk.launcher.conversation import ACKNOWLEDGED, LISTEN, LISTS, Conversation
 from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.launcher.hiding import without_calls, without_listings
@@ -139,9 +139,9 @@ class Relay:
             handshake = state.handshake
         if handshake:
             self._replayed = {_HANDSHAKE}
-            in_thread(self._replay, child, line(id=_HANDSHAKE, method="initialize", params=handshake.params))
+            start_thread(self._replay, child, line(id=_HANDSHAKE, method="initialize", params=handshake.params))
         else:
-            in_thread(self._resume, child, self._turn)
+            start_thread(self._resume, child, self._turn)
 
     def _early_from_host(self, piece: bytes) -> bool:
         with self._routing:
@@ -251,7 +251,7 @@ class Relay:
                 self.refusal = f"refused the handshake ({dig(message, 'error', 'message')})"
                 self._wake()
             elif id_ == _HANDSHAKE and not stopping:
-                in_thread(self._resume, self._child, turn)
+                start_thread(self._resume, self._child, turn)
             return None
         if method == ACKNOWLEDGED and (id_ := as_id(dig(message, "params", "_meta", SUBSCRIPTION))) in self._reopened:
             self._reopened.discard(id_)

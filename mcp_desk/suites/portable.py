@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.names import free_name
 from mcp_desk.servers.concealing import SETTING_NAME, with_secrets
 from mcp_desk.servers.launch import at_home, env_file_of
 from mcp_desk.servers.own_command import own_command, own_words
@@ -20,8 +21,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER, fill
 from mcp_desk.servers.secrets import SHORTEST, looks_secret, named_arguments
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE, new_reference
-from mcp_desk.suites.saved import VARIABLE, Mistake, check_keys, read_variables, unused_name
-from mcp_desk.suites.variables import variable_name
+from mcp_desk.suites.saved import VARIABLE, Mistake, check_keys, read_variables, variable_name
 from mcp_desk.toolbox.command import folders_of
 
 _TEXTS = dict.fromkeys(("name", "command", "cwd", "url", "transport"), str)
@@ -100,7 +100,7 @@ def secrets_as_variables(server: Server) -> tuple[Server, list[str]]:
     def use(reference: str, setting: str, own: bool) -> str:
         if reference not in names:
             wanted = setting if own and VARIABLE.fullmatch(setting) else ""
-            names[reference] = wanted or unused_name(variable_name(server.name, setting or "secret"), taken, "_")
+            names[reference] = wanted or free_name(variable_name(server.name, setting or "secret"), taken, "_")
             taken.add(names[reference])
         return f"${{{names[reference]}}}"
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
@@ -191,11 +191,9 @@ def spelled(path: Path) -> str:
     return "".join(parts).removeprefix(".") or "$"
 
 
-def unused_name(wanted: str, taken: Collection[str], gap: str = " ") -> str:
-    name, number = wanted, 1
-    while name in taken:
-        name = f"{wanted}{gap}{(number := number + 1)}"
-    return name
+def variable_name(*words: str) -> str:
+    name = re.sub(r"[^A-Z0-9]+", "_", re.sub("(?<=[a-z])(?=[A-Z])", "_", "_".join(words)).upper()).strip("_")
+    return name if VARIABLE.fullmatch(name) else f"SECRET_{name}".rstrip("_")
 
 
 def as_json(calls: Iterable[SavedCall]) -> JsonObject:

@@ -13,7 +13,8 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import Stamp, hashed_name, stamp
-from mcp_desk.suites.saved import Mistake, SavedCall, as_json, read_calls, unused_name
+from mcp_desk.base.names import free_name
+from mcp_desk.suites.saved import Mistake, SavedCall, as_json, read_calls
 
 T = TypeVar("T")
 
@@ -62,7 +63,7 @@ class Suites:
     def add(self, server: str, call: SavedCall, at: int | None = None) -> None:
         """A name that is taken gains a number."""
         with self.editing(server) as suite:
-            name = unused_name(call.name, {each.name for each in suite.calls})
+            name = free_name(call.name, {each.name for each in suite.calls}, " ")
             suite.calls.insert(len(suite.calls) if at is None else at, replace(call, name=name))
             self.just_added[server] = name
 
@@ -95,7 +96,7 @@ class Suites:
         with self.editing(old) as source, self.editing(new) as target:
             taken = {call.name for call in source.calls}
             for call in target.calls:
-                source.calls.append(replace(call, name=unused_name(call.name, taken)))
+                source.calls.append(replace(call, name=free_name(call.name, taken, " ")))
                 taken.add(source.calls[-1].name)
             target.calls, target.file, target.digest = source.calls, source.file, source.digest
             source.calls, source.file, source.digest = [], "", ""

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from mcp_desk.base.names import free_name
 from mcp_desk.client.offers import Offer
 from mcp_desk.client.repeating import without_passwords
 from mcp_desk.forms.values import Path
 from mcp_desk.servers.secrets import SHORTEST, in_setting
 from mcp_desk.servers.vault import REFERENCE
-from mcp_desk.suites.saved import VARIABLE, SavedCall, unused_name
+from mcp_desk.suites.saved import VARIABLE, SavedCall, variable_name
 from mcp_desk.traffic.redact import MASK, Redactor
 
 if TYPE_CHECKING:
@@ -19,11 +20,6 @@ if TYPE_CHECKING:
 # Among a tool's arguments, "key" and "page_token" find things far more often than they unlock them.
 _FINDS = re.compile(r"(?i)^(?!.*(api|access|private|secret)).*key$|page|next|cursor|continu")
 _LONGEST_WORD = 10_000
-
-
-def variable_name(*words: str) -> str:
-    name = re.sub(r"[^A-Z0-9]+", "_", re.sub("(?<=[a-z])(?=[A-Z])", "_", "_".join(words)).upper()).strip("_")
-    return name if VARIABLE.fullmatch(name) else f"SECRET_{name}".rstrip("_")
 
 
 def known_to(connection: "Connection", ours: Mapping[str, str], typed: Mapping[str, str]) -> dict[str, str]:
@@ -102,7 +98,7 @@ class Concealer:
     def _name(self, secret: str, tool: str, path: Path, literal: Collection[str]) -> str:
         name = self._names.get(secret)
         if name is None or name in literal:
-            name = unused_name(variable_name(tool, _last_key(path) or "secret"), {*self._taken, *literal}, "_")
+            name = free_name(variable_name(tool, _last_key(path) or "secret"), {*self._taken, *literal}, "_")
             self._taken.add(name)
             if secret != MASK:
                 self._names[secret], self.values[name] = name, secret

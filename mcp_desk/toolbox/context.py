@@ -42,7 +42,7 @@ class Context(mcpserver.Context[Any, Any]):
         return _Sent()
 
 
-def in_thread(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+def call_apart(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
     """In a thread of its own: a pool would fill up with calls that never return, and hold up the exit."""
 
     def work() -> Any:
@@ -59,7 +59,7 @@ async def run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any
     try:
         if inspect.iscoroutinefunction(function):
             return await function(*args, **kwargs)
-        result = await asyncio.wrap_future(in_thread(function, *args, **kwargs))
+        result = await asyncio.wrap_future(call_apart(function, *args, **kwargs))
         return await result if inspect.isawaitable(result) else result
     except SystemExit as error:
         raise _ended(error) from error

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.servers.sources import is_environment
-from mcp_desk.toolbox.context import in_thread
+from mcp_desk.toolbox.context import call_apart
 from mcp_desk.toolbox.modules import Modules
 from mcp_desk.toolbox.offers import Offer, Problem, offers_in, problem_of
 
@@ -99,7 +99,7 @@ class Folder:
             except BaseException as error:
                 return [problem_of(error, self.path, str(file))]
 
-        self._files[file] = in_thread(load)
+        self._files[file] = call_apart(load)
         if wait([self._files[file]], PATIENCE).not_done:
             frame = sys._current_frames().get(thread)
             while frame and frame.f_code.co_filename != str(file):

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from mcp.os.win32.utilities import rebind_std_handle_to_fd
 
-from mcp_desk.toolbox.context import in_thread
+from mcp_desk.toolbox.context import call_apart
 
 
 def take() -> tuple[int, int]:
@@ -41,7 +41,7 @@ def kept_clean() -> Iterator[None]:
 
 async def lines(descriptor: int) -> AsyncIterator[str]:
     stream = open(descriptor, "rb", closefd=False)  # noqa: SIM115 (closing would wait for the thread that reads)
-    while line := await asyncio.wrap_future(in_thread(stream.readline)):
+    while line := await asyncio.wrap_future(call_apart(stream.readline)):
         yield line.decode(errors="replace")
 
 

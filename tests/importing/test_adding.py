@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.base.errors import UsageError
-from mcp_desk.importing.adding import MASK, finished, free_name, preview, problems
+from mcp_desk.importing.adding import MASK, finished, preview, problems
 from mcp_desk.importing.proposal import Input, Proposal
 from mcp_desk.importing.reading import understand
 from mcp_desk.importing.runtimes import missing
@@ -103,10 +103,6 @@ def test_a_batch_is_saved_whole_or_not_at_all(desk):
         with pytest.raises(UsageError, match="exists already"):
             desk.save_all([Server("c", "x"), Server(last, "y")])
     assert list(desk.library.servers()) == ["a", "b"]
-
-
-def test_free_name():
-    assert [free_name(name, {"a", "a-2"}) for name in "ab"] == ["a-3", "b"]
 
 
 def test_a_missing_runtime_is_named(dirs):

@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mcp_desk.base.document import Document
-from mcp_desk.launcher.child import in_thread
+from mcp_desk.launcher.child import start_thread
 from mcp_desk.launcher.pipes import blocks
 from mcp_desk.launcher.running import instances, request_restart
 from mcp_desk.servers.keychain import Keychain
@@ -31,7 +31,7 @@ PARENT = (
 def test_any_bytes_in_any_chunks_pass_through(launch, chunks):
     host = launch("-c", CAT.replace("9999):\n", "7777):\n os.write(2, data)\n"))
     seen = {}
-    readers = [in_thread(lambda pipe=pipe: seen.update({pipe: pipe.read()})) for pipe in (host.stdout, host.stderr)]
+    readers = [start_thread(lambda pipe=pipe: seen.update({pipe: pipe.read()})) for pipe in (host.stdout, host.stderr)]
     for chunk in chunks:
         host.write(chunk)
     host.stdin.close()

@@ -10,6 +10,7 @@ from getpass import getpass
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.names import free_name
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.cli.output import read_secret, say, show, show_json
 from mcp_desk.desk import Desk
@@ -203,7 +204,7 @@ def _save(desk: Desk, choices: list[_Choice], options: Namespace) -> None:
         elif choice.name in there:
             if options.name:
                 raise name_taken(choice.name)
-            choice.name = adding.free_name(choice.name, taken)
+            choice.name = free_name(choice.name, taken)
             taken.add(choice.name)
             lines.append(f"Another server is named “{server.name}”, so this one is {choice.name}.")
     servers = _save_all(desk, [choice for choice in choices if choice.status == "proposed"], options.plain)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 
 from mcp_desk.client.memory import Memory
-from mcp_desk.launcher.child import in_thread
+from mcp_desk.launcher.child import start_thread
 from mcp_desk.launcher.family import GRACE, MAX_MESSAGE, MAX_STDERR_LINE, describe_exit, start_family
 from mcp_desk.launcher.pipes import LineTooLong, read_lines
 from mcp_desk.servers.launch import Launch
@@ -46,9 +46,9 @@ class Process:
         self._memory = launch.memory if isinstance(launch, KnownLaunch) else None
         self._has_spoken = False
         self._queued = self._written = 0
-        in_thread(self._write)
-        readers = [in_thread(self._read_stdout, stdout), in_thread(self._read_stderr, stderr)]
-        self._watcher = in_thread(self._watch, readers, ended)
+        start_thread(self._write)
+        readers = [start_thread(self._read_stdout, stdout), start_thread(self._read_stderr, stderr)]
+        self._watcher = start_thread(self._watch, readers, ended)
 
     def write(self, line: bytes) -> None:
         """Never blocks, even if the server has stopped reading."""
@@ -57,7 +57,7 @@ class Process:
             self._outbox.put(line + b"\n")
         elif not self._fault:
             self._fault = "no longer reads its stdin, and was stopped"
-            in_thread(self._escalate)
+            start_thread(self._escalate)
 
     def stop(self) -> None:
         """Close stdin, then terminate, then kill. Blocks until `ended` has been called."""

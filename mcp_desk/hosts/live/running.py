@@ -128,9 +128,12 @@ if sys.platform == "win32":
     def _end_session(pids: set[int]) -> None:
         """Ask as an installer does. Closing the window would only hide the app in the tray."""
         windows: list[int] = []
-        win32gui.EnumWindows(lambda window, _: windows.append(window) or True, None)
-        windows = [window for window in windows if win32process.GetWindowThreadProcessId(window)[1] in pids]
         close_app = 1
+
+        def note(window: int, _: object) -> bool:
+            if win32process.GetWindowThreadProcessId(window)[1] in pids:
+                windows.append(window)
+            return True
 
         def send(window: int, message: int, ending: bool) -> bool:
             with suppress(pywintypes.error):  # the window has gone, or does not answer
@@ -138,6 +141,7 @@ if sys.platform == "win32":
                 return bool(win32gui.SendMessageTimeout(window, message, int(ending), close_app, flags, 2000)[1])
             return True
 
+        win32gui.EnumWindows(note, None)
         willing = all(send(window, win32con.WM_QUERYENDSESSION, False) for window in windows)
         for window in windows:
             send(window, win32con.WM_ENDSESSION, willing)

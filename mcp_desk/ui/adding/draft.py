@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
-from mcp_desk.importing.adding import already_there, answered, free_name, preview, problems
+from mcp_desk.base.names import free_name
+from mcp_desk.importing.adding import already_there, answered, preview, problems
 from mcp_desk.importing.addresses import built
 from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Proposal

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.base.names import free_name
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import folders_of, toolbox_server
@@ -41,8 +41,7 @@ def toolbox_for(folder: Path, desk: Desk) -> Server:
     for server in desk.library.servers().values():
         if folders_of(server, desk.dirs) == [folder]:
             return server
-    taken = desk.servers()
-    name = next(name for name in numbered(slug(folder.name)) if name not in taken)
+    name = free_name(slug(folder.name), desk.servers())
     desk.save(server := toolbox_server(name, [folder], desk.dirs))
     return server
 
@@ -50,8 +49,3 @@ def toolbox_for(folder: Path, desk: Desk) -> Server:
 def slug(text: str) -> str:
     """A name that suits a folder on any system, and a server in any host."""
     return re.sub(r"[^\w-]+", "-", text).strip("-") or "tools"
-
-
-def numbered(name: str) -> Iterator[str]:
-    yield name
-    yield from (f"{name}-{number}" for number in count(2))

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError, FileError, UsageError
+from mcp_desk.base.names import numbered
 from mcp_desk.desk import Desk
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.server import Server
@@ -21,7 +22,7 @@ from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server_editor.folders import browse_button, folder_in
 from mcp_desk.ui.server_editor.lines import line
-from mcp_desk.ui.toolbox.adding import check_folder, numbered, slug
+from mcp_desk.ui.toolbox.adding import check_folder, slug
 
 
 class NewToolboxPage(QWidget):
