@@ -1,6 +1,7 @@
 """A schema's regular expressions, which are ECMA-262 and may be written to run for ever."""
 
 import re
+import time
 from functools import lru_cache
 from typing import Any
 
@@ -20,11 +21,19 @@ _OUTSIDE_SETS = {
 
 def search(pattern: str, text: str) -> bool | None:
     """None when there is no telling: the pattern is broken or takes too long."""
-    compiled = _compile(pattern)
-    try:
-        return bool(compiled.search(text, timeout=_SECONDS)) if compiled else None
-    except (TimeoutError, MemoryError):
-        return None
+    compiled, allowed = _compile(pattern), _SECONDS
+    while compiled:
+        began = time.thread_time()
+        try:
+            return bool(compiled.search(text, timeout=allowed))
+        except MemoryError:
+            break
+        except TimeoutError:
+            # The engine's clock runs on while this thread waits for its turn, and a verdict must not go by the load.
+            if time.thread_time() - began >= _SECONDS * 0.75:
+                break
+            allowed *= 2
+    return None
 
 
 @lru_cache(maxsize=512)

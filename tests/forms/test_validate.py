@@ -177,3 +177,13 @@ def test_the_example_of_a_map_has_a_key():
 def test_an_example_meets_every_pattern_that_zod_writes(wanted, limits):
     schema = of("x", x={"type": "string", "allOf": [{"pattern": each} for each in wanted], **limits})
     assert said(schema, example(schema)) == []
+
+
+def test_a_pattern_that_only_waited_for_its_turn_is_tried_again(monkeypatch):
+    class Starved:
+        def search(self, text, timeout):
+            if timeout < 0.2:
+                raise TimeoutError
+
+    monkeypatch.setattr(patterns, "_compile", lambda _: Starved())
+    assert patterns.search("b", "a") is False
