@@ -27,6 +27,7 @@ from mcp_desk.ui.content.reading import (
     read,
 )
 from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.ui.kit.clipboard import copy_text
 from mcp_desk.ui.kit.controls import icon_button, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_where_to_save
 from mcp_desk.ui.kit.icons import icon
@@ -242,12 +243,10 @@ class ContentView(QWidget):
         return blocks[0] if self._view == PREVIEW and len(blocks) == 1 and blocks[0].binary else None
 
     def _copy(self) -> None:
-        def copied(put: Callable[[], object]) -> None:
-            put()
+        def copied() -> None:
             self._copy_button.setIcon(icon("check", "ok"))
             self._copied.start()
 
-        clipboard = QApplication.clipboard()
         if (block := self._only_file()) and block.kind == "image":
             from mcp_desk.ui.content.images import Picture, picture
 
@@ -255,12 +254,12 @@ class ContentView(QWidget):
                 if made.image.isNull():
                     self._fail(DeskError("This image cannot be copied. Save it instead."))
                 else:
-                    copied(lambda: clipboard.setImage(made.image))
+                    QApplication.clipboard().setImage(made.image)
+                    copied()
 
             self._copier.run(lambda pause: picture(block), decoded)
         else:
-            quick = not heavier(self._result, QUICK)
-            self._copier.run(self._export(), lambda text: copied(lambda: clipboard.setText(text)), quick=quick)
+            copy_text(self._copier, self._export(), copied, quick=not heavier(self._result, QUICK))
 
     def _save(self) -> None:
         if block := self._only_file():

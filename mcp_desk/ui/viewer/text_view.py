@@ -4,10 +4,11 @@ import re
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QMenu
 
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.json_values import heavier
+from mcp_desk.ui.kit.clipboard import PIECE, copy_text
 from mcp_desk.ui.kit.worker import Worker
 from mcp_desk.ui.viewer.canvas import Canvas, Mark
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
@@ -38,7 +39,7 @@ class TextView(Canvas):
         self._column: float | None = None
         """Where the caret was before it passed through shorter rows."""
         self._search: SearchBar | None = None
-        self._worker = Worker(self)
+        self._worker, self._copier = Worker(self), Worker(self)
         self._pointer = QPointF()
         self._dragging = QTimer(self, interval=40)
         self._dragging.timeout.connect(self._drag)
@@ -85,7 +86,8 @@ class TextView(Canvas):
 
     def copy(self) -> None:
         if self._anchor != self._caret:
-            QApplication.clipboard().setText(self.selected_text())
+            text = self.selected_text()
+            copy_text(self._copier, lambda _: text, quick=len(text) <= PIECE)
 
     def open_search(self) -> None:
         if not self._search:

@@ -272,3 +272,14 @@ def test_tab_goes_through_the_bar_then_the_search_of_a_view_built_late(bot, view
         move_focus(view, forward=True)
         order.append(QApplication.focusWidget().accessibleName())
     assert order == ["Copy", "Save", "Raw result", "Find", "Previous match", "Next match", "Close search"]
+
+
+def test_a_very_long_result_is_copied_exactly(bot, view):
+    words = "é 検索 👩 \r\n" * 300_000
+    view.show_result(text(words))
+    bot.waitUntil(lambda: find(view, "Result text") is not None and find(view, "Result text").text() == words)
+    find(view, "Copy").click()
+    try:
+        bot.waitUntil(lambda: QApplication.clipboard().text() == words)
+    finally:
+        QApplication.clipboard().clear()  # the offscreen platform's clipboard outlives Python
