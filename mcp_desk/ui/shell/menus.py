@@ -107,7 +107,7 @@ class Menus:
         from mcp_desk.ui.shell import places
         from mcp_desk.ui.shell.jump import Jump
 
-        Jump(self._window, list(places.everything(self._window, self._commands, self._sharing)))
+        Jump(self._window, places.everything(self._window, self._commands, self._sharing))
 
     def _list_shortcuts(self) -> None:
         from mcp_desk.ui.shell import places

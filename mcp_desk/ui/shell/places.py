@@ -21,13 +21,16 @@ if TYPE_CHECKING:
 
 
 def everything(window: "Window", commands: Iterable[QAction], sharing: "ShareMenu") -> Iterator[Place]:
-    for name in window.servers:
+    """Jump takes them a few at a time, so servers may come and go meanwhile."""
+    for name in list(window.servers):
         yield Place(name, "Server", "server", partial(_show_server, window, name))
-    yield from (_command(each) for each in commands if each.isEnabled())
+    yield from [_command(each) for each in commands if each.isEnabled()]
     yield from _in_hosts(window)
     if page := window.server_page:
         yield from (Place(title, page.server.name, "copy", do) for title, do in sharing.commands())
-    for name, server in window.servers.items():
+    for name in list(window.servers):
+        if not (server := window.servers.get(name)):
+            continue
         catalog = window.desk.connections.of(server).catalog
         for shelf in SHELVES:
             for offer in catalog.listing(shelf).offers:
