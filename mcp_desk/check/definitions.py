@@ -4,6 +4,7 @@ Tools are stored and quoted, so give every method `Listing.masked()`, and only t
 """
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
@@ -23,6 +24,7 @@ from mcp_desk.check.tools import in_turns, name_of
 from mcp_desk.servers.server import Server
 
 _MOST_LINES_SAID, _MOST_LINES_COMPARED = 12, 5_000
+_AFTER_THE_PAINT = 0.5
 
 
 @dataclass(frozen=True)
@@ -60,31 +62,37 @@ class Definitions:
     def __init__(self, folder: Path) -> None:
         self._folder = folder / "definitions"
         self._meetings: dict[str, Future[None]] = {}
+        self._awaited = threading.Event()
 
     def knows(self, server: Server) -> bool:
         return self._document(server.name).path.exists()
 
     def meet(self, server: Server, tools: Sequence[Json]) -> None:
         """The first tools that are seen become the baseline."""
+        self.wait()
         if not self.knows(server):
             self._keep(server, tools, first=True)
 
     def meet_soon(self, server: Server, tools: Callable[[], Sequence[Json]]) -> None:
-        """As `meet`, in a thread, after any earlier meeting with this server."""
-        earlier = self._meetings.get(server.name)
+        """As `meet`, in a thread, after any earlier meeting with this server and once the list is on the screen."""
+        earlier, due = self._meetings.get(server.name), time.monotonic() + _AFTER_THE_PAINT
 
         def meet() -> None:
             if earlier:
                 earlier.exception()
+            if not self.knows(server):
+                self._awaited.wait(due - time.monotonic())
             with suppress(FileError):  # Check says what is wrong with the file
                 if not self.knows(server):
-                    self.meet(server, tools())
+                    self._keep(server, tools(), first=True)
 
         self._meetings[server.name] = in_thread(meet)
 
     def wait(self) -> None:
+        self._awaited.set()
         for meeting in list(self._meetings.values()):
             meeting.result()
+        self._awaited.clear()
 
     def accept(self, server: Server, tools: Sequence[Json]) -> None:
         self._keep(server, tools, first=False)
@@ -111,6 +119,7 @@ class Definitions:
             self._document(old).path.replace(self._document(new).path)
 
     def forget(self, name: str) -> None:
+        self.wait()  # or a meeting that is still due would bring the file back
         with suppress(OSError):
             self._document(name).path.unlink()
 

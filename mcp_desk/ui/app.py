@@ -17,6 +17,7 @@ from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.one_window import Request
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.local import login_shell
+from mcp_desk.client.protocol import sdk
 from mcp_desk.desk import Desk
 
 if TYPE_CHECKING:
@@ -72,6 +73,9 @@ def run(desk: Desk, request: Request) -> int:
         spawn(login_shell.adopted(), "Asking the login shell for its PATH")
         with suppress(FileError):  # the window shows what is wrong with the library
             desk.connections.start_all(each for each in desk.library.servers().values() if each.options.autostart)
+        # Beside the first paint if a server waits for it, and else while the user chooses one.
+        pause = 0 if any(each.active for each in desk.connections) else 0.1
+        loop.call_later(pause, lambda: spawn(sdk.loaded(), "Loading the SDK"))
         await _until_closed(window)
 
     loop = QEventLoop(app)

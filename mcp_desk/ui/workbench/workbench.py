@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -35,6 +36,9 @@ if TYPE_CHECKING:
     from mcp_desk.doctor.finding import Finding
     from mcp_desk.ui.replay.recorded import RecordedCall
     from mcp_desk.ui.toolbox.bar import ToolboxBar
+
+_QUICK_START = 0.8
+"""Seconds. Following a server's stderr is only worth its cost for a start that takes longer."""
 
 
 class Workbench(QWidget):
@@ -86,12 +90,15 @@ class Workbench(QWidget):
         submit_action(self._request, self._words.verb, self._request.send)
         self._warming = QTimer(self, singleShot=True, interval=150)
         self._warming.timeout.connect(self._warm_up)
+        self._slow = QTimer(self, singleShot=True, interval=250)
+        self._slow.timeout.connect(lambda: self.show_connection(self._connection, self._command))
 
     def show_connection(self, connection: Connection, command: str) -> None:
         if getattr(self, "_connection", connection).server.name != connection.server.name:
             self._list.clear_filter()
             self._listing = self._replays.due = None
         self._connection, self._command = connection, command
+        self._slow.stop()
         self._replays.follow(connection, command)
         before, listing = self._listing, connection.catalog.listing(self.shelf)
         unlisted = self._from_traffic.get(connection.server.name)
@@ -256,14 +263,17 @@ class Workbench(QWidget):
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
             self._pages.setFocus()  # or it would jump from the button that goes to some other control
         self.setFocusProxy(self._pages)
-        if state is State.STARTING:
+        if state is State.STARTING and time.time() - self._meter.began(self._connection) > _QUICK_START:
             from mcp_desk.ui.process.starting import SlowStart
 
             slow = self._pages.turn_to("starting", lambda: SlowStart(self._desk.traffic, self._stop))
             slow.follow(self._connection.server, self._meter.began(self._connection))
             return
         empty = self._pages.turn_to("empty", EmptyState)
-        if state is State.STOPPING:
+        if state is State.STARTING:
+            empty.set("clock", f"{'Connecting to' if remote else 'Starting'} {name}…", "", ("Cancel start", self._stop))
+            self._slow.start()
+        elif state is State.STOPPING:
             empty.set("clock", f"{'Disconnecting from' if remote else 'Stopping'} {name}…")
         elif state is State.RECONNECTING:
             empty.set("clock", f"Reconnecting to {name}…", "", ("Try now", self._start))
