@@ -13,6 +13,8 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.hosts.formats.editor import Flaw, Keys
+from mcp_desk.hosts.formats.json_editor import JsonEditor
+from mcp_desk.hosts.formats.json_folding import Folded, bulk
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
@@ -173,6 +175,13 @@ class Config:
             return self.place.host.editor.strict(self.text)
         commas = _trailing_commas(self.text)
         return "".join(self.text[after + 1 : at] for after, at in zip([-1, *commas], [*commas, None], strict=True))
+
+    @cached_property
+    def folded(self) -> Folded:
+        """The repaired text, as short as an edit to its servers allows."""
+        text, host = self.repaired, self.place.host
+        is_json = isinstance(host.editor, JsonEditor)
+        return Folded(text, bulk(text, self.place.servers_at, strict=host.strict) if is_json else ())
 
     @property
     def has_bom(self) -> bool:

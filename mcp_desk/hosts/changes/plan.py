@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Literal
 
 from mcp_desk.base.errors import DeskError, FileError
@@ -130,8 +130,10 @@ class Draft:
             raise config.fault.with_traceback(None)
         self.config, self._host = config, config.place.host
         self._editor = self._host.editor
-        self._text = config.repaired
+        self._text = config.folded.text
         self._expected = dict(config.raw)
+        self.read_backup = lru_cache(2)(partial(Config.of, config.place))
+        """Servers that were changed together have one backup, which is parsed once."""
 
     @property
     def changed(self) -> bool:
@@ -150,7 +152,7 @@ class Draft:
         self._expected[new_name] = self._expected.pop(name)
 
     def restore(self, name: str, earlier: Config) -> None:
-        self._edit(self._editor.restore, name, earlier.repaired)
+        self._edit(self._editor.restore, name, earlier.folded.text)
         self._expected[name] = earlier.raw[name]
 
     def respell_empty(self, earlier: Config) -> None:
@@ -163,9 +165,10 @@ class Draft:
 
     def finish(self, plan: Plan) -> None:
         before, place = self.config, self.config.place
-        if self._text == before.text and not before.hazard:
+        text = before.folded.unfolded(self._text)
+        if text == before.text and not before.hazard:
             return
-        after = Config.of(place, before.kept_bom + self._text.encode())
+        after = Config.of(place, before.kept_bom + text.encode())
         if after.fault or after.hazard or after.raw != self._expected:
             raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
         if before.extra and not self._host.strict:

@@ -164,7 +164,7 @@ class Watching:
             plan.asks.append(Ask("plain-secrets", said))
         if inner.cwd:
             plan.asks.append(Ask("caveat", f"Without the launcher, {place.host.name} cannot start it in {inner.cwd}."))
-        if earlier := self._before_watch(config, wanted, bare):
+        if earlier := self._before_watch(draft, wanted, bare):
             draft.restore(name, earlier)
         elif wanted.remote:
             self._putter.put(plan, draft, wanted, watched=False)
@@ -175,15 +175,15 @@ class Watching:
         else:
             draft.put(name, bare)
 
-    def _before_watch(self, config: Config, wanted: Server, bare: JsonObject) -> Config | None:
+    def _before_watch(self, draft: Draft, wanted: Server, bare: JsonObject) -> Config | None:
         """The backup that has the entry as the user spelled it, unless the entry has been edited since."""
-        place, name = config.place, wanted.name
+        config, place, name = draft.config, draft.config.place, wanted.name
         editor, keys = place.host.editor, (*place.servers_at, name)
         with suppress(FileError):  # the entry is put back even so, in our spelling
             for file in (file for change in reversed(self._history.changes()) for file in change.files):
                 if (file.path, file.project) != (str(place.path), str(place.project or "")) or name not in file.entries:
                     continue
-                earlier = Config.of(place, self._history.backup(file))
+                earlier = draft.read_backup(self._history.backup(file))
                 if earlier.fault or not (old := earlier.entry(name)) or not old.server or old.problem:
                     return None
                 if old.watched:
@@ -194,8 +194,8 @@ class Watching:
                 )
                 if not same_data:
                     return None
-                untouched = editor.put(earlier.repaired, keys, config.raw[name])
-                now = config.repaired
+                untouched = editor.put(earlier.folded.text, keys, config.raw[name])
+                now = config.folded.text
                 return earlier if editor.restore(now, keys, untouched) == editor.restore(now, keys, now) else None
         return None
 
