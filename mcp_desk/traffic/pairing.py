@@ -1,5 +1,6 @@
 """Turns one run's lines into entries, and pairs each reply with its request by direction and typed id."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mcp_desk.base.wording import encodable
@@ -8,6 +9,8 @@ from mcp_desk.traffic.envelope import Envelope, pieces
 
 _REMEMBERED = 2_000  # requests that are over, kept to tell a late or repeated reply from one to no request
 _LONGEST_NAME = 300
+
+_shared = lru_cache(64)(encodable)  # so that the requests that are remembered share their names
 
 Key = tuple[Direction, str | int | float]
 
@@ -23,11 +26,20 @@ class _Asked(NamedTuple):
     clock: float
 
 
+class _Over(NamedTuple):
+    """Far smaller than the request's entry."""
+
+    method: str
+    tool: str
+    status: Status
+    clock: float
+
+
 class Pairing:
     def __init__(self, run: int) -> None:
         self._run = run
         self._waiting: dict[Key, list[_Asked]] = {}
-        self._over: dict[Key, _Asked] = {}
+        self._over: dict[Key, _Over] = {}
 
     def read(
         self, line: bytes, direction: Direction, moment: Moment, new: list[NewEntry], changed: list[NewEntry]
@@ -56,7 +68,7 @@ class Pairing:
     def give_up(self, id_: str | int, status: Status) -> list[NewEntry]:
         """The request that we sent under this id, if it still waited."""
         key: Key = ("sent", id_)
-        return [self._finish(key, status).entry] if key in self._waiting else []
+        return [self._finish(key, status)] if key in self._waiting else []
 
     def _call(self, entry: NewEntry, message: Envelope, moment: Moment, changed: list[NewEntry]) -> None:
         entry.kind = "request" if "id" in message else "notification"
@@ -79,18 +91,16 @@ class Pairing:
         elif entry.method == "notifications/cancelled" and isinstance(params, dict):
             key = _key(entry.direction, params.get("requestId"))
             if key in self._waiting:
-                changed.append(self._finish(key, "cancelled").entry)
+                changed.append(self._finish(key, "cancelled"))
 
     def _reply(self, entry: NewEntry, message: Envelope, moment: Moment) -> None:
         entry.kind = "reply"
         entry.status = _outcome(message)
         key = _key(OPPOSITE[entry.direction], message.get("id"))
         if key in self._waiting:
-            asked = self._finish(key, entry.status)
-            entry.answers = asked.entry
+            entry.answers = self._finish(key, entry.status)
         elif key in self._over:
-            asked = self._over[key]
-            if asked.entry.status == "cancelled":
+            if self._over[key].status == "cancelled":
                 entry.status = "late"
             else:
                 entry.status, entry.mark = "unmatched", "repeated id"
@@ -99,18 +109,18 @@ class Pairing:
             if entry.status == "ok" or (key and entry.status == "error"):
                 entry.status = "unmatched"
             return
-        entry.method, entry.tool = asked.entry.method, asked.entry.tool
-        entry.latency = max(0.0, moment.clock - asked.clock)
+        entry.method, entry.tool, _, asked_at = self._over[key]
+        entry.latency = max(0.0, moment.clock - asked_at)
 
-    def _finish(self, key: Key, status: Status) -> _Asked:
-        asked = self._waiting[key].pop(0)
+    def _finish(self, key: Key, status: Status) -> NewEntry:
+        entry, clock = self._waiting[key].pop(0)
         if not self._waiting[key]:
             del self._waiting[key]
-        asked.entry.status = status
-        self._over[key] = asked
+        entry.status = status
+        self._over[key] = _Over(entry.method, entry.tool, status, clock)
         if len(self._over) > _REMEMBERED:
             del self._over[next(iter(self._over))]
-        return asked
+        return entry
 
 
 def _key(direction: Direction, id_: Any) -> Key | None:
@@ -119,7 +129,7 @@ def _key(direction: Direction, id_: Any) -> Key | None:
 
 
 def _name(value: Any) -> str:
-    return encodable(value[:_LONGEST_NAME]) if isinstance(value, str) else ""
+    return _shared(value[:_LONGEST_NAME]) if isinstance(value, str) else ""
 
 
 def _outcome(message: Envelope) -> Status:
