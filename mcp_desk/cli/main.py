@@ -1,6 +1,8 @@
 """Reads the command line, runs one command, and turns its failure into a message and an exit code."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -34,6 +36,9 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
         name, rest = "open", argv
     if name not in COMMANDS:
         _not_a_command(name)
+    brief = name not in ("open", "serve")
+    if brief:
+        _collect_less()
     parser = parser_of(name)
     # What follows "--" is a server's own command line, and none of ours. A command that takes one says so with
     # `parser.set_defaults(command=[])`.
@@ -47,7 +52,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     from mcp_desk.desk import Desk
 
     desk = Desk(Dirs.of_this_machine())
-    if name not in ("open", "serve"):  # the window has its banner, and a toolbox's errors are for its author to read
+    if brief:  # the window has its banner, and a toolbox's errors are for its author to read
         _report_faults(desk)
         _keep_warnings()
         desk.faults.catch()
@@ -69,7 +74,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
         discard_output()
         return FileError.exit_code
     except Exception as error:
-        if name in ("open", "serve"):
+        if not brief:
             _report_faults(desk)
         desk.faults.note(f"mcp-desk {name}", error)
         return OWN_FAULT
@@ -79,6 +84,12 @@ def parser_of(name: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"mcp-desk {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
     import_module(f"mcp_desk.cli.commands.{name}").arguments(parser)
     return parser
+
+
+def _collect_less() -> None:
+    """Most of a command is imports, which make many objects and no garbage."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # or Python goes through them all several times on its way out
 
 
 def _report_faults(desk: "Desk") -> None:

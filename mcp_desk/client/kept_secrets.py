@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, ServerError
-from mcp_desk.client.oauth.sign_in import client_key, key_for
+from mcp_desk.client.oauth.keys import client_key, key_for
 from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.placeholders import PLACEHOLDER

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mcp_desk.client.kept_secrets import hold_for_undo
-from mcp_desk.client.oauth.sign_in import store_client_secret
+from mcp_desk.client.oauth.keys import store_client_secret
 from mcp_desk.servers.concealing import concealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Options, Server

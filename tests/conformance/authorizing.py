@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from mcp_desk.client.oauth.sign_in import store_client_secret
+from mcp_desk.client.oauth.keys import store_client_secret
 from tests.fixture_servers import browser
 
 METADATA_DOCUMENT = "https://conformance-test.local/client-metadata.json"  # the suite expects it; nothing fetches it

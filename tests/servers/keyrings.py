@@ -5,7 +5,7 @@ from typing import ClassVar
 from keyring.backend import KeyringBackend
 from keyring.errors import KeyringLocked
 
-from mcp_desk.client.oauth.sign_in import client_key
+from mcp_desk.client.oauth.keys import client_key
 from mcp_desk.servers.keychain import Keychain
 
 

@@ -79,7 +79,7 @@ def run(desk: Desk, options: Namespace) -> int:
         notes.append(f"{key} is kept in {keychain.where(references[key])}.")
     notes += _hints(server)
     if client_secret:
-        from mcp_desk.client.oauth.sign_in import store_client_secret
+        from mcp_desk.client.oauth.keys import store_client_secret
 
         store_client_secret(desk.dirs, server, client_secret)
     desk.library.save(server)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import count, moment, one_line
-from mcp_desk.cli.common.target import server_arguments, with_server
+from mcp_desk.cli.common.running import with_server
+from mcp_desk.cli.common.target import server_arguments
 from mcp_desk.cli.output import say, show, show_json, show_table
 from mcp_desk.desk import Desk
 

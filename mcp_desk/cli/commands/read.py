@@ -10,7 +10,8 @@ from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import size
 from mcp_desk.cli.common.anchoring import exists
 from mcp_desk.cli.common.offers import use
-from mcp_desk.cli.common.target import server_arguments, with_server
+from mcp_desk.cli.common.running import with_server
+from mcp_desk.cli.common.target import server_arguments
 from mcp_desk.cli.output import say
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.files import write_whole
 from mcp_desk.base.wording import duration, one_line
-from mcp_desk.cli.common.target import cancel_on_signals, choice_arguments, typed_server
+from mcp_desk.cli.common.running import cancel_on_signals
+from mcp_desk.cli.common.target import choice_arguments, typed_server
 from mcp_desk.cli.output import discard_output, say, show, show_json
 from mcp_desk.desk import Desk
 

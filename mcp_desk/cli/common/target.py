@@ -1,12 +1,7 @@
-"""The SERVER that a command talks to: choosing it, running it for the length of the command, and stopping it."""
+"""The SERVER that a command talks to, and the options that name it."""
 
-import asyncio
 import re
-import signal
-import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +9,6 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.server import LONGEST_LIMIT, Server
 
 if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
     from mcp_desk.desk import Desk
 
 
@@ -57,43 +51,7 @@ def typed_server(options: Namespace) -> Server | None:
     return Server(suggest_name(command, args), command, tuple(args), cwd=str(Path.cwd()))
 
 
-def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"], Awaitable[int]]) -> int:
-    server = _chosen(desk, options)
-    if limit := options.timeout:
-        server = replace(server, options=replace(server.options, start_limit=limit, call_limit=limit))
-    connection = desk.connect(server)
-    # Some servers ask for the roots a moment after connecting, and would wait for the answer instead of exiting.
-    connection.declares_roots = bool(connection.server.options.roots)
-    try:
-        return asyncio.run(_run(connection, work))
-    except asyncio.CancelledError:
-        return 128 + signal.SIGTERM
-
-
-def cancel_on_signals() -> None:
-    """So that the current task stops its server when CI cancels a job, or the terminal closes."""
-    if sys.platform != "win32" and (task := asyncio.current_task()):
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-
-
-async def _run(connection: "Connection", work: Callable[["Connection"], Awaitable[int]]) -> int:
-    from mcp_desk.cli.common.questions import answer_on_terminal
-    from mcp_desk.client.errors import Disconnected
-
-    cancel_on_signals()
-    answer_on_terminal(connection)
-    connection.start()
-    try:
-        await connection.session()
-        return await work(connection)
-    except Disconnected:
-        raise await connection.why_lost() from None
-    finally:
-        await connection.stop()
-
-
-def _chosen(desk: "Desk", options: Namespace) -> Server:
+def chosen_server(desk: "Desk", options: Namespace) -> Server:
     if sum(map(bool, (options.server, options.url, options.command))) != 1:
         raise UsageError("Name one server: give --server NAME or --url URL, or end with -- COMMAND ARG...")
     return typed_server(options) or desk.server(options.server)

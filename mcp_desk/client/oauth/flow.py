@@ -22,7 +22,8 @@ from mcp.client.oauth import (
 
 from mcp_desk.base.errors import ServerError
 from mcp_desk.client.address import Address
-from mcp_desk.client.oauth.sign_in import SignIn, Standing, client_key
+from mcp_desk.client.oauth.keys import client_key
+from mcp_desk.client.oauth.sign_in import SignIn, Standing
 from mcp_desk.client.oauth.steps import Steps
 from mcp_desk.client.oauth.store import TokenStore
 from mcp_desk.client.remote import web

@@ -9,7 +9,7 @@ from mcp.client.oauth import InMemoryOAuthStore, OAuthError, StoredTokens, Store
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
-from mcp_desk.client.oauth.sign_in import key_for
+from mcp_desk.client.oauth.keys import key_for
 from mcp_desk.client.oauth.steps import secrets_in
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.traffic.redact import Redactor

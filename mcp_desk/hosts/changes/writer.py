@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.files import stamp, unwritable, write_whole
@@ -12,11 +13,13 @@ from mcp_desk.hosts.changes.history import Change, History, file_digest
 from mcp_desk.hosts.changes.plan import Edit, Plan
 from mcp_desk.hosts.changes.snapshots import Snapshots
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.live.running import RunningApp
 from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library
+
+if TYPE_CHECKING:
+    from mcp_desk.hosts.live.running import RunningApp
 
 _ATTEMPTS = 5
 _LOCK_LASTS = 10
@@ -37,8 +40,11 @@ class _Stale(Exception):
     """A file is no longer as the plan saw it."""
 
 
-def running_apps(plan: Plan) -> list[RunningApp]:
-    places = {edit.place.host: edit.place for edit in plan.edits}
+def running_apps(plan: Plan) -> "list[RunningApp]":
+    if not (places := {edit.place.host: edit.place for edit in plan.edits if edit.place.host.overwriter}):
+        return []
+    from mcp_desk.hosts.live.running import RunningApp  # psutil is slow to import
+
     return [app for host, place in places.items() if (app := RunningApp.find(host, place.dirs.system))]
 
 

@@ -128,7 +128,7 @@ class Editor(QWidget):
 
     async def _keep(self, server: Server, secrets: dict[str, str], client_secret: str, receive: Receive) -> None:
         """The keychain comes first, so that no saved server lacks its secrets. After a refusal the old ones return."""
-        from mcp_desk.client.oauth.sign_in import store_client_secret
+        from mcp_desk.client.oauth.keys import store_client_secret
 
         replaced = {}
         try:

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.client.oauth.sign_in import SignIn, SignInOutage, store_client_secret
+from mcp_desk.client.oauth.keys import store_client_secret
+from mcp_desk.client.oauth.sign_in import SignIn, SignInOutage
 from mcp_desk.traffic.redact import MASK, Redactor
 from tests.fixture_servers import browser
 from tests.fixture_servers.guarded import Guarded
