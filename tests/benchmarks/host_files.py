@@ -53,7 +53,7 @@ def claude_json(size):
         figures = {"lastCost": rng.random(), "lastDuration": rng.randrange(10**7), "hasTrustDialogAccepted": True}
         return {"allowedTools": [], "history": [prompt() for _ in range(100)], "mcpServers": {}} | figures
 
-    content, text = {"numStartups": 900, "projects": {}, "mcpServers": {"old": {"command": "x", "args": []}}}, ""
+    content, text = {"numStartups": 900, "projects": {}, "mcpServers": {"old": {"command": "sh", "args": []}}}, ""
     while len(text) < size:
         more = max(5, (size - len(text)) // 40_000)
         content["projects"] |= {f"/home/a/project-{len(content['projects']) + n}": project() for n in range(more)}

@@ -18,7 +18,7 @@ def _message(**members):
 
 
 @cache
-def _filled():
+def million_stored():
     """Recorded once for all samples."""
     folder = TemporaryDirectory(prefix="mcp-desk-bench-")
     store = TrafficStore(Path(folder.name))
@@ -39,5 +39,5 @@ def _filled():
 
 
 def million_messages(home, _options):
-    shutil.copytree(_filled().name, home.folder / "mcp-desk")
+    shutil.copytree(million_stored().name, home.folder / "mcp-desk")
     return home.figures(sys.executable, HERE / "driver.py", "traffic", "")

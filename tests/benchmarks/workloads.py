@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from check import check_command, check_core
+from commands import STEPS, large_home, slowest_help, usual_home
 from discover import large_registry
 from host_files import doctor_command, edit_large_file, examine_hosts, read_hosts
+from odd_inputs import INPUTS, toured
 from pasting import import_command
 from relay import launcher
 from samples import (
@@ -55,6 +57,8 @@ _TOOLS, _THEIR_TOOLS = window("tools", 5000, "--tools", 5000, arguments=()), ins
 _FLOOD, _THEIR_FLOOD = window_flood(20_000), inspector("flood", FLOOD="20000")
 _CHECK_TAB = window("check-tab", 5000, "--tools", 5000)
 _SUITES = window("suites", 1000)
+# Each call's timer lasts as long as its limit, so that is compressed with the hour.
+_HOUR = window_with_servers("hour", 3600, 1, autostart=True, call_limit=3)
 _BIG_10 = window("big", 10)
 _CROWD, _CYCLES = window_with_servers("crowd", 50, 50, autostart=True), window_with_servers("cycles", 500, 1)
 _SDK = Peer(import_sdk, name="`import mcp`")
@@ -154,6 +158,11 @@ WORKLOADS = {
         Row("`list`", command("list", expect="stress")),
         Row("`--help`", command("--help", expect="usage")),
     ],
+    "commands": [
+        *(Row(f"`{name}`, usual home", usual_home, under=100, figure=name, freeze="") for name in STEPS),
+        Row("A command's `--help`, slowest", slowest_help, under=100, freeze=""),
+        *(Row(f"`{name}`, large home", large_home, figure=name, freeze="") for name in STEPS),
+    ],
     "crowd": [
         Row("Starting 50 servers with the window, to all their lists", _CROWD),
         Row(
@@ -170,6 +179,15 @@ WORKLOADS = {
         ),
         Row("Threads that they add; a pool may gain a worker", _CYCLES, under=5, figure="threads", unit=""),
         Row("Memory that they add", _CYCLES, under=10, figure="mib", unit="MiB"),
+    ],
+    "hour": [
+        Row("Memory that an hour of traffic and calls adds", _HOUR, under=5, figure="mib", unit="MiB"),
+        Row("Rows in the panel by then", _HOUR, figure="rows", unit="", freeze=""),
+    ],
+    "pages": [
+        Row(f"Slowest step with {title.format(size)}", toured(kind, size))
+        for kind, (title, usual) in INPUTS.items()
+        for size in (usual, usual * 10)
     ],
     "hosts": [
         Row("Reading all hosts, with 200 servers among them", read_hosts(200, each=False), under=100),
