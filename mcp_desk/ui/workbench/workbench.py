@@ -88,7 +88,7 @@ class Workbench(QWidget):
         self._result.test_asked.connect(lambda call: attempt(self._save_test(call), self._request.banner.fail))
         watch(desk.renamed, self, self._rename_server)
         submit_action(self._request, self._words.verb, self._request.send)
-        self._warming = QTimer(self, singleShot=True, interval=150)
+        self._warming = QTimer(self, singleShot=True)
         self._warming.timeout.connect(self._warm_up)
         self._slow = QTimer(self, singleShot=True, interval=250)
         self._slow.timeout.connect(lambda: self.show_connection(self._connection, self._command))
@@ -123,7 +123,7 @@ class Workbench(QWidget):
         if before and was_listed and self._offer not in offers and (gone := self._gone()):
             self._request.banner.say("muted", gone)
         if listing.live:
-            self._warming.start()
+            self._warming.start(150 + len(offers) // 8)  # once a long list has been stored
         self._replays.send_due()
 
     def open_recorded(self, call: "RecordedCall", *, replay: bool) -> None:
