@@ -25,5 +25,5 @@ def run(desk: Desk, options: Namespace) -> int:
     desk.library.remove(name)
     say(f"Removed {name} from the library." + (f" It is still registered {advice}" if hosts else ""))
     if references(server):
-        say("Its secrets stay in the keychain. `mcp-desk secrets --prune` deletes those that nothing needs.")
+        say("Its secrets are still kept. `mcp-desk secrets --prune` deletes those that nothing needs.")
     return 0

@@ -52,7 +52,8 @@ def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
     if not options.dry_run:
         say(desk.hosts.apply(plan, restart=options.restart_host).message)
         if MOVE_SECRETS in plan.offers:
-            say("The file holds secrets as plain text. `mcp-desk watch --move-secrets` moves them to the keychain.")
+            hosts = " ".join(dict.fromkeys(f"--host {edit.place.host.id}" for edit in plan.edits))
+            say(f"The file holds secrets as plain text. `mcp-desk watch --move-secrets {hosts}` takes them out.")
         return FileError.exit_code if plan.refusals else 0
     for error in plan.refusals:
         say(f"Warning: {error.message}")

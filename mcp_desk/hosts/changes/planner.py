@@ -57,7 +57,7 @@ class Planner:
             plan.summary = f"Registered {named(names)} in {where([edit.place for edit in plan.edits])}."
             self.watching.offer_move(plan)
             if not plain and (secret := [each for each in servers if references(each) and each.name in names]):
-                plan.notes.append("Its secrets stay in the keychain, and MCP Desk supplies them at each start.")
+                plan.notes.append("Its secrets stay out of the file, and MCP Desk supplies them at each start.")
                 if able := [at for at in places if any(each.transport in at.host.dialect.types for each in secret)]:
                     plan.offers["Write plain values instead"] = lambda: self.register(secret, able, plain=True)
         else:

@@ -64,7 +64,7 @@ class Watching:
 
     def move_secrets(self, names: Sequence[str], places: Sequence[Place]) -> Plan:
         plan = Plan(lambda: self.move_secrets(names, places))
-        done, nothing = "Moved the secrets of {} out of {}.", "Nothing of {} looks secret in {}."
+        done, nothing = "Moved the secrets of {} out of {}.", "Found no plain secret for {} in {}."
         if self._each(plan, names, places, self._move, done, nothing).edits:
             self._tell_of_move(plan)
         return plan
