@@ -63,6 +63,7 @@ async def _call(user, kind, size):
         await asyncio.sleep(0.02)
     await _step(user, "Call", call, answered)
     await _step(user, "Copy", partial(user.click, "Copy"))
+    await _step(user, "History", partial(user.click, "History"))
     await _step(user, "Another tool", partial(user.click_tool, 0))
     await _step(user, "Form again", partial(user.click_tool, 1))
 
