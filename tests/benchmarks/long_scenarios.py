@@ -70,6 +70,8 @@ async def hour(user, seconds):
                 run.received([json.dumps({"jsonrpc": "2.0", "id": number} | answer).encode()])
             user.fill("text", text := f"{second}.")
             await user.call(text)
+            if second % 50 == 0:  # in a real hour, calls do not queue up for the disk
+                await asyncio.wrap_future(user.desk.history.runs("stress-0", user.find("Tools").current()))
         freeze = await user.longest_freeze(3)
         held = _mib()
         user.forget_freezes()
