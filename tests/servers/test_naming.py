@@ -16,7 +16,7 @@ from mcp_desk.servers.naming import suggest_name
         (r"C:\Python\python.exe C:\code\notes-mcp\src\main.py", "notes"),
         ("node /x/my_tools/dist/index.js", "my-tools"),
         ("uv --directory /x/weather run --with httpx server.py", "weather"),
-        ("docker run -i --rm -e TOKEN -v a:/b ghcr.io/github/github-mcp-server:v1", "github"),
+        ("docker run -i --rm -e TOKEN -v a:/b registry.example/github/github-mcp-server:v1", "github"),
         ("docker run -i mcp/postgres@sha256:ab postgres://h/db", "postgres"),
         ("/opt/zip/bin/zipcode-mcp --stdio", "zipcode"),
         ("python server.py", "server"),
