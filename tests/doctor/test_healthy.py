@@ -28,7 +28,11 @@ AS_READMES_HAVE_THEM = [
     ("uv", ["run", "some-tool", "--out", "made.py"], {}),
     ("uv", ["run", "https://a.test/server.py"], {}),
     ("deno", ["run", "-A", "npm:some/server.js"], {}),
-    ("docker", ["run", "-i", "--rm", "-e", "GITHUB_TOKEN", "registry.example/github/github-mcp-server"], {"GITHUB_TOKEN": KEY}),
+    (
+        "docker",
+        ["run", "-i", "--rm", "-e", "GITHUB_TOKEN", "registry.example/github/github-mcp-server"],
+        {"GITHUB_TOKEN": KEY},
+    ),
     ("docker", ["run", "--rm", "-i", "-v", "data:/app/data", "mcp/x", "node", "/app/dist/index.js"], {}),
     ("docker", ["run", "--interactive", "--mount", "type=bind,src=/a,dst=/projects/a", "mcp/x", "/projects"], {}),
     ("docker", ["exec", "-i", "box", "python", "server.py"], {}),

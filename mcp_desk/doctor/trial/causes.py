@@ -188,6 +188,13 @@ _LOCAL: tuple[Recogniser, ...] = (
         "The registry has no package of this name.",
         "Check its spelling. A private package needs your registry and token in a file, such as ~/.npmrc.",
     ),
+    partial(
+        _says,
+        r"npm (ERR!|error) code (ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ENETUNREACH)|(?i:cause(d by)?): Failed to fetch:",
+        "no-download",
+        "Its package could not be downloaded.",
+        "Check the network. A host may lack your shell’s proxy and registry variables: set them in the entry.",
+    ),
     settings.missing_argument_file,
     programs.python_module,
     programs.node_module,

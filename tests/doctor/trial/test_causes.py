@@ -208,6 +208,8 @@ async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
         (ailing("fails"), "silent-exit", "python"),
         (ailing("fails", "Cannot connect to the Docker daemon at unix:///x."), "docker-not-running", "daemon"),
         (ailing("fails", "npm error code E404"), "no-such-package", "E404"),
+        (ailing("fails", "npm error code EAI_AGAIN"), "no-download", "EAI_AGAIN"),
+        (ailing("fails", "  cause: Failed to fetch: https://index.example/x/"), "no-download", "index.example"),
         (ailing("fails", "Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'zod'"), "missing-module", "zod"),
         (ailing("fails", "LOG_LEVEL is not set, using the default\nboom"), "start-failed", "boom"),
         (ailing("fails", "user: not found"), "start-failed", "user"),
