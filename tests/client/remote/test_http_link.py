@@ -8,7 +8,7 @@ from mcp_desk.client import catalog
 from mcp_desk.client.calls import Outcome, start_call
 from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
-from mcp_desk.client.offers import Offer
+from mcp_desk.client.offers import SHELVES, Offer
 from mcp_desk.client.remote import http_link
 from tests.support import until
 
@@ -90,6 +90,8 @@ async def test_an_expired_session_is_replaced_and_the_last_one_ended(connect, us
     assert "no longer knows this session" in call.error.message
     connection.start()
     assert (await use(connection, "echo", text="three")).outcome is Outcome.OK
+    # A list that is still on its way could reach the server after the DELETE.
+    await until(lambda: all(connection.catalog.listing(shelf).live for shelf in SHELVES))
     await connection.stop()
     assert len(remote.asked("tools/call")) == 3
     assert (remote.seen[-1].verb, remote.seen[-1].headers["mcp-session-id"]) == ("DELETE", "another")
