@@ -100,8 +100,13 @@ async def _until_closed(window: "Window") -> None:
             signal.signal(getattr(signal, name), lambda *_: loop.call_soon(window.close))
     loop.call_later(2, _collect_from_now_on)
     await closed.wait()
-    await window.desk.connections.stop_all()
-    if rest := asyncio.all_tasks() - {asyncio.current_task()}:  # while the loop and their widgets are still there
+    await wind_down(window.desk)
+
+
+async def wind_down(desk: Desk) -> None:
+    """Stop the servers and all background work, while the loop and the work's widgets are still there."""
+    await desk.connections.stop_all()
+    if rest := asyncio.all_tasks() - {asyncio.current_task()}:
         for task in rest:
             task.cancel()
         await asyncio.wait(rest, timeout=5)

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLabel, QTabBar, QWidget
 
 from mcp_desk.desk import Desk
+from mcp_desk.ui.app import wind_down
 from mcp_desk.ui.window import Window
 from tests.support import find
 
@@ -38,7 +39,7 @@ class Person:
     def quits(self):
         with self.desk:
             self.window.close()
-            stopping = asyncio.ensure_future(self.desk.connections.stop_all())
+            stopping = asyncio.ensure_future(wind_down(self.desk))
             self.waits(stopping.done)
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import replace
+from threading import Event
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from mcp_desk.doctor.programs import Programs
+from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
@@ -98,11 +100,35 @@ def test_three_servers_one_with_a_key_go_into_two_hosts(person, dirs, host_files
         assert list(json.loads(path.read_text())["mcpServers"]) == ["files", "search", "notes"]
 
     person.clicks("Undo")
-    person.waits(lambda: all(path.read_text() == '{"mcpServers": {}}' for path in host_files.values()))
+    person.reads("Window notice", "Undid")
+    assert all(path.read_text() == '{"mcpServers": {}}' for path in host_files.values())
     person.quits()
     person.opens()
     pastes(person, "another --stdio")
     assert all(person.finds(name).isChecked() for name in host_files)
+
+
+def test_a_change_under_way_when_the_window_closes_is_finished(person, host_files, monkeypatch):
+    begun, closed, ended = Event(), Event(), Event()
+
+    def slowly(*args, apply=Hosts.apply, **options):
+        begun.set()
+        closed.wait(60)
+        outcome = apply(*args, **options)
+        ended.set()
+        return outcome
+
+    monkeypatch.setattr(Hosts, "apply", slowly)
+    person.opens()
+    pastes(person, snippet(notes={}))
+    person.finds("Cursor").click()
+    person.clicks("Add")
+    person.waits(begun.is_set)
+    person.quits()
+    closed.set()
+    person.opens()
+    person.waits(ended.is_set)
+    assert list(json.loads(host_files["Cursor"].read_text())["mcpServers"]) == ["notes"]
 
 
 def test_a_paste_goes_on_to_its_first_value_and_other_variables_can_be_left_out(person):
