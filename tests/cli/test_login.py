@@ -21,6 +21,7 @@ def test_a_script_is_told_to_log_in_and_then_works_until_logout(cli, desk, guard
     assert "--scopes notes:write" in cli("call", "erase", "--server", "my notes").stderr
     assert "notes:read notes:write" in cli("login", guarded.url, "--scopes", "notes:write").stderr
     assert cli("call", "erase", "--server", "my notes").returncode == 0
+    assert "lacks scopes that the last one had: notes:write. Ask" in cli("login", "my notes").stderr
 
     assert "revoked and deleted" in cli("logout", "my notes").stderr
     assert cli("tools", "--server", "my notes").returncode == 3

@@ -28,10 +28,13 @@ def run(desk: Desk, options: Namespace) -> int:
         sign_in.requested.listen(lambda line, _: say(line))
 
     async def log_in() -> None:
+        before = (await sign_in.standing()).scopes if sign_in.applies else ()
         await sign_in.sign_in(options.scopes)
         standing = await sign_in.standing()
         scopes = f" with the scopes {' '.join(standing.scopes)}" if standing.scopes else ""
         say(f"Signed in to {sign_in.server.name}{scopes}. The tokens are kept in {standing.kept_in}.")
+        if lost := [scope for scope in before if scope not in standing.scopes]:
+            say(f"This sign-in lacks scopes that the last one had: {' '.join(lost)}. Ask for them with --scopes.")
 
     asyncio.run(log_in())
     return 0
