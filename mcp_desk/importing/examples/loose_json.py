@@ -15,6 +15,7 @@ _TOKEN = re.compile(
     r"""(?P<path>"[A-Za-z]:\\(?!\\)[^"“”\n]*+["”](?=\s*+(?:[,:}\]#]|/[/*]|\Z)|[^\S\n]*+\n))"""
     r"""|(?P<text>"(?:[^"\\\n]++|\\.)*+"(?![\w@/.-])|["“”„](?:[^"“”\\\n]++|\\.)*+["“”]|['‘’][^'‘’\n]*+['‘’])"""
     r"|(?P<aside>//[^\n]*|/\*.*?(?:\*/|\Z)|#[^\n]*|(?:\.\.\.|…)[\w .…-]*+,?|[^\S\n]|[\u200b-\u200d\u2060\ufeff])"
+    r"|(?P<choice>[\w.]++(?: ?\| ?[\w.]++)++)|(?P<blank><[^\W\d][\w |/-]{0,100}>|YOUR_\w++|\$\{[\w:.-]++\})"
     r"|(?P<word>[\w.+-]+)|[^\n]",
     re.DOTALL,
 )
@@ -54,12 +55,14 @@ def _mended(text: str, start: int) -> tuple[str, int]:
     for token in _TOKEN.finditer(text, start):
         word, kind = token[0], token.lastgroup
         literal = re.fullmatch(r"true|false|null|[-\d.]+", word) if kind == "word" else None
-        if members and not depth and (word in ("}", "]", "`") or (kind == "word" and not literal)):
+        if members and not depth and (word in ("}", "]", "`") or (kind in ("choice", "blank", "word") and not literal)):
             break
         if kind == "aside":
             word = re.sub(r"[^\n]", " ", word)
         elif kind in ("path", "text"):
             word = f'"{_inside(word)}"'
+        elif kind in ("choice", "blank"):  # True|False or <port>, where a value should be
+            word = f'"{word}"' if kind == "blank" else f'"<one of {word}>"'
         elif word in ("True", "False", "None"):
             word = {"None": "null"}.get(word, word.lower())
         elif word == "[" and depth + members and _MEMBER.match(text, token.end()):  # as many READMEs have it for Zed
