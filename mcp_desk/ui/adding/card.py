@@ -20,10 +20,10 @@ from mcp_desk.ui.adding.inputs import InputField
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import button, label, line_field
+from mcp_desk.ui.kit.fields import Dropdown, line, tick
 from mcp_desk.ui.kit.layout import column, empty, frame, row
 from mcp_desk.ui.kit.theme import XS, L, M, S, Tone
 from mcp_desk.ui.kit.worker import Worker
-from mcp_desk.ui.server_editor.lines import Choice, line, tick
 
 _AT_FIRST = 6
 """With more inputs than this, the optional ones are folded away."""
@@ -45,7 +45,7 @@ class Card(QWidget):
         self._notes.setAccessibleName("Notes")
         self._runtime = label("", "warning", "small", wrap=True)
         self._runtime.setAccessibleName("Missing runtime")
-        self._way = Choice("Way to run it", {at: one_line(way.source, 70) for at, way in enumerate(draft.ways)})
+        self._way = Dropdown("Way to run it", {at: one_line(way.source, 70) for at, way in enumerate(draft.ways)})
         self._way.set_value(draft.way)
         self._inputs = column(spacing=M, margins=(0, 6, 0, 0))
         self._more = button("", self._unfold, "link", "chevron-down")

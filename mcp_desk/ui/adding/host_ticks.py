@@ -14,10 +14,10 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.controls import caption, label, tip
+from mcp_desk.ui.kit.fields import tick
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.theme import XS, L, M
-from mcp_desk.ui.server_editor.lines import tick
 
 _COLUMNS = 4
 

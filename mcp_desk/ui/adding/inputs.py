@@ -10,10 +10,10 @@ from mcp_desk.importing.proposal import Input
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, caption, icon_button, label, line_field
+from mcp_desk.ui.kit.fields import Dropdown
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS
-from mcp_desk.ui.server_editor.lines import Choice
 
 
 class _Secrets(QWidget):
@@ -89,7 +89,7 @@ class InputField(QWidget):
         field = self._field
         if isinstance(field, QCheckBox):
             return ("true" if field.isChecked() else "false",)
-        text = field.value() if isinstance(field, Choice) else field.text()
+        text = field.value() if isinstance(field, Dropdown) else field.text()
         return tuple(filter(None, text.splitlines() if isinstance(field, TextBox | _Secrets) else [text]))
 
     def show_problem(self, problem: str) -> None:
@@ -102,7 +102,7 @@ class InputField(QWidget):
             self._kept.setText(f"Kept in {where}.")
             self._kept.show()
 
-    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Choice[str] | TextBox | _Secrets | QLineEdit":
+    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Dropdown[str] | TextBox | _Secrets | QLineEdit":
         asked, first = self.asked, answer[0] if answer else ""
         if asked.kind == "boolean" and asked.default:
             box = QCheckBox(caption(self._name))
@@ -112,7 +112,7 @@ class InputField(QWidget):
         if (asked.choices and not asked.multiple) or asked.kind == "boolean":
             unset = {} if asked.default else {"": "Choose…" if asked.required else "Not set"}
             titles = {each: one_line(each, 60) for each in asked.choices} or {"true": "Yes", "false": "No"}
-            choice = Choice(self._name, unset | titles)
+            choice = Dropdown(self._name, unset | titles)
             choice.set_value(first)
             choice.currentIndexChanged.connect(self._tell)
             return choice

@@ -16,8 +16,9 @@ from mcp_desk.desk import Desk
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.paste_box import PasteBox
-from mcp_desk.ui.kit.controls import Do, action, button, label
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button
 from mcp_desk.ui.kit.file_dialogs import ask_file, downloads
+from mcp_desk.ui.kit.heading import heading
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
@@ -71,13 +72,13 @@ class AddPage(QWidget):
             button("Choose a file", self.choose_file, "link", "file"),
             button("Edit by hand", self._edit_by_hand, "link", "terminal"),
         )
-        top = column(self._box, row(*others, None, self._clear, spacing=0), spacing=XS, margins=(L, 0, L, S))
+        top = column(self._box, row(*others, None, self._clear, spacing=0), spacing=XS, margins=(L, M, L, S))
         self._pasting = frame(column(top, hairline(), (self._outcome, 1), spacing=0))
         toolbox = (
             button("New toolbox", new_toolbox, "link", "tool"),
             button("Add folder", add_folder, "link", "folder"),
         )
-        title = row(label("Add a server", font="title"), None, *toolbox, spacing=0, margins=(L, M, M, S))
+        title = heading("Add a server", ElidedLabel("From whatever its README gives you", "muted"), *toolbox)
         column(title, (self._modes, 1), on=self, spacing=0)
         action(self, "Cancel", cancelled, "Escape")
         self._show_box()

@@ -19,13 +19,14 @@ from mcp_desk.servers.server import Server
 from mcp_desk.ui.discover.feed import Feed
 from mcp_desk.ui.discover.installed import Installed
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, search_field
-from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, search_field
+from mcp_desk.ui.kit.heading import heading
+from mcp_desk.ui.kit.layout import column, frame, row, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.rows import Row, RowList
-from mcp_desk.ui.kit.theme import L, M, S, Tone
+from mcp_desk.ui.kit.theme import S, Tone
 from mcp_desk.ui.kit.worker import Worker
 
 if TYPE_CHECKING:
@@ -62,12 +63,11 @@ class DiscoverPage(QWidget):
         self._left.turn_to("list", lambda: self._list)
         self._right.turn_to("welcome", lambda: self._welcome)
         action(self, "Refresh the list", self._refresh, "F5")
-        words = column(label("Discover", font="title"), self._about, spacing=2)
         again = icon_button("restart", "Refresh the list", self._refresh)
-        self._top = frame(row((words, 1), self._check, again, margins=(L, M, M, M)))
+        self._top = heading("Discover", self._about, self._check, again)
         left = frame(column(row(self._filter, margins=S), (self._left, 1), spacing=0))
         body = splitter("discover", (left, 340), (self._right, 550))
-        column(self._top, hairline(), self._trouble, self._banner, (body, 1), on=self, spacing=0)
+        column(self._top, self._trouble, self._banner, (body, 1), on=self, spacing=0)
         memory.arrange(self)
         self.setFocusProxy(self._filter)
         self._soon, self._pause, self._resting = (QTimer(self, singleShot=True, interval=ms) for ms in (150, 350, 40))

@@ -15,7 +15,7 @@ from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.inputs import InputField
-from mcp_desk.ui.findings.block import Block
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, submit_action
 from mcp_desk.ui.kit.layout import column, empty, frame, hairline, row, scrolled

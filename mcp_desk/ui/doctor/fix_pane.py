@@ -15,7 +15,7 @@ from mcp_desk.doctor.shown import command_of
 from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.entries import entry_at
-from mcp_desk.ui.findings.block import Block
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import action, button, caption, icon_button, label, line_field, submit_action, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row

@@ -24,12 +24,12 @@ from mcp_desk.ui.doctor.trials_tab import TrialsTab
 from mcp_desk.ui.findings.view import FindingsView
 from mcp_desk.ui.hosts.changes import Changes, say_with_diff
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, label, tabs
-from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, tabs
+from mcp_desk.ui.kit.heading import heading
+from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.theme import L, M, S
 
 _FINDINGS, _TESTS = range(2)
 _PURPOSE = "Why a server fails in a host, and how to fix it"
@@ -69,10 +69,8 @@ class DoctorPage(QWidget):
         action(self, "Look again", checkup.look, "F5")
         self._tabs = tabs("Doctor tabs", "Findings", "Test as a host")
         self._panes = Pages()
-        words = column(label("Doctor", font="title"), self._about, spacing=2)
-        top = row((words, 1), self._fix_all, self._test_all, self._cancel_all, again, margins=(L, M, M, 0))
-        bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
-        column(top, bar, hairline(), (self._panes, 1), self._banner, self._retest, on=self, spacing=0)
+        top = heading("Doctor", self._about, self._fix_all, self._test_all, self._cancel_all, again, tabs=self._tabs)
+        column(top, (self._panes, 1), self._banner, self._retest, on=self, spacing=0)
         self._tabs.currentChanged.connect(self._turn)
         self._trials.changed.connect(self._count_tests)
         watch(desk.hosts.changed, self, self._withdraw_offer)

@@ -13,9 +13,9 @@ from mcp_desk.ui.doctor.checkup import Registered
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.doctor.fix_pane import Apply, FixPane
 from mcp_desk.ui.doctor.trials import LOOKS, Standing, Trials
-from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.findings.detail import FindingDetail
 from mcp_desk.ui.findings.looks import describe
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, caption, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice

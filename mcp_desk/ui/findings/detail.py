@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.doctor.finding import Finding
-from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.findings.looks import LOOKS, subject
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Choice

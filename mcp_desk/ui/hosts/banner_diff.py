@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject
 
-from mcp_desk.ui.findings.block import Block
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.notices import Banner
 
 

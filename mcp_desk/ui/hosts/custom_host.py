@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.hosts.table import HOSTS
 from mcp_desk.ui.kit.controls import Do, action, button, icon_button, label, line_field
+from mcp_desk.ui.kit.fields import Dropdown
 from mcp_desk.ui.kit.file_dialogs import ask_any_file
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server_editor.folders import folder_in
-from mcp_desk.ui.server_editor.lines import Choice
 
 
 class CustomHost(QWidget):
@@ -22,7 +22,7 @@ class CustomHost(QWidget):
         self._add = add
         self._name = line_field("Host name", "Claude Desktop in WSL")
         self._path = line_field("Host file", "~/.my-app/mcp.json", "mono")
-        self._like = Choice("Written like", {host.id: host.name for host in HOSTS})
+        self._like = Dropdown("Written like", {host.id: host.name for host in HOSTS})
         self._problem = label(tone="error", wrap=True)
         self._problem.setAccessibleName("Host problem")
         browse = partial(ask_any_file, self, lambda path: self._path.setText(str(path)))

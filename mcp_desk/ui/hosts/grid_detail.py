@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from mcp_desk.base.wording import one_line, printable
-from mcp_desk.ui.findings.block import Block
 from mcp_desk.ui.hosts.grid_painting import legend
+from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice

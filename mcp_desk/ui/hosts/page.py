@@ -14,12 +14,12 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.ui.hosts.grid import Grid
 from mcp_desk.ui.hosts.scope import Scope
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import ElidedLabel, label, tabs
-from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.controls import ElidedLabel, tabs
+from mcp_desk.ui.kit.heading import heading
+from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.theme import L, M, S
 
 if TYPE_CHECKING:
     from mcp_desk.ui.hosts.files_tab import FilesTab
@@ -41,11 +41,9 @@ class HostsPage(QWidget):
         self._tabs = tabs("Hosts tabs", *_TABS)
         self._panes = Pages()
         self._stamps: object = None
-        words = column(label("Hosts", font="title"), self._about, spacing=2)
-        top = row((words, 1), self._scope, margins=(L, M, M, 0))
-        bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
+        top = heading("Hosts", self._about, self._scope, tabs=self._tabs)
         # The banner is at the foot, since above the grid it would move another cell under the pointer.
-        column(top, bar, hairline(), (self._panes, 1), self._banner, on=self, spacing=0)
+        column(top, (self._panes, 1), self._banner, on=self, spacing=0)
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._update)
         for event in (desk.library.changed, desk.hosts.changed):

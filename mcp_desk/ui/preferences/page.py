@@ -15,11 +15,12 @@ from mcp_desk.registry.registry import address_of
 from mcp_desk.ui.hosts.changes import Changes
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.controls import ElidedLabel, button, label, line_field
+from mcp_desk.ui.kit.fields import Dropdown
+from mcp_desk.ui.kit.heading import heading
 from mcp_desk.ui.kit.layout import Item, column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.preferences.retention import RetentionChoice
-from mcp_desk.ui.server_editor.lines import Choice
 from mcp_desk.ui.shell.faults import copy_diagnostics
 
 _TITLES_WIDTH = 120
@@ -32,11 +33,11 @@ class PreferencesPage(QWidget):
         self._desk, self._show_file = desk, show_file
         self._fault, self._banner = Banner("Settings file"), Banner("Settings notice")
         self._changes = Changes(desk.hosts, self._banner)
-        self._theme = Choice("Theme", {name: name.capitalize() for name in THEMES})
+        self._theme = Dropdown("Theme", {name: name.capitalize() for name in THEMES})
         self._theme.setMinimumWidth(120)
         self._theme.activated.connect(lambda: self._change(theme=self._theme.value()))
         self._retention = RetentionChoice(desk)
-        self._host = Choice("Host", self._host_names())
+        self._host = Dropdown("Host", self._host_names())
         self._host_path = ElidedLabel(tone="muted", font="mono")
         self._host_path.setAccessibleName("Host’s file")
         self._host.activated.connect(self._show_host_path)
@@ -47,9 +48,8 @@ class PreferencesPage(QWidget):
         self._registry_problem.hide()
         body = frame(column(*self._sections(), None, spacing=0, margins=(L, 0, L, L)))
         body.setMaximumWidth(_MOST_WIDTH)
-        about = ElidedLabel("For MCP Desk itself. Each change holds at once", "muted")
-        head = column(label("Settings", font="title"), about, margins=(L, M), spacing=2)
-        column(head, hairline(), self._fault, (scrolled(body), 1), self._banner, on=self, spacing=0)
+        top = heading("Settings", ElidedLabel("For MCP Desk itself. Each change holds at once", "muted"))
+        column(top, self._fault, (scrolled(body), 1), self._banner, on=self, spacing=0)
         self.setFocusProxy(self._theme)
         watch(desk.preferences.changed, self, self._show_saved)
         watch(desk.hosts.changed, self, self._show_hosts)

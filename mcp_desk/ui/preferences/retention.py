@@ -14,9 +14,9 @@ from mcp_desk.desk import Desk
 from mcp_desk.traffic.retention import Retention
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import label
+from mcp_desk.ui.kit.fields import Dropdown
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Banner
-from mcp_desk.ui.server_editor.lines import Choice
 
 _DAYS = (1, 3, 7, 14, 30, 90, 365)
 _SIZES = (2**27, 2**28, 2**29, 2**30, 2**31, 5 * 2**30, 20 * 2**30)
@@ -26,7 +26,7 @@ class RetentionChoice(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self._days, self._size = Choice[int]("Keep traffic for", {}), Choice[int]("Keep traffic up to", {})
+        self._days, self._size = Dropdown[int]("Keep traffic for", {}), Dropdown[int]("Keep traffic up to", {})
         self._usage = label(tone="muted", font="small", wrap=True)
         self._usage.setAccessibleName("Traffic on disk")
         self._banner = Banner("Retention notice")
@@ -88,7 +88,7 @@ class RetentionChoice(QWidget):
         self._banner.fail(error)
 
 
-def _offer(box: Choice[int], usual: tuple[int, ...], chosen: int, words: Callable[[int], str]) -> None:
+def _offer(box: Dropdown[int], usual: tuple[int, ...], chosen: int, words: Callable[[int], str]) -> None:
     """The command line can set any value."""
     box.set_titles({number: words(number) for number in sorted({*usual, chosen})})
     box.set_value(chosen)

@@ -10,9 +10,9 @@ from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import label, line_field
+from mcp_desk.ui.kit.fields import Dropdown, line, number_field
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS, M
-from mcp_desk.ui.server_editor.lines import Choice, line, number_field
 from mcp_desk.ui.server_editor.pairs import Pairs
 from mcp_desk.ui.server_editor.secret_offer import SecretOffer
 
@@ -32,7 +32,7 @@ class AddressFields(QWidget):
         self.url = line_field("Address", "https://example.com/mcp", "mono")
         self.pairs = Pairs("Header", "Authorization", keychain)
         offer = SecretOffer(self.url, keychain, lambda: Server("", url=self.url.text()), lambda server: server.url)
-        self._way = Choice("Sign in", _WAYS)
+        self._way = Dropdown("Sign in", _WAYS)
         self._client_id = line_field("Client ID", "", "mono")
         self._secret = line_field("Client secret", "Leave empty to keep any that is saved")
         self._secret.setEchoMode(QLineEdit.EchoMode.Password)

@@ -15,10 +15,10 @@ from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.naming import is_address, suggest_name
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import line_field
+from mcp_desk.ui.kit.fields import line
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, M
 from mcp_desk.ui.server_editor.folders import browse_button, folder_in
-from mcp_desk.ui.server_editor.lines import line
 from mcp_desk.ui.server_editor.pairs import Pairs
 from mcp_desk.ui.server_editor.secret_offer import SecretOffer
 

@@ -17,12 +17,12 @@ from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server, Transport
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, button, line_field, submit_action
+from mcp_desk.ui.kit.fields import Dropdown, line
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.server_editor.address import AddressFields
 from mcp_desk.ui.server_editor.command import CommandFields
-from mcp_desk.ui.server_editor.lines import Choice, line
 from mcp_desk.ui.server_editor.options import OptionFields
 
 Receive = Callable[[Server], None]
@@ -40,7 +40,7 @@ class Editor(QWidget):
         self._keychain = keychain = Keychain(dirs)
         self._keeping = False
         self._name = line_field("Name")
-        self._kind = Choice("Kind", _KINDS)
+        self._kind = Dropdown("Kind", _KINDS)
         self._local, self._remote = CommandFields(dirs, keychain), AddressFields(keychain)
         self._options = OptionFields(dirs)
         self._more = frame(column(line("", row(button("More options", self._unfold, "link", "chevron-down"), None))))

@@ -10,10 +10,10 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.ui.kit.controls import label, line_field
+from mcp_desk.ui.kit.fields import Dropdown, line, number_field, number_in, tick
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server_editor.folders import Folders, browse_button, folder_in
-from mcp_desk.ui.server_editor.lines import Choice, line, number_field, number_in, tick
 
 
 class OptionFields(QWidget):
@@ -27,7 +27,7 @@ class OptionFields(QWidget):
         self._env_file = line_field("Env file", "None", "mono")
         self._start_limit = number_field("Start limit", f"{Options.start_limit:g}")
         self._call_limit = number_field("Call limit", f"{Options.call_limit:g}")
-        self._protocol = Choice("Protocol", {"": "Find out by itself"} | {each: each for each in reversed(REVISIONS)})
+        self._protocol = Dropdown("Protocol", {"": "Find out by itself"} | {each: each for each in reversed(REVISIONS)})
         self._roots = Folders("Root", str(dirs.home))
         browse = browse_button(self._env_file, "Choose env file", str(dirs.home), file=True)
         self._env_line = frame(column(line("Env file", row(self._env_file, browse, spacing=XS))))

@@ -16,12 +16,12 @@ from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import toolbox_server
 from mcp_desk.toolbox.starters import Starter, create, starters
 from mcp_desk.ui.kit.controls import Do, action, button, label, line_field, submit_action
+from mcp_desk.ui.kit.fields import line
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.server_editor.folders import browse_button, folder_in
-from mcp_desk.ui.server_editor.lines import line
 from mcp_desk.ui.toolbox.adding import check_folder, slug
 
 

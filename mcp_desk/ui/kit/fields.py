@@ -44,7 +44,7 @@ def number_in(field: QLineEdit, default: float) -> float:
         raise UsageError(f"{field.accessibleName()}: “{field.text()}” is not a number such as 30 or 2.5.") from None
 
 
-class Choice(QComboBox, Generic[T]):
+class Dropdown(QComboBox, Generic[T]):
     def __init__(self, name: str, titles: Mapping[T, str]) -> None:
         super().__init__()
         self.setAccessibleName(name)
