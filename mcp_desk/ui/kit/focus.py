@@ -1,4 +1,4 @@
-"""Tab goes through the controls in the order that they are laid out.
+"""Where the focus is, and Tab, which goes through the controls in the order that they are laid out.
 
 Qt goes by the order in which they were made, which says nothing where panes, forms and rows are built on demand.
 """
@@ -8,6 +8,12 @@ from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QWidget
+
+
+def holds_focus(widget: QWidget) -> bool:
+    """Whether its window's focus is on it or inside it, even while another window is in front."""
+    focused = widget.window().focusWidget()
+    return focused is not None and widget.isAncestorOf(focused)
 
 
 def move_focus(window: QWidget, forward: bool) -> bool:
