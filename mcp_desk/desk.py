@@ -186,7 +186,7 @@ class Desk:
         if "definitions" in vars(self):
             self.definitions.wait()
         with suppress(FileError):  # not at once, since a removal can be undone
-            if self._library_changed and not any(config.fault for config in self.hosts.configs()):
+            if self.library.has_removed and not any(config.fault for config in self.hosts.configs()):
                 self.definitions.keep_only(self.servers())
         if self._library_changed or "connections" in vars(self):  # only the window has those
             from mcp_desk.importing.bundles import unpacked

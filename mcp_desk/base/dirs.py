@@ -13,6 +13,8 @@ System = Literal["macos", "windows", "linux"]
 
 @dataclass(frozen=True)
 class Dirs:
+    """A machine: its system, its folders and its variables."""
+
     system: System
     home: Path
     data: Path

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import FileError
@@ -15,8 +15,7 @@ def newer_format(path: Path) -> FileError:
     return FileError(f"{path} was saved by a newer MCP Desk, and was left untouched. Upgrade MCP Desk to open it.")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     path: Path
     version: int
 

@@ -5,20 +5,22 @@ Integers are Python's own. A fraction that a float would round is a `Decimal`, a
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable
-from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import encodable
+
+if TYPE_CHECKING:
+    from decimal import Decimal  # seldom needed, and every launcher would hold its half a megabyte
 
 Json = Any
 JsonObject = dict[str, Any]
 
 # The json module cannot write a Decimal as a number, so one travels as a marked string and is unwrapped afterwards.
 _MARK = os.urandom(12).hex()
-_MARKED = re.compile(f'"{_MARK}([^"]+)"')
+_MARKED = lazy_regex(f'"{_MARK}([^"]+)"')
 
 _QUICK = 3_000_000
 """Characters that are parsed in a few hundredths of a second."""
@@ -28,11 +30,15 @@ MAX_DIGITS = 100_000
 sys.set_int_max_str_digits(MAX_DIGITS)
 
 
-def fraction(text: str) -> float | Decimal:
+def fraction(text: str) -> "float | Decimal":
     """The value of a JSON number that has a point or an exponent."""
     number = float(text)
+    if repr(number) == text:
+        return number
+    from decimal import Decimal
+
     try:
-        return number if repr(number) == text or Decimal(repr(number)) == Decimal(text) else Decimal(text)
+        return number if Decimal(repr(number)) == Decimal(text) else Decimal(text)
     except ArithmeticError:
         raise ValueError(f"the exponent of {text[:40]} is too large") from None
 
@@ -80,6 +86,8 @@ def unmark(text: str) -> str:
 
 
 def _mark(value: object) -> str:
+    from decimal import Decimal
+
     if isinstance(value, Decimal):
         if not value.is_finite():
             _refuse(str(value))

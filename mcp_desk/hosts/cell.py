@@ -18,6 +18,8 @@ State = Literal["absent", "registered", "off", "differs", "invalid"]
 
 @dataclass(frozen=True)
 class Cell:
+    """A cell of the grid of servers and hosts."""
+
     place: Place
     state: State
     problem: str

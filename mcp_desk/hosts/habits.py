@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -18,8 +17,7 @@ class LimitKey(NamedTuple):
     per_second: int = 1
 
 
-@dataclass(frozen=True)
-class Habits:
+class Habits(NamedTuple):
     """The defaults are those of an editor that asks the login shell, as VS Code and its offspring do."""
 
     origin: Literal["desktop", "shell", "terminal"] = "shell"

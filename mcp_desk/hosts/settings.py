@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.document import Document
@@ -21,12 +22,11 @@ from mcp_desk.servers.launch import at_home
 MAX_PROJECTS = 20
 
 
-@dataclass(frozen=True)
-class _State:
+class _State(NamedTuple):
     stamp: Stamp
     table: tuple[Host, ...]
     removed: tuple[Host, ...] = ()
-    paths: dict[str, Path] = field(default_factory=dict)
+    paths: Mapping[str, Path] = {}
     projects: tuple[Path, ...] = ()
     fault: FileError | None = None
 

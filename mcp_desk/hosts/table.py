@@ -19,8 +19,10 @@ from mcp_desk.hosts.switches import Switches
 _JSON, _USUAL = JsonEditor(), Habits()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Host:
+    """An app that starts servers. It is equal only to itself."""
+
     id: str
     name: str
     user_files: Callable[[Dirs], list[Path]]

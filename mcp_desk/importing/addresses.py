@@ -5,17 +5,18 @@ from collections.abc import Callable, Collection
 from itertools import count
 from urllib.parse import quote
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.hosts.entries.dialect import texts, with_texts
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 
-_READY = re.compile(r"(?:[\w.~-]|%[0-9A-Fa-f]{2})*+", re.ASCII)
+_READY = lazy_regex(r"(?:[\w.~-]|%[0-9A-Fa-f]{2})*+", re.ASCII)
 """It needs no encoding, or its owner has done that."""
-_MARK = re.compile(r"mcp-desk-answer-\d+-")
-_AUTHORITY = re.compile(r"""://([^\s"'/?#@]*)\Z""")
-_QUERY = re.compile(r"""://[^\s"'?#]*\?[^\s"'#]*=[^\s"'#&]*\Z""")
-_REST_OF_LOGIN = re.compile(r"""[^\s"'/?#@]*@""")
+_MARK = lazy_regex(r"mcp-desk-answer-\d+-")
+_AUTHORITY = lazy_regex(r"""://([^\s"'/?#@]*)\Z""")
+_QUERY = lazy_regex(r"""://[^\s"'?#]*\?[^\s"'#]*=[^\s"'#&]*\Z""")
+_REST_OF_LOGIN = lazy_regex(r"""[^\s"'/?#@]*@""")
 
 
 def built(proposal: Proposal, given: Answers, secret: Callable[[str], str], blank: Collection[str] = ()) -> Server:

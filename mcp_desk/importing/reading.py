@@ -12,6 +12,7 @@ from typing import BinaryIO
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.hosts.formats.toml_editor import TomlEditor
 from mcp_desk.hosts.formats.yaml_editor import YamlEditor
@@ -26,13 +27,13 @@ from mcp_desk.servers.naming import suggest_name
 
 LARGEST = 2**20
 _TOO_LARGE = "That is over 1 MiB, the most that can be imported. Give only the part with the servers."
-_FENCE = re.compile(r"(?m)^([ \t>]*+(?:(?:[-*]|\d+\.) +)?)(?:`{3,}+|~{3,}+)[^\S\n]*+([\w-]*+)[^`\n]*+$")
-_READ = re.compile(
+_FENCE = lazy_regex(r"(?m)^([ \t>]*+(?:(?:[-*]|\d+\.) +)?)(?:`{3,}+|~{3,}+)[^\S\n]*+([\w-]*+)[^`\n]*+$")
+_READ = lazy_regex(
     r"|json\w*|js|javascript|toml|ya?ml|te?xt|plain\w*|(?:ba|z|fi)?sh|shell\S*|console|cmd|bat|p\w*sh\w*|ps1?"
 )
-_TOML = re.compile(r"""(?m)^[ \t]*+(?:\[\[?["']?mcp_?[sS]ervers\b|(?:command|url|mcp_servers\S*) += )""")
-_YAML = re.compile(r"(?m)^[ \t]*+(?:- )?(?:extensions|mcp_?[sS]ervers|command|cmd|url|uri):(?: |$)")
-_ADDRESS = re.compile(r"(?i)<?(https?://\S+?)>?|((?:localhost|127\.0\.0\.1):\d+(?:/\S*)?)")
+_TOML = lazy_regex(r"""(?m)^[ \t]*+(?:\[\[?["']?mcp_?[sS]ervers\b|(?:command|url|mcp_servers\S*) += )""")
+_YAML = lazy_regex(r"(?m)^[ \t]*+(?:- )?(?:extensions|mcp_?[sS]ervers|command|cmd|url|uri):(?: |$)")
+_ADDRESS = lazy_regex(r"(?i)<?(https?://\S+?)>?|((?:localhost|127\.0\.0\.1):\d+(?:/\S*)?)")
 _Found = Example | Proposal
 
 

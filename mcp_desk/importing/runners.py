@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import one_line
 
 Words = list[str]
 Env = dict[str, str]
 
-_VERSION = re.compile(r"\w[\w.+!-]{0,127}", re.ASCII)
-_BASE = re.compile(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[\w.~%@/-]*)?", re.ASCII)
-_STEERS_DOCKER = re.compile(r"(?i)PATH|HOME|USERPROFILE|(DOCKER|LD|DYLD|XDG)_\w+")
+_VERSION = lazy_regex(r"\w[\w.+!-]{0,127}", re.ASCII)
+_BASE = lazy_regex(r"https?://[A-Za-z0-9.-]+(:\d{1,5})?(/[\w.~%@/-]*)?", re.ASCII)
+_STEERS_DOCKER = lazy_regex(r"(?i)PATH|HOME|USERPROFILE|(DOCKER|LD|DYLD|XDG)_\w+")
 _GIVEN_TO_DOCKER = ("-i", "--interactive", "--rm", "-t", "--tty", "-it", "-ti", "-d", "--detach")
 
 

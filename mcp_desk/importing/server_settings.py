@@ -9,6 +9,7 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at
 from mcp_desk.base.names import free_name
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import one_line
 from mcp_desk.importing.declared import (
     MOST_ITEMS,
@@ -24,14 +25,14 @@ from mcp_desk.importing.declared import (
 )
 from mcp_desk.importing.proposal import Answers, Input
 
-_VARIABLE = re.compile(r"(\$?)\{([\w.-]{1,80})\}")
+_VARIABLE = lazy_regex(r"(\$?)\{([\w.-]{1,80})\}")
 _KINDS: dict[str, Literal["number", "boolean", "file"]] = {
     "number": "number",
     "boolean": "boolean",
     "filepath": "file",
     "file_path": "file",
 }
-_FOLDER = re.compile(r"(?i)(\b|_)(dirs?|director(y|ies)|folders?)(\b|_)")
+_FOLDER = lazy_regex(r"(?i)(\b|_)(dirs?|director(y|ies)|folders?)(\b|_)")
 _SWITCHES = ("-y", "--yes", "-i", "--interactive", "-t", "-it", "--rm", "--init")
 _OF_A_VALUE = ("valueHint", "default", "choices", "format", "placeholder", "isSecret")
 _IF_A_SWITCH = "If it takes no value, give true."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import one_line
 
 LARGEST = 200_000
@@ -13,8 +14,8 @@ LARGEST = 200_000
 
 _OFFICIAL = "io.modelcontextprotocol.registry/official"
 _KEPT = ("name", "title", "description", "version", "repository", "websiteUrl", "packages", "remotes")
-_NAME = re.compile(r"[^\s/]{1,200}/[^\s/]{1,200}")
-_SEMANTIC = re.compile(r"v?(\d+(?:\.\d+)*)(?:-([\w.-]+))?(?:\+.*)?", re.ASCII)
+_NAME = lazy_regex(r"[^\s/]{1,200}/[^\s/]{1,200}")
+_SEMANTIC = lazy_regex(r"v?(\d+(?:\.\d+)*)(?:-([\w.-]+))?(?:\+.*)?", re.ASCII)
 _SAYS_NOTHING = ("mcp", "server", "mcp-server", "mcp_server", "remote", "api")
 
 

@@ -3,12 +3,13 @@
 import os
 import re
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.secrets import looks_secret
 
 Span = tuple[int, int]
 
 _NOUN = r"(?:key|token|secret|password|pat|id|url|uri|path|dir(?:ectory)?|folder|name|email|string|value|here)"
-_BLANK = re.compile(
+_BLANK = lazy_regex(
     rf"<(?:[\w -]*[ _-])?(?:api|access|user)?{_NOUN}>|<(?:your|insert|path)[\w /.-]*>"
     r"|(?:(?<![\w/.-])|(?<=^sk-)|(?<=^ghp_)|(?<=^xoxb-))(?:(?:insert|enter|paste|put|add)[_-])?"
     rf"your[_-](?:[a-z0-9]+[_-])*{_NOUN}(?![\w.-])|^your (?:\w+ ){{0,3}}(?:key|token|secret|password|here)$"
@@ -16,38 +17,38 @@ _BLANK = re.compile(
     r"|^(?:[a-z]{2,6}[_-]){0,2}x{6,}$|^(?:[a-z]{2,6}[_-]){1,2}(?:\.\.\.|…)$",
     re.IGNORECASE,
 )
-_BLANK_PATH = re.compile(
+_BLANK_PATH = lazy_regex(
     r"(?:^|[/\\])(?:(?:absolute|full)[/\\_-])?path[/\\_-]to[/\\_-]"
     r"|[/\\](?:Users|home)[/\\](?:your[_-]?\w*|user_?name)(?:[/\\]|$)",
     re.IGNORECASE,
 )
-_PATH = re.compile(r"(?:-[\w-]+=|type=bind,(?:src|source)=)?((?:[A-Za-z]:)?[^:,]*)")
+_PATH = lazy_regex(r"(?:-[\w-]+=|type=bind,(?:src|source)=)?((?:[A-Za-z]:)?[^:,]*)")
 """The whole of a text, an option's value, or this machine's side of a container's mount."""
 
 
 # An example is full of blanks, so there it takes less to be one than in a file that someone has been using.
-_BRACKETED = re.compile(
+_BRACKETED = lazy_regex(
     r"<<?(?![hH][tT][mM][lL]>)[^\W\d][\w ./\\:'’,|()-]{0,100}>>?|\{\{ ?[\w .-]{1,60}\}\}|\$?\{(?i:your)[\w -]{0,60}\}"
     r"|\$YOUR\w+|(?<!\$)\{(?:[A-Z][A-Z_ -]{2,60}|[\w -]{0,40}(?i:key|token|secret|id))\}"
     r"|\[(?:(?i:your|insert|enter)[\w -]{0,60}|[A-Z]+[_ -][A-Z_ -]{1,60})\]"
 )
-_WORD = re.compile(r"[\w.@*…•-]+")
-_TELLING_WORD = re.compile(
+_WORD = lazy_regex(r"[\w.@*…•-]+")
+_TELLING_WORD = lazy_regex(
     r"(?:^|[_.@-])(?:your|YOUR|Your)(?:[_.@-]|[A-Z]|$|(?:api|token|key|pass|user|name|domain|company|org|email|site))"
     r"|(?i:[_-]here$|^(?:replace|change)[_-]?(?:me|this|with)|^(?:insert|paste)[_-].*(?:key|token)|^placeholder$)"
     r"|(?i:(?:^|[_-])x{4,}(?:$|[_-])|^(?:[a-z]+[_-])*x{3}$)|[_-](?:\.\.\.|…|\*{3,})|^[*•]{3,}$"
 )
-_TELLING_VALUE = re.compile(r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here")
-_NO_SECRET = re.compile(
+_TELLING_VALUE = lazy_regex(r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here")
+_NO_SECRET = lazy_regex(
     r"(?i)(?:(?:my|the|an?|some|example|test|dummy)[_ -]?)?(?:[a-z]+[_ -]){0,4}(?:(?:api)?key|token|pat)"
     r"|todo|tbd|\w*\.\.\."
 )
-_EXAMPLE_PATH = re.compile(
+_EXAMPLE_PATH = lazy_regex(
     r"(?i)(?:^|[/\\])(?:(?:absolute|full)[_-]?)?path[_-]?to|^[/\\](?:(?:absolute|full|some|your)[/\\_-])+\w"
     r"|[/\\](?:Users|home)[/\\](?:you|me|name)(?:[/\\]|$)|[/\\]\.\.\.[/\\]"
 )
-_ADDRESS = re.compile(r"[a-z][\w+.-]{1,30}://(?P<authority>[^/?#\s]*)\S*")
-_EXAMPLE_LOGIN = re.compile(r"(?i)[\w-]*:(?:my_?)?(?:pass|password|pwd)@")
+_ADDRESS = lazy_regex(r"[a-z][\w+.-]{1,30}://(?P<authority>[^/?#\s]*)\S*")
+_EXAMPLE_LOGIN = lazy_regex(r"(?i)[\w-]*:(?:my_?)?(?:pass|password|pwd)@")
 
 
 def is_secret_name(name: str) -> bool:

@@ -4,15 +4,17 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.placeholders import PLACEHOLDER
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-_ASSIGNMENT = re.compile(rf"(?:\$(?i:env):(?=\w+ *=)|(?=\w+=))({_NAME})")
+_ASSIGNMENT = lazy_regex(rf"(?:\$(?i:env):(?=\w+ *=)|(?=\w+=))({_NAME})")
 _SETTERS = ("env", "export", "set")
-_FENCE = re.compile(r"\A```\w*\r?\n(.*)```\Z|\A`([^`]+)`\Z", re.DOTALL)
+_FENCE = lazy_regex(r"\A```\w*\r?\n(.*)```\Z|\A`([^`]+)`\Z", re.DOTALL)
 _PROMPT = r"(?:(?:[$%>❯]|PS [^>\n]*>)[^\S\n]+|[A-Z]:\\[^>\n\"]*(?<! )>)"
 _GAP = r"(?:[\\^`](?:[^\S\n]*\n(?:>+ )?|\s|\Z)|[^\S\n]|[\u200b\ufeff]|#.*)+"
 _WINDOWS_PATH = r"[A-Za-z]:\\|\.\.?\\|\\\\\w"
@@ -28,8 +30,7 @@ class Pasted:
     cwd: str = ""
 
 
-@dataclass(frozen=True)
-class _Word:
+class _Word(NamedTuple):
     text: str
     typed: str
     """With its quotes, which keep a word from being read as `cd` or as an assignment."""

@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.patterns import lazy_regex
 
 RUN_MODULE = "-EPm"
 """Python then ignores a server's PYTHONHOME and PYTHONPATH, and the files of the folder that it starts in."""
 
 # Where uvx, `uv run --with` and `pipx run` keep the environments that they delete later.
-_THROWAWAY = re.compile(r"/(archive|environments|builds)-v\d+/|/pipx/\.?cache/|/(\.cache|caches)/pipx/", re.IGNORECASE)
+_THROWAWAY = lazy_regex(r"/(archive|environments|builds)-v\d+/|/pipx/\.?cache/|/(\.cache|caches)/pipx/", re.IGNORECASE)
 
 
 def is_bundle() -> bool:

@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
@@ -173,6 +172,8 @@ class Keychain:
 
     def _services(self, entry: JsonObject) -> list[str]:
         """A name for each part: on Windows, `keyring` leaves old values behind where a name is used twice."""
+        from hashlib import sha256  # slow to import
+
         folder = sha256(os.fsencode(os.path.normcase(self._dirs.data.resolve()))).hexdigest()[:8]
         return [f"MCP Desk {folder}-{entry['id']}-{number}" for number in range(entry["parts"])]
 

@@ -18,6 +18,8 @@ _PATHEXT = ".COM;.EXE;.BAT;.CMD"
 
 @dataclass(frozen=True)
 class Launch:
+    """What a process is started with."""
+
     program: str
     """An absolute path."""
     args: tuple[str, ...]

@@ -17,6 +17,7 @@ from mcp_desk.servers.server import Server
 class Library:
     def __init__(self, folder: Path) -> None:
         self.changed: Event[()] = Event()
+        self.has_removed = False
         self._document = Document(folder / "servers.json", version=1)
         self._stamp: Stamp = None
         self._servers: dict[str, Server] | None = None
@@ -64,6 +65,7 @@ class Library:
     def remove(self, name: str) -> None:
         with self._edit() as servers:
             servers[:] = [server for server in servers if server.name != name]
+        self.has_removed = True
 
     @contextmanager
     def _edit(self) -> Iterator[list[Server]]:

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.placeholders import PLACEHOLDER
 
-_RUNNERS = re.compile(
+_RUNNERS = lazy_regex(
     r"(?:npx|npm|pnpm|pnpx|yarn|bunx?|deno|node|tsx|ts-node|uvx?|pipx|poetry|py|pythonw?[\d.]*|fastmcp|mcp|docker|podman"
     r"|go|cargo|dotnet|dnx|java|ruby|php|cmd|wsl|env|(?:ba|z)?sh|pwsh|powershell|run|exec|dlx|tool|x|/[ck])"
 )
-_TAKES_VALUE = re.compile(
+_TAKES_VALUE = lazy_regex(
     r"-[evpwuXWr]|--(?:env|env-file|volume|mount|name|network|net|publish|workdir|user|platform|entrypoint|pull|add-host"
     r"|label|memory|from|with|with-\w+|python|package|spec|index|index-url|extra-index-url|registry|require|import)"
 )
-_NAMELESS = re.compile(r"|\.+\w*|~|\w:|main|index|app|cli|run|start|src|dist|build|lib|bin|out|scripts|target|release")
+_NAMELESS = lazy_regex(r"|\.+\w*|~|\w:|main|index|app|cli|run|start|src|dist|build|lib|bin|out|scripts|target|release")
 
 
 def is_address(text: str) -> bool:

@@ -1,13 +1,12 @@
 """The runtimes that servers are started with, and how to get each."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mcp_desk.base.dirs import System
 
 
-@dataclass(frozen=True)
-class Runtime:
+class Runtime(NamedTuple):
     name: str
     programs: str
     """A pattern for those that come with it."""

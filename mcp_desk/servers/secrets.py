@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import unquote, unquote_plus
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.placeholders import PLACEHOLDER, filled
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE
@@ -11,31 +12,31 @@ from mcp_desk.servers.vault import REFERENCE
 SHORTEST = 6
 """Masking anything shorter would strike out ordinary words and numbers all over the log."""
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SECRET_ANYWHERE = re.compile(r"(token|secret|passw(or)?d|passphrase|(api|access|private)_?key|credentials?)(_|$)")
-_SECRET_LAST = re.compile(r"(^|_)(key|pass|pw|pat|auth|authorization|bearer|cookies?|jwt|sig|signature)$|_pwd$")
-_SETTING = re.compile(
+_WORD = lazy_regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET_ANYWHERE = lazy_regex(r"(token|secret|passw(or)?d|passphrase|(api|access|private)_?key|credentials?)(_|$)")
+_SECRET_LAST = lazy_regex(r"(^|_)(key|pass|pw|pat|auth|authorization|bearer|cookies?|jwt|sig|signature)$|_pwd$")
+_SETTING = lazy_regex(
     r"(^|_)(file|path|dir|folder|ur[li]|endpoint|host|port|sock(et)?|id|name|user(name)?|type|mode|method|header|env"
     r"|var|prefix|scopes?|limit|count|size|length|ttl|timeout|expiry|store|backend|provider|helper|command|region)$"
     r"|(^|_)(public|sort|primary|partition|cache|project|idempotency)_key$|(^|_)(max|min|no|use|enable|disable)_"
     r"|^git_config_key$"
 )
-_ORDINARY = re.compile(
+_ORDINARY = lazy_regex(
     r"(?i:enabled|disabled|default|required|optional|undefined|include|bearer|oauth2?|api[-_]?key|password|secret)$"
     r"|(~|\.{1,2}|[A-Za-z]:)[/\\]|\\\\|[a-z][a-z0-9+.-]*://|\$\{.*\}$|--"
     r"|/(?!(?=.*\d)(?=.*[A-Z])[A-Za-z0-9+/]{31,}=*$)"  # a path, unless it is base64 that happens to start with a slash
 )
-_SHAPE = re.compile(
+_SHAPE = lazy_regex(
     r"(?<![\w-])(?:(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|AIza|hf_|npm_|ntn_)"
     r"(?=[\w-]*[A-Z0-9])[\w-]{20,}|AKIA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----.*?-----END [A-Z ]*PRIVATE KEY-----",
     re.ASCII | re.DOTALL,
 )
-_SCHEME = re.compile(r"\b(?:Bearer|Basic|^[Bb]earer|^[Tt]oken) +([\w.~+/=-]+)")
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@|://([\w-]{20,})@")
-_PARAMETER = re.compile(r"[?&]([\w.-]+)=([^&#\s]*)")
-_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?(?:=|: *|(?<=[a-z]) +)(?=("[^"]*"|'[^']*'|[^\s;&,]{0,4096}))""")
-_WHOLE_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
+_SCHEME = lazy_regex(r"\b(?:Bearer|Basic|^[Bb]earer|^[Tt]oken) +([\w.~+/=-]+)")
+_URL_PASSWORD = lazy_regex(r"://[^\s/:@]*:([^\s/]+)@|://([\w-]{20,})@")
+_PARAMETER = lazy_regex(r"[?&]([\w.-]+)=([^&#\s]*)")
+_PAIR = lazy_regex(r"""(?<![\w.-])([\w.-]++)["']?(?:=|: *|(?<=[a-z]) +)(?=("[^"]*"|'[^']*'|[^\s;&,]{0,4096}))""")
+_WHOLE_PAIR = lazy_regex(r"([\w.-]+)(?:=|: *)(.*)", re.DOTALL)
 
 
 def looks_secret(name: str, value: str) -> bool:

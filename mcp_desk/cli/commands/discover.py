@@ -7,7 +7,7 @@ from functools import partial
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing, one_line
-from mcp_desk.cli.common import proposals
+from mcp_desk.cli.common.adding_options import adding_arguments
 from mcp_desk.cli.output import read_secret, say, show, show_json, show_table
 from mcp_desk.desk import Desk
 from mcp_desk.registry.entry import Entry
@@ -24,7 +24,7 @@ def arguments(parser: ArgumentParser) -> None:
     job.add_argument("--add", metavar="NAME", help="add this entry, such as com.example/weather")
     job.add_argument("--updates", action="store_true", help="list the added servers that have a newer version")
     job.add_argument("--update", metavar="SERVER", help="move a server of the library to its latest version")
-    proposals.arguments(parser)
+    adding_arguments(parser)
 
 
 def run(desk: Desk, options: Namespace) -> int:
@@ -112,6 +112,7 @@ def _entry(registry: Registry, name: str) -> Entry:
 
 
 def _add(desk: Desk, registry: Registry, options: Namespace) -> int:
+    from mcp_desk.cli.common import proposals
     from mcp_desk.registry.ways import proposal_for
 
     proposal = proposal_for(_entry(registry, options.add.strip()), registry.address, desk.dirs)

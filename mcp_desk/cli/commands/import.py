@@ -1,6 +1,5 @@
 """`mcp-desk import`."""
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -8,7 +7,9 @@ from pathlib import Path
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.cli.common import proposals
+from mcp_desk.cli.common.adding_options import adding_arguments
 from mcp_desk.cli.common.anchoring import anchored, exists
 from mcp_desk.cli.output import say
 from mcp_desk.desk import Desk
@@ -18,14 +19,14 @@ from mcp_desk.importing.reading import text_of, understand, understand_file
 from mcp_desk.servers.commandline import join
 from mcp_desk.servers.launch import at_home
 
-_FILE_NAME = re.compile(r"(?i)(?!\w{2,}:)[^\s{]+\.(?:jsonc?|toml|ya?ml|md|txt|mcpb|dxt|zip|py|[cm]?[jt]s|jar)")
+_FILE_NAME = lazy_regex(r"(?i)(?!\w{2,}:)[^\s{]+\.(?:jsonc?|toml|ya?ml|md|txt|mcpb|dxt|zip|py|[cm]?[jt]s|jar)")
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.usage = "%(prog)s [FILE | TEXT | - | -- COMMAND [ARG...]] [options]"
     parser.epilog = "Example: mcp-desk import snippet.json --set API_KEY=abc123"
     parser.add_argument("what", nargs="?", default="-", metavar="FILE", help="or a folder, the text, or - for stdin")
-    proposals.arguments(parser)
+    adding_arguments(parser)
     parser.set_defaults(command=[])
 
 

@@ -2,10 +2,9 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from getpass import getpass
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
@@ -33,22 +32,6 @@ class _Choice:
     name: str
     answers: dict[str, tuple[str, ...]] = field(default_factory=dict)
     status: str = "proposed"
-
-
-def arguments(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("adding")
-    each = {"action": "append", "default": []}
-    for flag, metavar, text in (
-        ("--set", "KEY=VALUE", "answer an input; repeat it for several values, and write NAME.KEY for one server's"),
-        ("--secret", "KEY", "answer an input from a prompt or stdin, out of the shell's history"),
-        ("--only", "NAME", "of several servers, add only this one"),
-    ):
-        group.add_argument(flag, metavar=metavar, help=text, **each)  # type: ignore[arg-type]
-    group.add_argument("--name", default="", help="what to call the server")
-    group.add_argument("--way", type=int, default=1, metavar="N", help="which of the ways to run it (default: 1)")
-    group.add_argument("--plain", action="store_true", help="save secrets in the library, not in the keychain")
-    group.add_argument("--dry-run", action="store_true", help="show what was understood, and add nothing")
-    group.add_argument("--json", action="store_true", help="print JSON")
 
 
 def add(desk: Desk, proposals: Sequence[Proposal], options: Namespace) -> int:
@@ -175,6 +158,8 @@ def _complete(choices: list[_Choice]) -> None:
 
 
 def _ask(key: str, choice: _Choice, each: Input) -> None:
+    from getpass import getpass
+
     skip = " (Enter for the default)" if each.default else "" if each.required else " (Enter to leave it out)"
     question = f"{one_line(key)}{skip}: "
     while True:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix
@@ -23,7 +24,7 @@ from mcp_desk.servers.runtimes import runtime_of, stem
 
 _INTERPRETERS = {".py": "python", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "sh"}
 _OTHER_NAMES = {"python": ("python3", "py"), "python3": ("python", "py")}
-_VERSIONED = re.compile(r"[/\\]\.?(nvm|fnm|volta|asdf|mise|pyenv)[/\\_]")
+_VERSIONED = lazy_regex(r"[/\\]\.?(nvm|fnm|volta|asdf|mise|pyenv)[/\\_]")
 
 
 def whole_line(case: Case) -> Iterator[Finding]:

@@ -1,12 +1,12 @@
 """Scripts and folders that are not where the host will look."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
@@ -17,7 +17,7 @@ from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.toolbox.command import folders_of
 
-_TILDE = re.compile(r"^(-[\w-]+=)?~(?=[/\\]|$)")
+_TILDE = lazy_regex(r"^(-[\w-]+=)?~(?=[/\\]|$)")
 _RUNS_ELSEWHERE = ("ssh", "wsl", "kubectl")
 
 

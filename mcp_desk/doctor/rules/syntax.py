@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.doctor.cases import FileCase
 from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.hosts.changes.plan import Draft, Plan, where
@@ -20,8 +21,8 @@ from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.redact import MASK, Redactor
 
 _LARGEST_GUESSED_AT = 2**20
-_WINDOWS_PATH = re.compile(r'"(?:[\w-]+=)?[A-Za-z]:\\[^"\n]*"')
-_KEY_LIKE = re.compile(r"(?=[\w+=-]*\d)[\w+=-]{16,}")
+_WINDOWS_PATH = lazy_regex(r'"(?:[\w-]+=)?[A-Za-z]:\\[^"\n]*"')
+_KEY_LIKE = lazy_regex(r"(?=[\w+=-]*\d)[\w+=-]{16,}")
 
 
 def unreadable(case: FileCase) -> Iterator[Finding]:

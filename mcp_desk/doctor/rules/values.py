@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.doctor import fixes
 from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
@@ -13,13 +14,13 @@ from mcp_desk.servers.blanks import blank_in, is_secret_name
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.servers.secrets import looks_secret
 
-_VARIABLE = re.compile(
+_VARIABLE = lazy_regex(
     r"\$\{(?:env:)?(?P<braced>[A-Za-z_]\w*)(?P<default>:-[^}]*)?\}|(?<!\$)\{env:(?P<opencode>\w+)\}|\$\{input:[^}]*\}"
     # Without braces, only where it cannot be a piece of a password or an address.
     r"|(?:^|(?<=[=:])|(?<=Bearer ))\$(?P<bare>[A-Z][A-Z0-9_]+)(?=$|[/:])|^%(?P<percent>[A-Za-z_]{3,})%",
     re.ASCII,
 )
-_EXPAND_BY_THEMSELVES = re.compile(r"(ba|z|da|fi)?sh|cmd|powershell|pwsh|wsl|ssh|mcp-remote(@.*)?")
+_EXPAND_BY_THEMSELVES = lazy_regex(r"(ba|z|da|fi)?sh|cmd|powershell|pwsh|wsl|ssh|mcp-remote(@.*)?")
 _FOLDERS = ("APPDATA", "LOCALAPPDATA")
 _HOME = ("HOME", "USERPROFILE", "userHome")
 

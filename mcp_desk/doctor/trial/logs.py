@@ -5,15 +5,16 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.hosts.config import Place
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 
 _TAIL, _MOST_LINES = 2**18, 40
-_PATHS = re.compile(r"^\s*paths: \[((?:\s*'[^'\n]*',?)+)", re.MULTILINE)
-_START = re.compile(r"Initializing server\.\.\.|Starting server |Starting new stdio process")
+_PATHS = lazy_regex(r"^\s*paths: \[((?:\s*'[^'\n]*',?)+)", re.MULTILINE)
+_START = lazy_regex(r"Initializing server\.\.\.|Starting server |Starting new stdio process")
 # Whole messages hold what the user said and what tools gave back, and tell nothing about a start.
-_NOISE = re.compile(r"Message from (client|server):|\[(editor|server) -> (editor|server)\]|^\s*$")
+_NOISE = lazy_regex(r"Message from (client|server):|\[(editor|server) -> (editor|server)\]|^\s*$")
 
 
 def recent(place: Place, name: str) -> tuple[Path | None, list[str]]:

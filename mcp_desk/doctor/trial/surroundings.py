@@ -12,6 +12,7 @@ from pathlib import Path
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.client.local.login_shell import in_terminal
 from mcp_desk.doctor.trial.logs import logged_path
 from mcp_desk.hosts.config import Place
@@ -21,7 +22,7 @@ from mcp_desk.hosts.table import Host
 from mcp_desk.servers.placeholders import fill
 from mcp_desk.servers.server import LONGEST_LIMIT, Server
 
-_OF_THE_DESKTOP = re.compile(r"HOME|USER|LOGNAME|SHELL|TMPDIR|LANG|SSH_AUTH_SOCK|(WAYLAND_)?DISPLAY|(XDG|DBUS)_\w+")
+_OF_THE_DESKTOP = lazy_regex(r"HOME|USER|LOGNAME|SHELL|TMPDIR|LANG|SSH_AUTH_SOCK|(WAYLAND_)?DISPLAY|(XDG|DBUS)_\w+")
 
 
 @dataclass(frozen=True)

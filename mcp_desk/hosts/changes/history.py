@@ -6,9 +6,10 @@ The list holds no secrets. The backups do, and only their owner can read them.
 import hashlib
 import os
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.document import Document
@@ -22,8 +23,7 @@ MAX_CHANGES = 200
 MAX_BACKUP_BYTES = 256 * 2**20
 
 
-@dataclass(frozen=True)
-class FileChange:
+class FileChange(NamedTuple):
     host: str
     path: str
     project: str
@@ -36,16 +36,18 @@ class FileChange:
     """The digest of each entry that changed, as it was left. Empty if the file had none that could be read."""
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     id: str
     time: float
     summary: str
     diff: str
     files: list[FileChange]
-    adopted: list[str] = field(default_factory=list)
+    adopted: Sequence[str] = ()
     """The names of the servers that it saved to the library."""
     undoes: str = ""
+
+    def to_json(self) -> JsonObject:
+        return self._asdict() | {"files": [file._asdict() for file in self.files]}
 
 
 def file_digest(config: Config) -> str:
@@ -59,6 +61,13 @@ def entry_digest(config: Config, name: str) -> str:
     raw = config.raw[name]
     in_order = dict(sorted(raw.items())) if isinstance(raw, dict) else raw
     return hashlib.sha256(exact_json.dumps(in_order).encode()).hexdigest()
+
+
+def _surplus(changes: list[Change], without: str) -> list[Change]:
+    kept = [change for change in changes if change.id != without][-MAX_CHANGES:]
+    while kept[1:] and sum(file.size for change in kept for file in change.files) > MAX_BACKUP_BYTES:
+        del kept[0]
+    return [change for change in changes if change not in kept]
 
 
 class History:
@@ -93,17 +102,17 @@ class History:
             files = [self._back_up(edit, f"{key}-{index}") for index, edit in enumerate(plan.edits)]
             adopted = [server.name for server in plan.adopts]
             change = Change(key, time.time(), plan.summary, plan.diff, files, adopted, plan.undoes)
-            content["changes"] = [asdict(each) for each in (*changes, change)]
+            content["changes"] = [each.to_json() for each in (*changes, change)]
         return change
 
     def tidy(self, *, without: str = "") -> None:
         """Forget the oldest changes past the limits, and one that was recorded but could not be written."""
+        if not _surplus(self.changes(), without):
+            return
         with self._document.edit() as content:
-            changes = [change for change in self._parse(content) if change.id != without][-MAX_CHANGES:]
-            while changes[1:] and sum(file.size for change in changes for file in change.files) > MAX_BACKUP_BYTES:
-                del changes[0]
-            dropped = [change for change in self._parse(content) if change not in changes]
-            content["changes"] = [asdict(change) for change in changes]
+            changes = self._parse(content)
+            dropped = _surplus(changes, without)
+            content["changes"] = [change.to_json() for change in changes if change not in dropped]
         for file in (file for change in dropped for file in change.files if file.backup):
             with suppress(OSError):
                 self.backup_path(file).unlink()

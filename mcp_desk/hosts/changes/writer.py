@@ -3,9 +3,8 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.files import stamp, unwritable, write_whole
@@ -26,8 +25,7 @@ _LOCK_LASTS = 10
 """Seconds after which a host's lock counts as left behind, by its own rule."""
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     message: str
     """What changed, in which file, and what to do next."""
     change: Change | None = None
@@ -69,7 +67,7 @@ class Writer:
                 opened = [app.open() for app in gone]
         except DeskError as error:
             raise type(error)(" ".join([error.message, *opened]), error.detail) from error
-        return replace(outcome, message=" ".join([outcome.message, *opened]))
+        return outcome._replace(message=" ".join([outcome.message, *opened]))
 
     def _apply(self, plan: Plan, *, running: Sequence[Host] = (), restarted: Sequence[Host] = ()) -> Outcome:
         agreed = plan.asks

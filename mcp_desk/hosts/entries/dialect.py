@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from mcp_desk.base import exact_json
@@ -19,8 +19,7 @@ _LOCAL, _REMOTE = ("command", "args", "env", "cwd"), ("url", "headers")
 _ENV_FILE = "envFile"
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """One member of a host's server map."""
 
     raw: Json
@@ -37,8 +36,10 @@ class Entry:
     """Its only problem is that it lacks our launcher or bridge as they are now."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dialect:
+    """Only `keys` and `types` are needed."""
+
     keys: Mapping[str, str]
     """The host's key for each field of `Server` that it honours."""
     types: Mapping[Transport, str]

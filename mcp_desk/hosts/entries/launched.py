@@ -31,16 +31,16 @@ def seen_through(entry: Entry) -> Entry:
     ours, fault = [], ""
     if (inner := without_launcher(server)) is not server:
         ours.append(("launcher", server.command))
-        server, entry = inner, replace(entry, server=inner, watched=True)
+        server, entry = inner, entry._replace(server=inner, watched=True)
     elif REFERENCE.search("\n".join(texts(server))):
         fault = "it names a secret in the keychain, and does not go through the launcher that fills it in"
     if bridged_name(server.command, server.args) == server.name:
         ours.append(("bridge", server.command))
-        entry = replace(entry, bridged=True)
+        entry = entry._replace(bridged=True)
     for what, path in ours:
         if Path(path).is_absolute() and not os.path.isfile(path):
             fault = f"MCP Desk’s {what} is no longer at {path}"
-    return replace(entry, problem=fault, repairable=True) if fault and not entry.problem else entry
+    return entry._replace(problem=fault, repairable=True) if fault and not entry.problem else entry
 
 
 def through_launcher(server: Server, place: "Place", cwd: str = "") -> Server:

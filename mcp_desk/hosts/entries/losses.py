@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.entries import dialects
@@ -14,7 +15,7 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE
 
-_OF_ONE_HOST = re.compile(
+_OF_ONE_HOST = lazy_regex(
     "|".join([dialects.VSCODE.private, dialects.OPENCODE.private, *map(re.escape, dialects.VSCODE.builtins)])
 )
 

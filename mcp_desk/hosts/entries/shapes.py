@@ -1,7 +1,6 @@
 """Entries that are not one key for each field of a server, turned into that plain form and back."""
 
 import re
-from dataclasses import dataclass
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.servers.placeholders import PLACEHOLDER
@@ -33,12 +32,11 @@ class Shape:
         return raw | {key: command, "args": args}
 
 
-@dataclass(frozen=True)
 class OtherUrlKey(Shape):
     """The URL may be under a second key, and stays there."""
 
-    usual: str
-    other: str
+    def __init__(self, usual: str, other: str) -> None:
+        self.usual, self.other = usual, other
 
     def plain(self, raw: JsonObject) -> JsonObject:
         return raw if self.usual in raw else _renamed(raw, self.other, self.usual)

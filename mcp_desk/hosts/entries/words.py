@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.runtimes import stem
 
 RUNNER_OPTIONS = (
@@ -20,10 +21,10 @@ RUNNER_OPTIONS = (
 )
 """Those of npx, uvx and their like that take a value."""
 _INTERPRETER = r"pythonw?[\d.]*|py|node|tsx|ts-node|bun|deno|java|dotnet|ruby|php|(ba|z)?sh|uv|poetry|fastmcp|mcp"
-_LEADS_TO_SCRIPT = re.compile(rf"{_INTERPRETER}|run|dev")
-_SCRIPT = re.compile(r"(?!@|\w{2,}:)[^=\n]*\.(py|[cm]?[jt]s|sh|jar|dll|rb|php)")
+_LEADS_TO_SCRIPT = lazy_regex(rf"{_INTERPRETER}|run|dev")
+_SCRIPT = lazy_regex(r"(?!@|\w{2,}:)[^=\n]*\.(py|[cm]?[jt]s|sh|jar|dll|rb|php)")
 _NO_SCRIPT = ("-m", "-c", "-lc", "-e", "--eval", "-cp", "-classpath", "--module")
-_TAKES_VALUE = re.compile(r"-[rpXW]|--(directory|project|with.*|python|require|import|loader|env-file|extra|config)")
+_TAKES_VALUE = lazy_regex(r"-[rpXW]|--(directory|project|with.*|python|require|import|loader|env-file|extra|config)")
 
 
 def has_folder(word: str) -> bool:

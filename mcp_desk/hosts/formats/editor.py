@@ -1,7 +1,6 @@
 """What the editor of a config format does. It takes text and gives text, and changes only the part it is asked to."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from mcp_desk.base.exact_json import Json, JsonObject
 
@@ -50,8 +49,7 @@ def pasted(part: str) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
-class Parsed:
+class Parsed(NamedTuple):
     entries: JsonObject
     ambiguity: Flaw | None = None
     """The entries can be listed, but the file cannot be edited safely."""

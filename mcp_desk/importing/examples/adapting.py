@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_desk.base.dirs import Dirs
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import one_line
 from mcp_desk.hosts.entries.dialect import with_texts
 from mcp_desk.hosts.entries.words import is_container_tool, without_cmd
@@ -14,18 +15,18 @@ from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.runtimes import runtime_of, stem
 from mcp_desk.servers.server import Server
 
-_SWITCH = re.compile(
+_SWITCH = lazy_regex(
     r"-[itdPq]+|--(?:rm|init|interactive|tty|detach|privileged|read-only|quiet|publish-all|no-healthcheck|sig-proxy)"
 )
 """The options of `docker run` that take no value."""
-_BARE_VARIABLE = re.compile(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
-_LISTENS = re.compile(r"(?i)(?:^| )(?:--transport|-t)[ =](?:http|sse|streamable[-_]?http)(?= |$)")
-_SET_TO_LISTEN = re.compile(
+_BARE_VARIABLE = lazy_regex(r"(?:(?:^|(?<=Bearer ))\$([A-Z][A-Z0-9_]+)(?=$|/)|(?<!\$)\{env:(\w+)\})")
+_LISTENS = lazy_regex(r"(?i)(?:^| )(?:--transport|-t)[ =](?:http|sse|streamable[-_]?http)(?= |$)")
+_SET_TO_LISTEN = lazy_regex(
     r"(?:\w+_)?(?:(?:TRANSPORT(?:_TYPE|_MODE)?|MCP_(?:SERVER_)?MODE)=(?i:http|sse|streamable[-_]?http|http[-_]?stream)"
     r"|(?:SSE|STREAMABLE_HTTP)=(?i:true|1))"
 )
-_AUTHORS_RUNNER = re.compile(r"/(?:Users|home)/[\w.-]+/.*/(npx|uvx?|bunx|node)")
-_EXAMPLE_HOST = re.compile(r"(?i)(?:^|://|=)((?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.-])")
+_AUTHORS_RUNNER = lazy_regex(r"/(?:Users|home)/[\w.-]+/.*/(npx|uvx?|bunx|node)")
+_EXAMPLE_HOST = lazy_regex(r"(?i)(?:^|://|=)((?:[\w-]+\.)*example\.(?:com|org|net))(?![\w.-])")
 
 
 def adapted(server: Server, dirs: Dirs, notes: list[str]) -> Server:

@@ -7,6 +7,7 @@ from itertools import count
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import listing
 from mcp_desk.hosts.entries.dialect import texts, with_texts
 from mcp_desk.hosts.entries.words import folder_in, script_in
@@ -17,11 +18,11 @@ from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 
 _LONGEST_VALUE = 20_000
-_MARK = re.compile("\0([^\0]*)\0")
+_MARK = lazy_regex("\0([^\0]*)\0")
 """Stands for an input, by its key. No server's own text holds a NUL."""
-_HOSTS_OWN = re.compile(r"\$\{(?:input|config|command|user_config)[:.]([^{}]+)\}|\{file:([^{}]+)\}")
-_PROJECT = re.compile(r"\$\{(?:workspaceFolder|workspaceRoot|cwd|PWD|CLAUDE_PROJECT_DIR)\}")
-_NAMED = re.compile(r"((?:--?[\w-]+=)?([\w.-]+)(?:=|: ?(?![/\\])))(.*)", re.DOTALL)
+_HOSTS_OWN = lazy_regex(r"\$\{(?:input|config|command|user_config)[:.]([^{}]+)\}|\{file:([^{}]+)\}")
+_PROJECT = lazy_regex(r"\$\{(?:workspaceFolder|workspaceRoot|cwd|PWD|CLAUDE_PROJECT_DIR)\}")
+_NAMED = lazy_regex(r"((?:--?[\w-]+=)?([\w.-]+)(?:=|: ?(?![/\\])))(.*)", re.DOTALL)
 _FILLER = {"your", "my", "here", "goes", "insert", "enter", "paste", "put", "the", "replace", "with", "me"}
 
 

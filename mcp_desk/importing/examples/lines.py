@@ -7,6 +7,7 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import one_line
 from mcp_desk.doctor.programs import Programs
 from mcp_desk.hosts.entries.words import is_container_tool
@@ -20,7 +21,7 @@ from mcp_desk.servers.runtimes import runtime_of, stem
 from mcp_desk.servers.server import Server
 
 _LONGEST = 50_000
-_PREPARES = re.compile(
+_PREPARES = lazy_regex(
     r"(?:sudo )?(?:(?:npm|pnpm|yarn|bun) (?:i|install|add|ci|link|test|init|(?:run )?(?:build|test|lint|watch))"
     r"|(?:python[\d.]* -m |uv )?(?:pip[\d.]*|venv|pytest)|uv (?:add|sync|init|tool install)"
     r"|docker (?:pull|build|login)"
@@ -28,9 +29,9 @@ _PREPARES = re.compile(
     r" (?:install|build|tap|get)"
     r"|git|curl|wget|make|mkdir|cp|mv|cd|chmod|source|echo|cat|irm|iwr)(?: |$)"
 )
-_PIPED = re.compile(r"(?<!\|)\|(?!\|| *(?:sudo|(?:ba|z)?sh|iex)\b)")
+_PIPED = lazy_regex(r"(?<!\|)\|(?!\|| *(?:sudo|(?:ba|z)?sh|iex)\b)")
 """Into anything but a shell, which is how a downloaded installer is run."""
-_INSTALLER = re.compile(
+_INSTALLER = lazy_regex(
     r"(?:^| )(?:@smithery/cli\S*|smithery|fastmcp|mcp|@michaellatman/mcp-get\S*|mcpm) (?:mcp )?install |^npx (?:-y )?"
     r"(?:install-mcp|add-mcp)|^\S+ (?:plugin|extensions) (?:install|marketplace) "
     r"|^(?:npx|bunx|uvx) (?:-y )?[^\s-]\S* (?:setup|init|install)(?: -|$)"
@@ -46,7 +47,7 @@ _ADDERS = {
     "opencode": "OpenCode",
     "kiro-cli": "Kiro",
 }
-_VALUED = re.compile(
+_VALUED = lazy_regex(
     r"-[estH]|--(?:env|header|transport|type|scope|url|bearer-token-env-var|client-id|callback-port|timeout|description"
     r"|(?:in|ex)clude-tools|name|command|args)"
 )

@@ -1,7 +1,6 @@
 """Hosts' install links, and a remote server's address."""
 
 import base64
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +10,7 @@ from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.importing.examples.asking import Example
 from mcp_desk.importing.examples.snippets import example, examples_in
 from mcp_desk.importing.proposal import Input
@@ -23,17 +23,19 @@ _HOSTS = {
     "Kiro": r"https://kiro\.dev/launch/mcp/add|kiro://[\w.]+/add",
     "Goose": r"goose://extension|https://(?:block\.github\.io/goose|goose-docs\.ai)/extension",
 }
-LINK = re.compile(rf"""(?:{"|".join(_HOSTS.values())})/?\?""")
-_PAGE = re.compile(
+LINK = lazy_regex(rf"""(?:{"|".join(_HOSTS.values())})/?\?""")
+_PAGE = lazy_regex(
     r"(?i)https?://(?:(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|smithery\.ai|glama\.ai|mcp\.so)"
     r"(?:/(?!api/)|\Z)|[^/]+/(?:package|project)/(?:@[^/]+/)?[^/]+/?\Z)"
 )
-_DOWNLOAD = re.compile(r"(?i)\.(?:mcpb|dxt|json|md|zip|gz|git|html?)\Z")
+_DOWNLOAD = lazy_regex(r"(?i)\.(?:mcpb|dxt|json|md|zip|gz|git|html?)\Z")
 
 
 def links_in(text: str) -> Iterator[str]:
     """Those of a README's buttons too, in Markdown or HTML."""
     for found in LINK.finditer(text):
+        import html  # slow to import, and few texts have a link
+
         rest = text[found.end() : found.end() + 20_000].partition("\n")[0]
         opener = text[found.start() - 1 : found.start()]
         end = {"(": r"\)(?=\s|\Z|\[|\||<)| ", '"': '"', "'": "'", "<": ">", "`": "`"}.get(opener, r"\s*\Z")

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 
 from mcp_desk.base.exact_json import Json
+from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.hosts.formats.editor import Flaw
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 
 _BACKSLASH, _QUOTE = "\ufdd0", "\ufdd1"
 """Noncharacters, which stand for these two while the text is parsed."""
-START = re.compile(r"""(?m)^[^\S\n]*+(\{|\[(?=\s*+\{)|["“”„'][^"“”'\n]{1,200}["“”'][^\S\n]*:)|(?<=: )(\{(?=\s*["“]))""")
-_TOKEN = re.compile(
+START = lazy_regex(r"""(?m)^[^\S\n]*+(\{|\[(?=\s*+\{)|["“”„'][^"“”'\n]{1,200}["“”'][^\S\n]*:)|(?<=: )(\{(?=\s*["“]))""")
+_TOKEN = lazy_regex(
     r"""(?P<path>"[A-Za-z]:\\(?!\\)[^"“”\n]*+["”](?=\s*+(?:[,:}\]#]|/[/*]|\Z)|[^\S\n]*+\n))"""
     r"""|(?P<text>"(?:[^"\\\n]++|\\.)*+"(?![\w@/.-])|["“”„](?:[^"“”\\\n]++|\\.)*+["“”]|['‘’][^'‘’\n]*+['‘’])"""
     r"|(?P<aside>//[^\n]*|/\*.*?(?:\*/|\Z)|#[^\n]*|(?:\.\.\.|…)[\w .…-]*+,?|[^\S\n]|[\u200b-\u200d\u2060\ufeff])"
@@ -19,10 +20,10 @@ _TOKEN = re.compile(
     r"|(?P<word>[\w.+-]+)|[^\n]",
     re.DOTALL,
 )
-_ESCAPES_ONLY = re.compile(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
-_LONE_BACKSLASH = re.compile(r'(?<!\w)[A-Za-z]:\\(?![\\"/])')
-_MEMBER = re.compile(r'\s*+"[^"\n]*+":\s*+\{')
-_GOES_ON = re.compile(r'\s*(?:,\s*)?["}\]]')
+_ESCAPES_ONLY = lazy_regex(r'(?:[^\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+_LONE_BACKSLASH = lazy_regex(r'(?<!\w)[A-Za-z]:\\(?![\\"/])')
+_MEMBER = lazy_regex(r'\s*+"[^"\n]*+":\s*+\{')
+_GOES_ON = lazy_regex(r'\s*(?:,\s*)?["}\]]')
 
 
 def documents(text: str) -> Iterator[Json]:
