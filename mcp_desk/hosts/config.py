@@ -14,12 +14,14 @@ from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.hosts.formats.editor import Flaw, Keys
 from mcp_desk.hosts.formats.json_editor import JsonEditor
-from mcp_desk.hosts.formats.json_folding import Folded, bulk
+from mcp_desk.hosts.formats.json_folding import Folded, bulk, sound_bulk
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
 
 MAX_BYTES = 64 * 2**20
+_WORTH_FOLDING = 100_000
+_NO_TEXT = Folded("")
 
 
 class ConfigError(FileError):
@@ -111,10 +113,11 @@ class Place:
 
 @dataclass(frozen=True)
 class Config:
+    """`of` makes one from a file's bytes."""
+
     place: Place
     content: bytes | None = field(repr=False)
-    text: str = field(default="", repr=False)
-    """Without any byte order mark."""
+    source: Folded = field(default=_NO_TEXT, repr=False, compare=False)
     raw: JsonObject = field(default_factory=dict, repr=False)
     """The server map."""
     fault: ConfigError | None = None
@@ -126,24 +129,44 @@ class Config:
 
     @classmethod
     def of(cls, place: Place, content: bytes | None) -> "Config":
-        host = place.host
+        try:
+            text = (content or b"").decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
+        foldable = len(text) > _WORTH_FOLDING and isinstance(place.host.editor, JsonEditor)
+        if foldable and (spans := sound_bulk(text, place.servers_at)):
+            config = cls._parsed(place, content, Folded(text, spans))
+            if not (config.fault or config.extra):  # only the whole text gives a flaw its line and column
+                return config
+        return cls._parsed(place, content, Folded(text))
+
+    def edited(self, text: str) -> "Config":
+        """The file as it would be with this in the place of `folded.text`."""
+        source = self.folded.edited(text)
+        return self._parsed(self.place, self.kept_bom + source.encoded(), source)
+
+    @classmethod
+    def _parsed(cls, place: Place, content: bytes | None, source: Folded) -> "Config":
+        host, text = place.host, source.text
 
         def flawed(flaw: Flaw) -> ConfigError:
             return place.fault(f"has an error at {flaw}", "Mend the file, then try again.", flaw)
 
         try:
-            text = (content or b"").decode("utf-8-sig")
             parsed = host.editor.parse(text, place.servers_at)
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
         except Flaw as flaw:
             return cls(place, content, fault=flawed(flaw))
         fault = flawed(parsed.ambiguity) if parsed.ambiguity else None
         extra = parsed.extra if host.strict else None
         if parsed.extra and not host.strict and "comma" in host.refuses:
             extra = next((Flaw("a trailing comma", text, at) for at in _trailing_commas(text)), None)
-        return cls(place, content, text, parsed.entries, fault, extra)
+        return cls(place, content, source, parsed.entries, fault, extra)
+
+    @property
+    def text(self) -> str:
+        """Without any byte order mark."""
+        return self.source.whole
 
     def entry(self, name: str) -> Entry | None:
         """None too for what a host keeps among its servers that is no server, such as an extension's settings."""
@@ -158,7 +181,7 @@ class Config:
 
     def _read(self, name: str) -> Entry:
         entry = seen_through(self.place.host.dialect.read(name, self.raw[name], self.place.meanings))
-        return replace(entry, off=True) if name in self.off_in else entry
+        return entry._replace(off=True) if name in self.off_in else entry
 
     @property
     def position(self) -> tuple[int, int] | None:
@@ -179,9 +202,10 @@ class Config:
     @cached_property
     def folded(self) -> Folded:
         """The repaired text, as short as an edit to its servers allows."""
-        text, host = self.repaired, self.place.host
-        is_json = isinstance(host.editor, JsonEditor)
-        return Folded(text, bulk(text, self.place.servers_at, strict=host.strict) if is_json else ())
+        if self.source.spans:
+            return self.source
+        text = self.repaired
+        return Folded(text, bulk(text, self.place.servers_at) if isinstance(self.place.host.editor, JsonEditor) else ())
 
     @property
     def has_bom(self) -> bool:

@@ -16,6 +16,7 @@ from mcp_desk.hosts.entries.dialect import texts, with_texts
 from mcp_desk.hosts.entries.launched import without_launcher
 from mcp_desk.hosts.entries.losses import losses, refuse_secret_paths
 from mcp_desk.hosts.formats.json_editor import JsonEditor
+from mcp_desk.hosts.formats.json_folding import Folded
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.importing.bundles import unpacked
 from mcp_desk.importing.share_links import LINKS
@@ -77,7 +78,7 @@ class _Shared:
         names = dict.fromkeys(_INPUT.findall("\n".join(texts(server))))
         asked = [{"type": "promptString", "id": name, "description": name, "password": True} for name in names]
         self.inputs: JsonObject = {"inputs": asked} if asked else {}
-        config = Config(Place(host, host.user_file(dirs), None, dirs), None, exact_json.dumps(self.inputs))
+        config = Config(Place(host, host.user_file(dirs), None, dirs), None, Folded(exact_json.dumps(self.inputs)))
         self.notes += losses(told, host.dialect.write(told, None, {}), config)
 
     def _by_itself(self, server: Server) -> Server:

@@ -30,6 +30,8 @@ class Ask:
 
 @dataclass(frozen=True)
 class Edit:
+    """One file, before and after."""
+
     before: Config
     after: Config
 
@@ -165,10 +167,9 @@ class Draft:
 
     def finish(self, plan: Plan) -> None:
         before, place = self.config, self.config.place
-        text = before.folded.unfolded(self._text)
-        if text == before.text and not before.hazard:
+        if self._text == before.folded.text and not before.hazard:
             return
-        after = Config.of(place, before.kept_bom + text.encode())
+        after = before.edited(self._text)
         if after.fault or after.hazard or after.raw != self._expected:
             raise place.fault("has a layout that MCP Desk cannot edit safely", "Make the change in a text editor.")
         if before.extra and not self._host.strict:

@@ -84,7 +84,7 @@ class _Snapshot:
             and (entry_digest(config, name) in mark["before"] if name in now else name in gone)
         ]
         # Taking the last table out of a TOML file leaves no trace of the map.
-        mapless = path.suffix != ".toml" and config.place.host.servers_at[-1] not in config.text
+        mapless = path.suffix != ".toml" and config.place.host.servers_at[-1] not in config.source.text
         wiped = not now and (config.content is None or mapless or self.endangered)
         return list(dict.fromkeys(gone + dropped)) if len(gone) > 1 or dropped or wiped else []
 

@@ -6,7 +6,6 @@ Those are overwritten with spaces, so that the json module does all the parsing 
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from mcp_desk.base.exact_json import Json
@@ -35,8 +34,7 @@ class Member(NamedTuple):
     comma: int | None
 
 
-@dataclass(frozen=True)
-class JsonText:
+class JsonText(NamedTuple):
     text: str
     code: str
     """With comments blanked."""
@@ -44,6 +42,8 @@ class JsonText:
     """With trailing commas blanked too."""
     extras: Sequence[Span] = ()
     """The comments and trailing commas. Only `of` lists them."""
+    skipper: json.JSONDecoder = _SKIPPER
+    """Steps over a value."""
 
     @classmethod
     def of(cls, text: str) -> "JsonText":
@@ -71,9 +71,9 @@ class JsonText:
         while self.code[start] not in "]}":
             key, key_end, value = index, start, start
             if self.code[opening] == "{":
-                key, key_end = _SKIPPER.raw_decode(self.plain, start)
+                key, key_end = self.skipper.raw_decode(self.plain, start)
                 value = self.skip(self.skip(key_end) + 1)
-            end = _SKIPPER.raw_decode(self.plain, value)[1]
+            end = self.skipper.raw_decode(self.plain, value)[1]
             after = self.skip(end)
             comma = after if self.code[after] == "," else None
             yield Member(key, start, key_end, value, end, comma)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_folding import Folded, bulk
 
@@ -33,5 +34,38 @@ def test_an_edit_to_the_folded_text_is_the_same_edit(layout, keys):
 
     folded = Folded(text, bulk(text, keys))
     assert ("prompt 7" in folded.text) == (layout in ODD)
-    assert folded.unfolded(folded.text) == text
-    assert folded.unfolded(edited(folded.text)) == edited(text)
+    assert folded.encoded() == text.encode()
+    assert folded.edited(edited(folded.text)).whole == edited(text)
+
+
+LARGE = json.dumps({"projects": [LONG] * 40, "mcpServers": SERVERS}, indent=2, ensure_ascii=False)
+
+
+def _read(desk, host, text):
+    return Config.of(desk.hosts.files.place(host), text.encode())
+
+
+def test_a_large_file_is_read_and_edited_without_its_bulk(desk):
+    config = _read(desk, "claude-code", LARGE)
+    assert (config.raw, config.text) == (SERVERS, LARGE)
+    for name in "ab":
+        assert "prompt 7" not in config.folded.text
+        config = config.edited(JsonEditor().remove(config.folded.text, ("mcpServers", name)))
+    expected = json.dumps({"projects": [LONG] * 40, "mcpServers": {}}, indent=2, ensure_ascii=False)
+    assert (config.raw, config.text, config.content) == ({}, expected, expected.encode())
+
+
+@pytest.mark.parametrize("host", ["claude-code", "cursor", "gemini"])
+@pytest.mark.parametrize("spot", ['"history": [', '"b": {}', '"mcpServers": {'])
+@pytest.mark.parametrize(
+    "put", ['"k": 1, "k": 2,', '"k": NaN,', '"k": [1,],', "// why\n", '"k" 1,', '"k": 1e9999999999999999999,']
+)
+def test_a_flaw_in_a_large_file_has_its_true_place(desk, monkeypatch, host, spot, put):
+    head, _, tail = LARGE.rpartition(spot)
+    text = f"{head}{put}{spot}{tail}"
+    folded = _read(desk, host, text)
+    monkeypatch.setattr("mcp_desk.hosts.config._WORTH_FOLDING", len(text))
+    whole = _read(desk, host, text)
+    assert (folded.raw, str(folded.fault), folded.hazard) == (whole.raw, str(whole.fault), whole.hazard)
+    if host == "claude-code":
+        assert folded.position[0] in (1, head.count("\n") + 1)
