@@ -14,11 +14,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from mcp_desk.base.threads import in_thread
 from mcp_desk.desk import Desk
 from mcp_desk.importing.adding import finished
-from mcp_desk.registry.ways import proposal_for
+from mcp_desk.registry.ways import opened, proposal_for
 from mcp_desk.servers.concealing import revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from tests.fixture_servers.registry import FakeRegistry, listed, many
+from tests.fixture_servers.stalling import Stalling
 
 LIST, SEARCH = "Registry servers", "Search the registry"
 CITY, KEY = {"name": "CITY", "isRequired": True}, {"name": "KEY", "isRequired": True, "isSecret": True}
@@ -224,16 +225,33 @@ def test_a_bundle_is_downloaded_looked_over_and_given_several_secrets(person, re
     assert revealed(server, Keychain(dirs))[0].args[1:] == ("first-fake", "second-fake")
 
 
-def test_a_slow_download_need_not_be_waited_for(person, bundled):
-    entry, files = bundled
-    files.open.clear()
-    person.opens()
-    person.window.import_text(json.dumps(entry["server"]))
-    person.clicks("Download")
-    progress = person.finds("Downloading")
-    person.clicks("Stop waiting")
-    person.waits(person.finds("Download").isEnabled)
-    assert progress.isHidden() and not person.desk.servers()
+def test_a_download_shows_its_bytes_and_is_cancelled(person, dirs):
+    with Stalling(300_000, 900_000) as web:
+        person.opens()
+        person.window.import_text(json.dumps({"name": "com.example/box", "packages": [web.package]}))
+        person.clicks("Download")
+        person.reads("Downloaded so far", "box: 300 kB of 900 kB")
+        progress = person.finds("Downloading")
+        assert progress.value() == progress.maximum() // 3
+        person.clicks("Cancel download")
+        person.waits(person.finds("Download").isEnabled)
+        person.waits(lambda: web.hung_up.is_set() and not list(dirs.data.glob("bundles/*")))
+    assert not progress.isVisible() and not person.desk.servers()
+
+
+def test_cancelling_an_update_cancels_its_download(person, remote, bundled, desk, dirs):
+    remote.entries = [bundled[0]]
+    in_thread(desk.registry.read_list).result()
+    way = opened(proposal_for(desk.registry.entries["com.example/box"], desk.registry.address, dirs))
+    desk.save(finished(way, {each.key: ("fake",) for each in way.inputs}, dirs))
+    before = set(dirs.data.glob("bundles/*"))
+    with Stalling(300_000) as web:
+        remote.publish(listed("com.example/box", "2.0.0", packages=[web.package]))
+        person.opens()
+        person.clicks("Check for updates")
+        person.reads("Downloaded so far", "box: 300 kB")
+        person.clicks("Cancel")
+        person.waits(lambda: web.hung_up.is_set() and set(dirs.data.glob("bundles/*")) == before)
 
 
 def test_the_page_opens_on_its_search_field(person, remote):

@@ -4,7 +4,7 @@ import hashlib
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
@@ -13,6 +13,9 @@ from mcp_desk.base.wording import one_line
 from mcp_desk.importing.bundles import unpacked
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
+
+if TYPE_CHECKING:
+    from mcp_desk.importing.bundles.transfer import Transfer
 
 SOURCE = "Bundle to download"
 _SILENCE = 60.0
@@ -49,11 +52,19 @@ def _download(url: str, sha256: str, path: Path) -> None:
     import asyncio
 
     from mcp_desk.base.threads import in_thread
+    from mcp_desk.importing.bundles.transfer import Transfer, current
+
+    transfer = current.get(Transfer())
+
+    async def fetch(file: BinaryIO) -> str:
+        with transfer.under_way():
+            return await _fetch(url, file, transfer)
 
     try:
         with unpacked.draft(path.parent) as folder:
             with (folder / path.name).open("xb") as file:
-                found = in_thread(lambda: asyncio.run(_fetch(url, file))).result()  # the caller may have a loop
+                # In a thread, since the caller may have a loop.
+                found = in_thread(lambda: asyncio.run(fetch(file))).result()
             if found != sha256:
                 raise ServerError(
                     "The downloaded bundle is not the one that its server.json describes, and was deleted. "
@@ -61,11 +72,12 @@ def _download(url: str, sha256: str, path: Path) -> None:
                     f"Expected SHA-256: {sha256}\nReceived SHA-256: {found}",
                 )
             (folder / path.name).replace(path)
+            transfer.fetched.append(path)
     except OSError as error:
         raise unwritable(path, error) from error
 
 
-async def _fetch(url: str, file: BinaryIO) -> str:
+async def _fetch(url: str, file: BinaryIO, transfer: "Transfer") -> str:
     import httpx2
 
     from mcp_desk.client.remote import web
@@ -90,11 +102,12 @@ async def _fetch(url: str, file: BinaryIO) -> str:
                 status = web.status_of(response)
                 raise ServerError(f"{web.shown(address)} answered {status}. Try again later, or tell its author.")
             length = response.headers.get("content-length", "")
-            unpacked.check_size(int(length) if length.isdecimal() else 0)
+            unpacked.check_size(total := int(length) if length.isdecimal() else 0)
             async for chunk in response.aiter_raw():
                 unpacked.check_size(file.tell() + len(chunk))
                 digest.update(chunk)
                 file.write(chunk)
+                transfer.progress = (file.tell(), total)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise ServerError(f"The bundle was not downloaded. {web.why_unreachable(error, address)}") from error
     return digest.hexdigest()

@@ -7,10 +7,9 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
-from mcp_desk.base.threads import in_thread
 from mcp_desk.base.wording import count
 from mcp_desk.desk import Desk
 from mcp_desk.importing.proposal import Proposal
@@ -18,6 +17,7 @@ from mcp_desk.registry.ways import opened
 from mcp_desk.servers.keychain import KeychainError
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.card import Card
+from mcp_desk.ui.adding.download_bar import DownloadBar
 from mcp_desk.ui.adding.draft import Draft, give_names
 from mcp_desk.ui.adding.host_ticks import HostTicks
 from mcp_desk.ui.adding.saving import save
@@ -31,6 +31,7 @@ from mcp_desk.ui.kit.theme import L, S
 from mcp_desk.ui.kit.worker import Worker
 
 _WITHOUT = "Ctrl+Shift+Return"
+_DOWNLOADING = "Downloading…"
 
 
 class ProposalForm(QWidget):
@@ -44,6 +45,7 @@ class ProposalForm(QWidget):
         self._card: Card | None = None
         self._busy = ""
         """What is under way, in a word."""
+        self._task: asyncio.Task[None] | None = None
         self._twin_finder = Worker(self)
         self._list: RowList[Draft] = RowList("Servers found", _describe)
         self._list.chosen.connect(self._show_draft)
@@ -55,10 +57,8 @@ class ProposalForm(QWidget):
         self._area = scrolled(QWidget())
         self._problem = Banner("Adding problem")
         self._hosts = HostTicks(desk, self._problem)
-        self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
-        self._progress.setAccessibleName("Downloading")
-        self._download: asyncio.Future[Proposal] | None = None
-        self._stop = button("Stop waiting", lambda: self._download and self._download.cancel())
+        self._progress = DownloadBar()
+        self._stop = button("Cancel download", self._cancel)
         self._without = button("Leave empty variables out", self._leave_out_empty_variables, "link")
         self._status = ElidedLabel(tone="muted")
         self._status.setAccessibleName("To be added")
@@ -116,7 +116,7 @@ class ProposalForm(QWidget):
             return
         if absent := [draft for draft in wanted if draft.to_download]:
             work = self._prepare(absent, partial(self._show_downloaded, absent[0]))
-            self._begin("Downloading…", work, self._problem.fail)
+            self._begin(_DOWNLOADING, work, self._problem.fail)
             return
         if unready := next((draft for draft in wanted if draft.problems() or draft.name_problem()), None):
             self._show_draft(unready)
@@ -131,7 +131,7 @@ class ProposalForm(QWidget):
             then()
         elif not self._busy:
             work = self._prepare([self.draft], partial(self.unpack, then) if self.draft.to_download else then)
-            self._begin("Unpacking…", work, self._problem.fail)
+            self._begin(_DOWNLOADING if self.draft.to_download else "Unpacking…", work, self._problem.fail)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
@@ -161,12 +161,9 @@ class ProposalForm(QWidget):
         shown = self._drafts
         try:
             for draft, way, proposal in [(draft, draft.way, draft.proposal) for draft in drafts]:
-                work = asyncio.wrap_future(in_thread(partial(opened, proposal)))  # a quit must not wait for it
-                self._download = work if draft.to_download else None
-                self._show_status()
-                draft.ways[way] = await work
+                draft.ways[way] = await self._progress.follow(draft.name, partial(opened, proposal))
         finally:
-            self._busy, self._download = "", None
+            self._busy = ""
             if (current := self.draft) in drafts:  # or the user has moved on, and may be typing
                 self._card = None
             self._show_draft(current)
@@ -182,7 +179,11 @@ class ProposalForm(QWidget):
         self._problem.hide()
         self._busy = words
         self._show_status()
-        attempt(work, failed)
+        self._task = attempt(work, failed, self)
+
+    def _cancel(self) -> None:
+        if self._task and not self._task.cancelling():
+            self._task.cancel()
 
     async def _add(self, drafts: list[Draft], start: bool, plain: bool) -> None:
         places = self._hosts.places()
@@ -248,8 +249,7 @@ class ProposalForm(QWidget):
         for each in self._buttons:
             each.setVisible(absent == (each is self._buttons[0]))
             each.setEnabled(bool(wanted) and not self._busy)
-        for part in (self._progress, self._stop):
-            part.setVisible(self._download is not None)
+        self._stop.setVisible(self._busy == _DOWNLOADING)
         needed = len(self.draft.problems()) if self.draft else 0
         self._without.setVisible(bool(not self._busy and needed and self.draft and self.draft.empty_variables()))
         some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else needed and f"Needs {count(needed, 'value')}"

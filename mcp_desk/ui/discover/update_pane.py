@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +15,7 @@ from mcp_desk.registry.update import Update
 from mcp_desk.servers.concealing import references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
+from mcp_desk.ui.adding.download_bar import DownloadBar
 from mcp_desk.ui.adding.inputs import InputField
 from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.bridge import attempt
@@ -29,6 +31,7 @@ class UpdatePane(QWidget):
         super().__init__()
         self._desk, self._save, self._close = desk, save, close
         self._update: Update | None = None
+        self._preparing: asyncio.Task[None] | None = None
         self._fields: list[InputField] = []
         self._title = ElidedLabel(font="strong")
         self._about = label(tone="muted", wrap=True)
@@ -36,34 +39,43 @@ class UpdatePane(QWidget):
         self._notes = label(tone="warning", wrap=True)
         self._asked = column(spacing=M)
         self._problem = Banner("Update problem")
-        self._agree, self._cancel = button("Update", self._submit, "accent"), button("Cancel", close)
+        self._progress = DownloadBar()
+        self._agree, self._cancel = button("Update", self._submit, "accent"), button("Cancel", self._leave)
         words = column(self._title, self._about, spacing=2)
         content = frame(column(words, self._diff, self._notes, self._asked, None, margins=(L, M), spacing=M))
         buttons = row(self._agree, self._cancel, None, margins=(L, S))
-        column((scrolled(content), 1), self._problem, hairline(), buttons, on=self, spacing=0)
+        column((scrolled(content), 1), self._problem, self._progress, hairline(), buttons, on=self, spacing=0)
         submit_action(self, "Update", self._submit)
-        action(self, "Cancel", close, "Esc", local=True)
+        action(self, "Cancel", self._leave, "Esc", local=True)
 
     def review(self, server: Server) -> None:
-        self._update, self._fields = None, []
-        empty(self._asked)
+        self._forget()
         self._title.setText(f"Update {one_line(server.name, 60)}")
         for part in (self._problem, self._diff, self._notes, self._about):
             part.hide()
         self._cancel.setFocus()
         self._agree.setEnabled(False)
-        attempt(self._prepare(server), self._problem.fail)
+        self._preparing = attempt(self._prepare(server), self._problem.fail, self)
+
+    def _leave(self) -> None:
+        self._forget()
+        self._close()
+
+    def _forget(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+        self._update, self._fields = None, []
+        empty(self._asked)
 
     async def _prepare(self, server: Server) -> None:
         registry, dirs = self._desk.registry, self._desk.dirs
         if not (entry := await asyncio.to_thread(registry.newer, server)):
             raise UsageError("No newer version is known any more.")
-        self._update = update = await asyncio.to_thread(Update, server, entry, dirs)
+        self._update = update = await self._progress.follow(server.name, partial(Update, server, entry, dirs))
         self._title.setText(f"Update {one_line(server.name, 60)} from {update.origin.version} to {entry.version}")
         self._about.setText("Your answers and edits are kept. No host changes until you say so.")
         self._notes.setText("\n".join((*update.proposal.notes, registry.warning_about(update.origin))).strip())
         self._notes.setVisible(bool(self._notes.text()))
-        empty(self._asked)
         self._fields = [InputField(each, each.default, dirs.home) for each in update.proposal.inputs]
         for field in self._fields:
             field.edited.connect(self._show_diff)
@@ -96,7 +108,7 @@ class UpdatePane(QWidget):
             return
         self._cancel.setFocus()
         self._agree.setEnabled(False)
-        attempt(self._finish(self._update, answers), self._problem.fail)
+        attempt(self._finish(self._update, answers), self._problem.fail, self)
 
     async def _finish(self, update: Update, answers: Answers) -> None:
         try:
@@ -110,5 +122,4 @@ class UpdatePane(QWidget):
                 raise
         finally:
             self._agree.setEnabled(True)
-        empty(self._asked)
-        self._close()
+        self._leave()
