@@ -218,7 +218,7 @@ class Window(QMainWindow):
         self.desk.connections.start_all(servers)
 
     def stop_all(self) -> None:
-        attempt(self.desk.connections.stop_all(), self.banner.fail)
+        attempt(self.desk.connections.stop_all(), self.banner.fail, self)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Not a shortcut, so that it only gets a paste that no field wanted."""

@@ -8,10 +8,9 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.base.tasks import spawn
 from mcp_desk.base.threads import in_thread
 from mcp_desk.registry.registry import Registry
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import spawn_for, watch
 
 
 class Feed(QObject):
@@ -70,7 +69,7 @@ class Feed(QObject):
                 self.failure, self._failed_job = failure, job
             self.changed.emit()
 
-        spawn(run(), "Asking the registry")
+        spawn_for(self, run(), "Asking the registry")
         self.changed.emit()
 
 

@@ -53,7 +53,7 @@ class DiscoverPage(QWidget):
         self._banner, self._trouble = Banner(), Banner("Registry notice")
         self._about = ElidedLabel(tone="muted")
         self._about.setAccessibleName("Summary")
-        self._check = button("Check for updates", lambda: attempt(self._check_for_updates(), self._banner.fail))
+        self._check = button("Check for updates", lambda: attempt(self._check_for_updates(), self._banner.fail, self))
         self._filter = search_field("Search the registry")
         self._list: RowList[Entry] = RowList("Registry servers", self._describe)
         self._list.steer_from(self._filter)

@@ -51,7 +51,7 @@ class UpdateLink(QWidget):
         if self._newer:
             self._review()
         else:
-            attempt(self._check(self._server), self._banner.fail)
+            attempt(self._check(self._server), self._banner.fail, self)
 
     async def _check(self, server: Server) -> None:
         registry, origin = self._desk.registry, server.options.origin

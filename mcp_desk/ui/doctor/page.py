@@ -116,7 +116,7 @@ class DoctorPage(QWidget):
         self._checkup.look(self._offer_tests)
 
     def review_fixes(self) -> None:
-        attempt(self._offer_fixes(), self._banner.fail)
+        attempt(self._offer_fixes(), self._banner.fail, self)
 
     def _offer_tests(self, report: Report) -> None:
         entries = {(place, name): entry_at(self._desk.hosts, place, name) for place, name in report.entries}

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Literal
 from PySide6.QtCore import QObject, Signal
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import count, duration
 from mcp_desk.desk import Desk
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.ui.doctor.checkup import Registered
 from mcp_desk.ui.doctor.entries import entry_at
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import spawn_for, watch
 from mcp_desk.ui.kit.theme import Tone
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ class Trials(QObject):
         for entry in entries:
             self._forget(entry)
             self.standings[entry], self._tested[entry] = Standing("Waiting"), self._written(entry)
-            self._tasks[entry] = spawn(self._test(entry), "Testing a server as its host")
+            self._tasks[entry] = spawn_for(self, self._test(entry), "Testing a server as its host")
         self.changed.emit()
 
     def cancel(self, entries: Iterable[Registered]) -> None:

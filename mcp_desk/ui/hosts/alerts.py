@@ -127,7 +127,7 @@ class HostAlerts(QWidget):
     def _dismiss(self, notice: _Notice) -> None:
         self._dismissed.add(notice.key)
         if notice.loss:
-            attempt(asyncio.to_thread(self._hosts.dismiss, notice.loss), lambda error: self._result.fail(error))
+            attempt(asyncio.to_thread(self._hosts.dismiss, notice.loss), lambda error: self._result.fail(error), self)
         self._show_notices()
 
     @cached_property

@@ -62,7 +62,7 @@ class Changes:
                 self._running -= 1
 
         self._running += 1
-        attempt(change_hosts(), partial(self._fail, others))
+        attempt(change_hosts(), partial(self._fail, others), self._banner)
 
     def _fail(self, others: tuple[Choice, ...], error: DeskError) -> None:
         self._banner.fail(error, *others)

@@ -49,7 +49,7 @@ class HistoryView(QWidget):
 
     def _reload(self) -> None:
         if self.isVisible():
-            attempt(self._read(), self._fail)
+            attempt(self._read(), self._fail, self)
 
     async def _read(self) -> None:
         async with self._turn:

@@ -79,7 +79,7 @@ class RawFile(QWidget):
         column(head, hairline(), self._banner, (self._stack, 1), hairline(), foot, on=self, spacing=0)
         action(self, "Save file", self._save_text, "Ctrl+S", local=True)
         self._checking = QTimer(self, singleShot=True, interval=150)
-        self._checking.timeout.connect(lambda: attempt(self._check(), self._banner.fail))
+        self._checking.timeout.connect(lambda: attempt(self._check(), self._banner.fail, self))
         polling = QTimer(self, interval=500)  # `changed` is silent about the text around the servers
         polling.timeout.connect(self._reload)
         polling.start()
@@ -98,7 +98,7 @@ class RawFile(QWidget):
             self._stack.setCurrentWidget(self._empty)
             self._show_state()
             self._show_status("", "muted")
-        attempt(self._read(place), self._banner.fail)
+        attempt(self._read(place), self._banner.fail, self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Keep the window open once over unsaved text. Whoever closes it again means it."""
@@ -123,7 +123,7 @@ class RawFile(QWidget):
 
     def _reload(self) -> None:
         if self._place and self.isVisible() and not self._reading:
-            attempt(self._read(self._place), self._banner.fail)
+            attempt(self._read(self._place), self._banner.fail, self)
 
     async def _read(self, place: Place) -> None:
         self._reading = True
@@ -162,7 +162,7 @@ class RawFile(QWidget):
                 self._viewer.select(*[min(position, len(sheet.clean))] * 2)
             self._stack.setCurrentWidget(self._viewer)
         self._show_state()
-        attempt(self._check(jump=first), self._banner.fail)
+        attempt(self._check(jump=first), self._banner.fail, self)
 
     def _edited(self) -> None:
         if self._shown and self._stack.currentWidget() is self._box and self._shown.typed != (text := self._box.text()):
@@ -229,7 +229,7 @@ class RawFile(QWidget):
             if sheet.unsaved:
                 sheet.base = Config(base.place, with_line_ends(typed, text_of(base) or "").encode(), raw=base.raw)
             self._show_state()
-            attempt(self._read(base.place), self._banner.fail)
+            attempt(self._read(base.place), self._banner.fail, self)
 
         self._changes.make(lambda: self._hosts.mend.rewrite(base, typed), then=saved)
 
@@ -248,7 +248,7 @@ class RawFile(QWidget):
                 self._edited()
 
         self._sheets.pop(place, None)  # a double click comes before the file has been read again
-        attempt(self._read(place), self._banner.fail)
+        attempt(self._read(place), self._banner.fail, self)
         self._banner.say("muted", "This is the file as it is now.", ("Bring back my text", bring_back))
 
     def _open_elsewhere(self) -> None:

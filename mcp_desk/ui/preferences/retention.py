@@ -35,7 +35,7 @@ class RetentionChoice(QWidget):
         column(limits, self._usage, self._banner, on=self, spacing=6)
         for box in (self._days, self._size):
             box.setMinimumWidth(120)
-            box.activated.connect(lambda: attempt(self._propose(), self._fail))
+            box.activated.connect(lambda: attempt(self._propose(), self._fail, self))
         measuring = QTimer(self, interval=1000)
         measuring.timeout.connect(lambda: self._show_usage() if self.isVisible() else None)
         measuring.start()

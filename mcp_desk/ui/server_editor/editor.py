@@ -110,7 +110,7 @@ class Editor(QWidget):
             client_secret = self._remote.client_secret() if server.remote else ""
             if secrets or client_secret:
                 self._keeping = True
-                attempt(self._keep(server, secrets, client_secret, receive), self.problem.fail)
+                attempt(self._keep(server, secrets, client_secret, receive), self.problem.fail, self)
             else:
                 receive(server)
         except DeskError as error:

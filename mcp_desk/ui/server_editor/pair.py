@@ -7,7 +7,6 @@ from collections.abc import Callable
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
-from shiboken6 import isValid
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.servers.keychain import Keychain
@@ -103,20 +102,20 @@ class Pair(QWidget):
         if self._lock.isChecked() or self.value.text() or not self._kept:
             self._chosen = self._lock.isChecked()
         else:
-            attempt(self._fetch(unlock=True), self._failed)
+            attempt(self._fetch(unlock=True), self._failed, self)
         self._show()
 
     def _look(self) -> None:
         if self._locked and self._kept and not self.value.text():
             self._eye.setChecked(False)
-            attempt(self._fetch(unlock=False), self._failed)
+            attempt(self._fetch(unlock=False), self._failed, self)
         elif self._locked and not self._eye.isChecked() and not self.typed_secret():
             self.value.clear()
         self._show()
 
     async def _fetch(self, *, unlock: bool) -> None:
         secret = await asyncio.to_thread(self._keychain.get, self.reference)
-        if isValid(self) and not self.value.text():
+        if not self.value.text():
             self._fetched, self._chosen = secret, not unlock
             self._eye.setChecked(self._eye.isChecked() or not unlock)
             self.value.setText(secret or "")

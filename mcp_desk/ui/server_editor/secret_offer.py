@@ -28,7 +28,7 @@ class SecretOffer(QWidget):
         super().__init__()
         self._field, self._keychain, self._read, self._spell = field, keychain, read, spell
         self._about = ElidedLabel("", "warning", "small")
-        move = button("Move to the keychain", lambda: attempt(self._move(), self.refused.emit), "link", "locked")
+        move = button("Move to the keychain", lambda: attempt(self._move(), self.refused.emit, self), "link", "locked")
         row(self._about, move, None, on=self)
         field.textChanged.connect(self._look)
         self.hide()

@@ -62,7 +62,7 @@ def _arrive(window: Window, request: Request) -> None:
             window.desk.server(request.server)
         _serve(window, request)
 
-    attempt(serve(), window.banner.fail)
+    attempt(serve(), window.banner.fail, window)
 
 
 def _serve(window: Window, request: Request) -> None:

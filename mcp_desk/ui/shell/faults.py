@@ -35,4 +35,4 @@ def copy_diagnostics(desk: Desk, banner: Banner) -> None:
         QGuiApplication.clipboard().setText(text)
         banner.say("ok", "Copied the diagnostics. They hold no secret, server name, command or address.", detail=text)
 
-    attempt(copy(), banner.fail)
+    attempt(copy(), banner.fail, banner)

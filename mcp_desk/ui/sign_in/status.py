@@ -70,7 +70,7 @@ class SignInStatus(QWidget):
         elif sign_in.waiting:
             self._say("clock", "accent", "Waiting for the browser…")
         else:
-            attempt(self._read(sign_in, self._reading), self._notice.fail)
+            attempt(self._read(sign_in, self._reading), self._notice.fail, self)
 
     async def _read(self, sign_in: "SignIn", reading: int) -> None:
         try:
@@ -113,7 +113,7 @@ class SignInStatus(QWidget):
             self._notice.hide()
             self._busy.add(connection)
             self._refresh()
-            attempt(run(connection, connection.sign_in), self._notice.fail)
+            attempt(run(connection, connection.sign_in), self._notice.fail, self)
 
     async def _sign_in(self, connection: "Connection", sign_in: "SignIn") -> str:
         await sign_in.sign_in()
