@@ -10,7 +10,8 @@ SCRIPTS = "検索して結果を返す 搜索文档 문서 검색 البحث ف�
 
 
 def words():
-    return {"line": "abcdefghij" * 100 * SIZE, "scripts": SCRIPTS * SIZE}.get(KIND, "Plain words.")
+    unit = {"line": "abcdefghij" * 100, "scripts": SCRIPTS}.get(KIND)
+    return unit * SIZE if unit else "Plain words."
 
 
 def fields():
