@@ -54,7 +54,7 @@ class Planner:
         if plan.edits:
             names = [server.name for server in servers if any(server.name in edit.names for edit in plan.edits)]
             names = names or [server.name for server in servers]
-            plan.summary = f"Registered {named(names)} in {where([edit.place for edit in plan.edits])}."
+            plan.summary = _registered(names, [edit.place for edit in plan.edits])
             self.watching.offer_move(plan)
             if not plain and (secret := [each for each in servers if references(each) and each.name in names]):
                 plan.notes.append("Its secrets stay out of the file, and MCP Desk supplies them at each start.")
@@ -249,3 +249,11 @@ def _taken(config: Config, name: str) -> Ask:
     entry, place = config.entry(name), config.place
     message = f"{place.host.name} already has a different server named “{name}” in {place.shown}."
     return Ask("replace", invalid_entry(place, name, entry) if entry and entry.problem else message, config.raw[name])
+
+
+def _registered(names: Sequence[str], places: Sequence[Place]) -> str:
+    """Brief enough for a banner, which also has each host's next step to tell. The diff has every name and file."""
+    what = named(names) if len(names) == 1 or len(named(names)) <= 60 else f"{len(names):,} servers"
+    if len(places) == 1 or any(place.project for place in places):
+        return f"Registered {what} in {where(places)}."
+    return f"Registered {what} in {listing([place.host.name for place in places])}."
