@@ -5,7 +5,7 @@ The relay only notes lines. They are read later, on another thread, so that no m
 
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +18,7 @@ LISTEN = "subscriptions/listen"
 ACKNOWLEDGED = "notifications/subscriptions/acknowledged"
 LISTS = ("tools", "prompts", "resources")
 
+_BACKLOG = 200  # the memory that a burst takes is never given back
 _KEPT_WHOLE = ("initialize", "server/discover", LISTEN, "logging/setLevel", "resources/subscribe")
 
 
@@ -58,13 +59,17 @@ class State:
 
 
 class Conversation:
-    def __init__(self) -> None:
+    def __init__(self, remind: Callable[[], None]) -> None:
+        """`remind` asks the other thread to `catch_up` before its time."""
+        self._remind = remind
         self._unread: deque[tuple[bool, list[bytes]]] = deque()
         self._lock = threading.Lock()
         self._state = State()
 
     def note(self, lines: list[bytes], *, from_host: bool) -> None:
         self._unread.append((from_host, lines))
+        if len(self._unread) % _BACKLOG == 0:
+            self._remind()
 
     @contextmanager
     def state(self) -> Iterator[State]:

@@ -25,7 +25,7 @@ _HANDSHAKE = "mcp-desk-restart"
 class Relay:
     def __init__(self, child: Child, run: Run, wake: Callable[[], None], learner: Redactor | None) -> None:
         """`learner` is told the secrets of a server that is our bridge."""
-        self.conversation = Conversation()
+        self.conversation = Conversation(wake)
         self.hidden: frozenset[str] = frozenset()
         self.input_ended = False
         self.refusal = ""
