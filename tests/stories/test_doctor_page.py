@@ -7,7 +7,7 @@ import sys
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
+from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton, QToolButton
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.hosts.hosts import Hosts
@@ -110,10 +110,22 @@ def test_with_errors_the_page_opens_on_them(desk, person):
     person.waits(person.finds("Findings").hasFocus)
 
 
+def shows(person, name):
+    return any(each.isVisible() and each.accessibleName() == name for each in person.window.findChildren(QToolButton))
+
+
+def test_a_missing_folder_is_offered_only_the_folder_dialog(desk, person, home):
+    write(desk, "gemini", notes=GOOD | {"cwd": str(home / "gone")})
+    opens_doctor(person)
+    person.finds("Choose a folder")
+    assert not shows(person, "Choose a file")
+
+
 def test_a_missing_script_is_picked_in_a_dialog(desk, person, home):
     path = write(desk, notes={"command": sys.executable, "args": [str(home / "gone.py")]})
     opens_doctor(person)
-    person.finds("Choose a file or a folder").menu().actions()[0].trigger()
+    person.clicks("Choose a file")
+    assert not shows(person, "Choose a folder")
     answers_dialog(person, QUIRKY)
     person.clicks("Save and test")
     person.reads("Outcome", "connects")

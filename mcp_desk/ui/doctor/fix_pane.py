@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, printable
@@ -16,7 +16,7 @@ from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.kit.block import Block
-from mcp_desk.ui.kit.controls import action, button, caption, icon_button, label, line_field, submit_action, tabs
+from mcp_desk.ui.kit.controls import button, caption, icon_button, label, line_field, submit_action, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, M, set_role
@@ -24,6 +24,8 @@ from mcp_desk.ui.kit.worker import Worker
 
 Apply = Callable[[Finding, Callable[[], Plan]], object]
 _TYPING_MS = 250
+_FILES = ("The script", "The program")
+"""How the questions start that a file answers."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,8 @@ class FixPane(QWidget):
         self._choices.setUsesScrollButtons(True)
         self._question = label(font="strong", wrap=True)
         self._answer = line_field("Answer", font="mono")
-        self._browse = icon_button("folder", "Choose a file or a folder")
-        self._browse.setMenu(kinds := QMenu(self._browse))
-        self._browse.setPopupMode(self._browse.ToolButtonPopupMode.InstantPopup)
-        action(kinds, "Choose a file…", partial(ask_file, self, self._take_path))
-        action(kinds, "Choose a folder…", partial(ask_folder, self, self._take_path))
+        self._file = icon_button("file", "Choose a file", partial(ask_file, self, self._take_path))
+        self._folder = icon_button("folder", "Choose a folder", partial(ask_folder, self, self._take_path))
         self._diff = Block("Change", most_rows=14)
         self._command = Block("Command", most_rows=4)
         self._note = label(wrap=True)
@@ -58,7 +57,7 @@ class FixPane(QWidget):
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         # The next finding's button comes to lie under the pointer, where a second click must not reach it.
         self._resting = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
-        acting = row((self._answer, 100), self._browse, self._button, None, spacing=XS)
+        acting = row((self._answer, 100), self._file, self._folder, self._button, None, spacing=XS)
         asking = column(self._question, acting, spacing=XS)
         column(self._choices, asking, self._note, self._diff, self._command, on=self, spacing=M)
         self._choices.currentChanged.connect(self._choose)
@@ -105,7 +104,10 @@ class FixPane(QWidget):
             self._answer.setEchoMode(QLineEdit.EchoMode.Password if fix.secret else QLineEdit.EchoMode.Normal)
             for part in (self._question, self._answer):
                 part.setVisible(bool(fix.question))
-            self._browse.setVisible(bool(fix.question) and not fix.secret)
+            wants_folder, wants_file = fix.question.startswith("The folder"), fix.question.startswith(_FILES)
+            may_be_path = bool(fix.question) and not fix.secret
+            self._file.setVisible(may_be_path and not wants_folder)
+            self._folder.setVisible(may_be_path and not wants_file)
         self._work_out()
 
     def _take_path(self, path: Path) -> None:

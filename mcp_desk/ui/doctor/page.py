@@ -80,7 +80,8 @@ class DoctorPage(QWidget):
 
     @cached_property
     def _tests(self) -> TrialsTab:
-        return TrialsTab(self._trials, TrialPane(self._desk.hosts, self._trials, self._apply, self._ways_to))
+        pane = TrialPane(self._desk.hosts, self._trials, self._apply, self._ways_to)
+        return TrialsTab(self._trials, pane, self._open_hosts)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():

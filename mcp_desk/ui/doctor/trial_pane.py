@@ -1,7 +1,8 @@
 """One entry's test: the command before it starts, the wait, and then what happened and in which surroundings."""
 
-import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -12,15 +13,15 @@ from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.checkup import Registered
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.doctor.fix_pane import Apply, FixPane
+from mcp_desk.ui.doctor.trial_report import Causes, Surroundings
 from mcp_desk.ui.doctor.trials import LOOKS, Standing, Trials
-from mcp_desk.ui.findings.detail import FindingDetail
-from mcp_desk.ui.findings.looks import describe
 from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, caption, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice
-from mcp_desk.ui.kit.rows import RowList
 from mcp_desk.ui.kit.theme import L, M, S, set_role
+
+W = TypeVar("W", bound=QWidget)
 
 
 class TrialPane(QWidget):
@@ -28,30 +29,22 @@ class TrialPane(QWidget):
         self, hosts: Hosts, trials: Trials, apply: Apply, actions: Callable[[Finding], Sequence[Choice]]
     ) -> None:
         super().__init__()
-        self._hosts, self._trials, self._actions = hosts, trials, actions
+        self._hosts, self._trials, self._apply, self._actions = hosts, trials, apply, actions
+        self._reports: list[QWidget] = []
         self._entry: Registered | None = None
         self._shown: object = None
         self._name = ElidedLabel(font="strong")
         self._state = Badge()
         self._state.setAccessibleName("Test state")
-        self.button = button("Test", self._toggle)
+        self._button = button("Test", self._toggle)
         self._progress = QProgressBar(minimum=0, maximum=0, textVisible=False)
         self._progress.setAccessibleName("Testing")
         self._summary = label(wrap=True)
         self._summary.setAccessibleName("Test outcome")
-        self._causes: RowList[Finding] = RowList("Causes", describe, two_lines=False)
-        self._causes.chosen.connect(self._show_cause)
-        self._cause = FindingDetail()
-        self._fixes = FixPane(hosts, apply)
-        self._cause.add_pane(self._fixes)
-        self._rule = hairline()
-        self._command, self._folder = Block("Command", most_rows=6), Block("Folder", most_rows=2)
-        self._path, self._stderr, self._log = Block("PATH", most_rows=6), Block("Stderr"), Block("Host’s log")
-        self._source = label(tone="muted", font="small", wrap=True)
-        parts = (self._summary, self._causes, self._cause, self._rule, self._command, self._stderr, self._log)
-        body = column(*parts, self._path, self._folder, self._source, None, margins=(L, M), spacing=M)
-        self._scroll = scrolled(frame(body))
-        top = row(self._name, self._state, None, self.button, margins=(L, S, M, S))
+        self._command = Block("Command", most_rows=6)
+        self._body = column(self._summary, self._command, None, margins=(L, M), spacing=M)
+        self._scroll = scrolled(frame(self._body))
+        top = row(self._name, self._state, None, self._button, margins=(L, S, M, S))
         column(top, hairline(), self._progress, (self._scroll, 1), on=self, spacing=0)
 
     def show_entry(self, entry: Registered) -> None:
@@ -64,48 +57,34 @@ class TrialPane(QWidget):
         self._name.setText(one_line(name))
         self._state.set(standing.state, LOOKS[standing.state][1])
         words = "Cancel test" if standing.busy else f"Test as {one_line(place.host.name, 30)}"
-        self.button.setText(caption(words))
-        self.button.setAccessibleName(words)
-        set_role(self.button, "accent" if standing.state == "Not tested" else "")
+        self._button.setText(caption(words))
+        self._button.setAccessibleName(words)
+        set_role(self._button, "accent" if standing.state == "Not tested" else "")
         self._progress.setVisible(standing.busy)
         self._summary.setText(printable(summary := _summary(standing, place.host.name)))
         self._summary.setVisible(bool(summary))
         self._command.set_text(standing.trial.command if standing.trial else command)
-        self._show_causes(standing.findings)
-        self._show_surroundings(standing)
+        for part in self._reports:
+            part.hide()
+        if standing.findings:
+            self._causes.show_causes(standing.findings)
+        if standing.trial:
+            self._surroundings.show_trial(standing.trial)
         self._scroll.verticalScrollBar().setValue(0)
 
-    def _show_causes(self, findings: list[Finding]) -> None:
-        self._causes.set_items(findings, lambda _: True)
-        self._causes.setFixedHeight(self._causes.row_height * min(len(findings), 5))
-        self._causes.setVisible(len(findings) > 1)
-        for part in (self._cause, self._rule):
-            part.setVisible(bool(findings))
-        if findings:
-            self._show_cause(findings[0])
+    @cached_property
+    def _causes(self) -> Causes:
+        return self._put(Causes(FixPane(self._hosts, self._apply), self._actions), self._body.indexOf(self._command))
 
-    def _show_cause(self, finding: Finding) -> None:
-        self._cause.show_finding(finding, self._actions(finding))
-        self._fixes.show_finding(finding)
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        return self._put(Surroundings(), self._body.indexOf(self._command) + 1)
 
-    def _show_surroundings(self, standing: Standing) -> None:
-        if not (trial := standing.trial):
-            for part in (self._path, self._folder, self._stderr, self._log, self._source):
-                part.hide()
-            return
-        around, dirs = trial.surroundings, trial.place.dirs
-        self._path.set_text(os.pathsep.join(trial.path))
-        self._folder.set_text(str(around.cwd))
-        told = any(trial.stderr.strip() in finding.evidence for finding in trial.findings[:1])
-        self._stderr.set_text("" if told else trial.stderr)
-        self._stderr.view.scroll_to_end()
-        if trial.log_file:
-            self._log.title.setText(f"{trial.place.host.name}’s own log · {dirs.short(trial.log_file)}")
-        self._log.set_text("\n".join(trial.log_lines))
-        self._log.view.scroll_to_end()
-        sure = f"The environment is from {around.source}{'' if around.certain else ', so the host’s may differ'}."
-        self._source.setText(f"{sure} It is given {around.start_limit:g} s to start.")
-        self._source.show()
+    def _put(self, report: W, position: int) -> W:
+        """They are most of the pane's widgets, so each is built when a test first has something for it."""
+        self._body.insertWidget(position, report)
+        self._reports.append(report)
+        return report
 
     def _toggle(self) -> None:
         if self._entry:

@@ -1,12 +1,13 @@
 """Every registered server in each of its hosts, with how its test ended, and the chosen one's test beside them."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from mcp_desk.ui.doctor.checkup import Registered
 from mcp_desk.ui.doctor.entries import host_of
 from mcp_desk.ui.doctor.trial_pane import TrialPane
 from mcp_desk.ui.doctor.trials import LOOKS, Trials
-from mcp_desk.ui.kit.controls import label, search_field
+from mcp_desk.ui.kit.controls import Do, label, search_field
 from mcp_desk.ui.kit.layout import column, frame, row, splitter
 from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
@@ -16,9 +17,9 @@ from mcp_desk.ui.kit.theme import XS, L, S
 
 
 class TrialsTab(Pages):
-    def __init__(self, trials: Trials, pane: TrialPane) -> None:
+    def __init__(self, trials: Trials, pane: TrialPane, open_hosts: Do) -> None:
         super().__init__()
-        self._trials, self.pane = trials, pane
+        self._trials, self._pane = trials, pane
         self._entries: Sequence[Registered] = ()
         self._wanted: Registered | None = None
         self.filter = search_field("Filter servers", "Server or host")
@@ -26,7 +27,10 @@ class TrialsTab(Pages):
         self.list.steer_from(self.filter)
         self._nothing = label("Nothing matches.", "muted")
         self._nothing.setContentsMargins(L, 0, L, 0)
-        self._empty = EmptyState("hosts", "No server is in a host yet", "Register one, then test it here.")
+        to_hosts = ("Open Hosts", open_hosts)
+        self._empty = partial(
+            EmptyState, "hosts", "No server is in a host yet", "Register one, then test it here.", to_hosts
+        )
         listed = frame(column(row(self.filter, margins=(S, S, S, XS)), self._nothing, self.list, spacing=XS))
         listed.setMinimumWidth(200)
         split = splitter("trials", (listed, 320), (frame(row(pane)), 570))
@@ -42,7 +46,7 @@ class TrialsTab(Pages):
         if entries != self._entries:
             self._entries = entries
             self._list()
-        self.turn_to("entries" if entries else "empty", lambda: self._empty)
+        self.turn_to("entries" if entries else "empty", self._empty)
         self._update()
 
     def choose(self, entry: Registered) -> None:
@@ -66,8 +70,8 @@ class TrialsTab(Pages):
     def _update(self) -> None:
         self.list.repaint_rows()
         if entry := self.list.current():
-            self.pane.show_entry(entry)
-        self.pane.setVisible(entry is not None)
+            self._pane.show_entry(entry)
+        self._pane.setVisible(entry is not None)
 
     def _test_chosen(self) -> None:
         if (entry := self.list.current()) and not self._trials.of(entry).busy:

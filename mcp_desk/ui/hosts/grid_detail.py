@@ -48,7 +48,7 @@ class GridDetail(QFrame):
         self._legend.setVisible(not title)
         self._about.setText(printable(about[:1000]))
         self._about.setVisible(bool(about))
-        if diff.rstrip() != self._diff.view.text():
+        if diff.rstrip() != self._diff.text:
             self._diff.set_text(diff, "diff")
             if first := re.search(r"^[-+]", diff, re.MULTILINE):
                 self._diff.view.select(first.start(), first.start())
@@ -63,7 +63,7 @@ class GridDetail(QFrame):
         self.setAccessibleDescription(f"{title} {state[0]} {about}".strip())
 
     def text(self) -> str:
-        return f"{self.accessibleDescription()}\n{self._diff.view.text()}".strip()
+        return f"{self.accessibleDescription()}\n{self._diff.text}".strip()
 
     def _button(self, at: int, text: str) -> QPushButton:
         widget = button(text, lambda: self.choices[at][1]())

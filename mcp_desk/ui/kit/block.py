@@ -1,30 +1,43 @@
 """A piece of monospace text that is as tall as its text, up to a point."""
 
-from PySide6.QtGui import QFontMetrics, QResizeEvent
+from functools import cached_property
+
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import ElidedLabel
 from mcp_desk.ui.kit.layout import column, frame
+from mcp_desk.ui.viewer.lines import Lines
 from mcp_desk.ui.viewer.rows import Rows
 from mcp_desk.ui.viewer.syntax import Syntax
 from mcp_desk.ui.viewer.text_view import TextView
 
+_SIDES, _ENDS = 34, 12
+"""What the card and the view put around the text."""
+_LONGEST_ROW = 400
+
 
 class Block(QWidget):
-    """Hidden while it has no text."""
+    """Hidden while it has no text. Most never get any, so its view is built with the first."""
 
     def __init__(self, name: str, most_rows: int = 12, *, titled: bool = True) -> None:
         super().__init__()
-        self._most_rows, self._row_height = most_rows, Rows().height
+        self._name, self._most_rows, self.text = name, most_rows, ""
         self.title = ElidedLabel(name, "muted", "small")
-        self.view = TextView(name)
-        column(self.title, frame(column(self.view, margins=3), "card"), on=self, spacing=theme.XS)
+        self._column = column(self.title, on=self, spacing=theme.XS)
         self.title.setVisible(titled)
         self.hide()
 
+    @cached_property
+    def view(self) -> TextView:
+        self._column.addWidget(card := frame(column(view := TextView(self._name), margins=3), "card"))
+        card.show()
+        return view
+
     def set_text(self, text: str, syntax: Syntax = "plain") -> None:
-        if (text := text.rstrip()) != self.view.text():
+        if (text := text.rstrip()) != self.text:
+            self.text = text
             self.view.set_text(text, syntax)
         self._fit()
         self.setVisible(bool(text))
@@ -33,7 +46,7 @@ class Block(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        metrics, room = QFontMetrics(theme.font("mono")), max(self.width() - 60, 100)
-        lines = self.view.text().split("\n", self._most_rows)[: self._most_rows]
-        rows = min(sum(1 + metrics.horizontalAdvance(line[:4000]) // room for line in lines), self._most_rows)
-        self.view.setFixedHeight(rows * self._row_height + 12)
+        if self.text:
+            rows = Rows()
+            rows.lines, rows.width = Lines(self.text[: self._most_rows * _LONGEST_ROW]), max(self.width() - _SIDES, 100)
+            self.view.setFixedHeight(len(list(rows.walk(rows.at(0), self._most_rows - 1))) * rows.height + _ENDS)
