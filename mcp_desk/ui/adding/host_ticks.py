@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
 from mcp_desk.base.document import Document
@@ -19,8 +20,6 @@ from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.theme import XS, L, M
 
-_COLUMNS = 4
-
 
 class HostTicks(QWidget):
     def __init__(self, desk: Desk, banner: Banner) -> None:
@@ -31,9 +30,9 @@ class HostTicks(QWidget):
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(L)
         self._grid.setVerticalSpacing(XS)
-        title = label("Register in", "muted")
-        row(column(title, None), self._grid, None, on=self, spacing=M, margins=(L, M, L, XS))
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        self._title = label("Register in", "muted")
+        row(column(self._title, None), self._grid, None, on=self, spacing=M, margins=(L, M, L, XS))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 
     def refresh(self) -> None:
         """A host may have been installed, or another form may have been used."""
@@ -49,9 +48,24 @@ class HostTicks(QWidget):
             box.setToolTip(tip(place.shown))
             box.setChecked(place.host.id in ticked)
             box.clicked.connect(self._remember)
-            self._grid.addWidget(box, *divmod(len(self._ticks), _COLUMNS))
             self._ticks[place.host.id] = place, box
+        self._arrange()
         self.setVisible(bool(self._ticks))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """In as many columns as fit."""
+        boxes = [box for _, box in self._ticks.values()]
+        widths = [box.sizeHint().width() + L for box in boxes]
+        room = self.width() - self._title.sizeHint().width() - L - 2 * M
+        fitting = (n for n in range(1, len(boxes) + 1) if sum(max(widths[at::n]) for at in range(n)) <= room)
+        columns = max(fitting, default=1)
+        for at, box in enumerate(boxes):
+            self._grid.removeWidget(box)
+            self._grid.addWidget(box, *divmod(at, columns))
 
     def places(self) -> list[Place]:
         return [place for place, box in self._ticks.values() if box.isChecked()]

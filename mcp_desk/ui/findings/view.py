@@ -11,7 +11,7 @@ from mcp_desk.ui.findings.looks import describe
 from mcp_desk.ui.kit.layout import column, frame, scrolled, splitter
 from mcp_desk.ui.kit.notices import Choice, EmptyState
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.rows import RowList
+from mcp_desk.ui.kit.rows import WrappingList
 from mcp_desk.ui.kit.theme import XS, L, M
 
 
@@ -25,7 +25,7 @@ class FindingsView(Pages):
         super().__init__()
         self.empty = EmptyState("check-circle", "Nothing to report")
         """What shows while there are no findings. Its owner words it."""
-        self.list: RowList[Finding] = RowList(name, describe)
+        self.list: WrappingList[Finding] = WrappingList(name, describe)
         self.detail = FindingDetail()
         self._actions: Callable[[Finding], Sequence[Choice]] = lambda _: ()
         self._shown: Finding | None = None

@@ -28,7 +28,7 @@ def paint_mark(
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if state == "absent":
-        painter.setPen(QPen(theme.color("accent") if hovered else theme.color("border", 0.8), 1))
+        painter.setPen(QPen(theme.color("accent") if hovered else theme.color("faint", 0.7), 1))
         painter.setBrush(Qt.BrushStyle.NoBrush)
     else:
         painter.setPen(theme.color(look.tone, 0.7 if hovered else 0.28))

@@ -35,7 +35,7 @@ class HistoryView(QWidget):
         self._diff = TextView("Change diff")
         head = row((self._summary, 1), self._undo, margins=(M, S))
         detail = frame(column(head, hairline(), (self._diff, 1), spacing=0))
-        self._split = splitter("host-history", (frame(column(self._rows, margins=(0, XS))), 380), (detail, 520))
+        self._split = splitter("host-history", (frame(column(self._rows, margins=(0, XS))), 320), (detail, 570))
         self._empty = EmptyState("clock", "Reading the history…")
         self._stack = QStackedWidget()
         self._stack.addWidget(self._empty)

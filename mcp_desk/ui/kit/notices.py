@@ -1,8 +1,8 @@
 """Saying things in place, where other apps would open a dialog: banners and empty states."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
@@ -18,6 +18,8 @@ Choice = tuple[str, Do]
 WINDOW_NOTICE = "Window notice"
 
 _GLYPHS = {"ok": "check-circle", "warning": "warning", "error": "error"}
+_AROUND = 84
+"""A banner's margins, icon and cross."""
 
 
 class Glyph(QWidget):
@@ -52,7 +54,9 @@ class Banner(QFrame):
         self._choices = row(spacing=S)
         self._detail: QPlainTextEdit | None = None
         cross = icon_button("close", "Dismiss", self._after_hiding(self.dismissed.emit))
-        line = row(self._glyph, (self._message, 1), self._choices, cross)
+        self._message_and_choices = row((self._message, 1), self._choices)
+        self._message_and_choices.setAlignment(self._choices, Qt.AlignmentFlag.AlignLeft)
+        line = row(self._glyph, (self._message_and_choices, 1), cross)
         self._column = column(line, on=self, margins=(M, 6, S, 6), spacing=XS)
         self.hide()
 
@@ -66,6 +70,7 @@ class Banner(QFrame):
             self._choices.addWidget(choice := button(text, self._after_hiding(do)))
             choice.show()
         self._show_detail(detail)
+        self._place_choices()
         self.show()
 
     def fail(self, error: DeskError, *choices: Choice) -> None:
@@ -78,6 +83,17 @@ class Banner(QFrame):
         """What it says now, detail included."""
         detail = self._detail.toPlainText() if self._detail else ""
         return "" if self.isHidden() else f"{self._message.text()}\n{detail}".strip()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_choices()
+
+    def _place_choices(self) -> None:
+        """Under the message, where beside it they would squeeze it into a narrow column."""
+        beside = max(self.width() - self._choices.sizeHint().width() - _AROUND, 1)
+        tall = self._message.heightForWidth(beside) > 3.5 * self._message.fontMetrics().lineSpacing()
+        squeezed = tall and self._choices.sizeHint().width() > self.width() // 4
+        direction = QBoxLayout.Direction.TopToBottom if squeezed else QBoxLayout.Direction.LeftToRight
+        self._message_and_choices.setDirection(direction)
 
     def _after_hiding(self, do: Do) -> Do:
         def chosen() -> None:

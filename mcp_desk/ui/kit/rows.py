@@ -6,7 +6,17 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QKeySequence, QPainter, QShortcut
+from PySide6.QtGui import (
+    QFont,
+    QFontMetrics,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QResizeEvent,
+    QShortcut,
+    QTextLayout,
+    QTextOption,
+)
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -24,6 +34,11 @@ from mcp_desk.ui.kit.theme import XS, S, Tone
 
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
+
+_BESIDE_TITLE = 48
+"""A row's margins and its icon."""
+_MOST_WRAPPED = 300
+"""Rows that are measured. Later ones keep to one line, so that a long list costs no more."""
 
 
 @dataclass(frozen=True)
@@ -69,18 +84,35 @@ class _Painter(QStyledItemDelegate):
         area.adjust(S, 3, -S, -3)
         line = QRect(area)
         if self._two_lines and row.subtitle:
-            line.setHeight(area.height() // 2 + 1)
+            line.setHeight((self._view.row_height - S) // 2 + 1)
         if row.glyph:
             paint_icon(painter, QRect(area.left() - 2, line.top(), 16, line.height()), row.glyph, row.glyph_tone)
             line.setLeft(area.left() + 20)
+        title = row.title
+        if option.rect.height() > self._view.row_height:
+            first, title = _broken(one_line(title), line.width())
+            write(painter, line, first, theme.font(), "text")
+            line.translate(0, option.rect.height() - self._view.row_height)
         below = QRect(line.left(), line.bottom(), line.width(), area.bottom() - line.bottom())
         if row.note:
             used = write(painter, line, row.note, theme.font("small"), row.note_tone, Qt.AlignmentFlag.AlignRight)
             line.setRight(line.right() - used - S)
-        used = write(painter, line, row.title, theme.font(), "text")
+        used = write(painter, line, title, theme.font(), "text")
         rest = below if self._two_lines else line.adjusted(used + S, 1, 0, 0)
         write(painter, rest, row.subtitle, theme.font("small"), "muted")
         painter.restore()
+
+
+def _broken(text: str, width: int) -> tuple[str, str]:
+    """What fits on one line, and the rest."""
+    layout, option = QTextLayout(text, theme.font()), QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    (line := layout.createLine()).setLineWidth(width - 1)
+    layout.endLayout()
+    first = text.encode("utf-16-le")[: 2 * line.textLength()].decode("utf-16-le")  # Qt counts UTF-16 units
+    return first, text[len(first) :]
 
 
 def paint_choice(painter: QPainter, area: QRect, option: QStyleOptionViewItem, view: QWidget) -> None:
@@ -192,3 +224,26 @@ class RowList(QTableView, Generic[T]):
     def _moved(self) -> None:
         if self._by_user and (item := self.current()) is not None:
             self.chosen.emit(item)
+
+
+class WrappingList(RowList[T]):
+    """For titles that are sentences: one that does not fit gets a second line. Its rows have icons and no notes."""
+
+    def __init__(self, name: str, describe: Callable[[T], Row]) -> None:
+        super().__init__(name, describe)
+        self._widths: list[int] = []
+        self._model.modelReset.connect(self._measure)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _measure(self) -> None:
+        metrics, rows = QFontMetrics(theme.font()), map(self._model.describe, self.items[:_MOST_WRAPPED])
+        self._widths = [metrics.horizontalAdvance(one_line(row.title)) for row in rows]
+        self._fit()
+
+    def _fit(self) -> None:
+        room, line = self.viewport().width() - _BESIDE_TITLE, QFontMetrics(theme.font()).height()
+        for row, width in enumerate(self._widths):
+            self.setRowHeight(row, self.row_height + line * (width >= room))

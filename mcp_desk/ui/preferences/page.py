@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.preferences import THEMES
+from mcp_desk.base.wording import one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.config import Place
 from mcp_desk.registry.registry import address_of
@@ -129,7 +130,7 @@ class PreferencesPage(QWidget):
         self._banner.say("ok", f"Discover now searches {address_of(address)}.")
 
     def _host_names(self) -> dict[str, str]:
-        return {host.id: host.name for host in self._desk.hosts.files.table}
+        return {host.id: one_line(host.name, 22) for host in self._desk.hosts.files.table}
 
     def _show_hosts(self) -> None:
         chosen = self._host.value()

@@ -13,6 +13,7 @@ from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.search import matching
 from mcp_desk.ui.kit.theme import XS, L, S
 
+_IN_SIGHT = 12
 _SECONDS_AT_ONCE = 0.02
 """Of gathering places. What hundreds of servers offer is read from the disk between paints."""
 
@@ -44,15 +45,15 @@ class Jump(QFrame):
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._list.steer_from(self._field)
         self._nothing = label("Nothing matches.", "muted")
-        self._nothing.setContentsMargins(L, S, L, 0)
+        self._nothing.setContentsMargins(L, S, L, XS)
         column(
             row(self._field, margins=XS), hairline(), self._nothing, self._list, on=self, spacing=XS, margins=(1, XS)
         )
         self._field.textChanged.connect(lambda text: self._filter(text))
         self._field.returnPressed.connect(self._enter)
         self._list.clicked.connect(self._go)
+        self.setFixedWidth(560)
         self._gather()
-        self.resize(560, 380)
         self.move(window.mapToGlobal(QPoint((window.width() - self.width()) // 2, 72)))
         self.show()
         self._field.setFocus()
@@ -73,6 +74,8 @@ class Jump(QFrame):
         found = tuple(matching(text, self._places, self._words))
         self._list.set_items(found, lambda place: chosen is None or place is chosen)
         self._nothing.setVisible(not found and not self._later.isActive())
+        self._list.setFixedHeight(self._list.row_height * min(len(found), _IN_SIGHT))
+        self.adjustSize()
 
     def _enter(self) -> None:
         while self._later.isActive():  # the best match may be still to come

@@ -51,3 +51,12 @@ def test_a_tool_and_the_owners_actions_can_be_chosen(view, bot):
     bot.waitUntil(lambda: bool(find(view, "Hide")))
     find(view, "Hide").click()
     assert chosen == ["two", "name"]
+
+
+def test_a_long_title_has_a_second_line_while_it_needs_one(view, bot):
+    view.show_findings([replace(NAME, problem="This 🙂 title goes on " + "and on " * 9), UNION])
+    rows = view.list
+    bot.waitUntil(lambda: rows.rowHeight(0) > rows.rowHeight(1) == rows.row_height)
+    rows.grab()
+    view.resize(3000, 500)
+    bot.waitUntil(lambda: rows.rowHeight(0) == rows.row_height)
