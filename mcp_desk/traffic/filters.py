@@ -31,6 +31,11 @@ class Filter(NamedTuple):
     sql: str = "1"
     values: tuple[object, ...] = ()
 
+    @property
+    def reads_bodies(self) -> bool:
+        """That is slow, whereas entries alone are quick to go through."""
+        return "bodies" in self.sql
+
 
 class FilterError(UsageError):
     def __init__(self, problem: str, text: str, start: int, end: int) -> None:
@@ -69,7 +74,7 @@ def parse(text: str) -> Filter:
             else:
                 groups.setdefault(key or token.start(), []).append(part)
     parts = [_joined(" OR ", group) for group in groups.values()]
-    return all_of(*sorted(parts, key=lambda part: "bodies" in part.sql))  # bodies are read last, and so least
+    return all_of(*sorted(parts, key=lambda part: part.reads_bodies))  # last, and so least
 
 
 def term(key: str, value: str) -> str:
@@ -125,6 +130,8 @@ def _named(column: str, value: str) -> Filter:
 
 
 def _method(value: str) -> Filter:
+    if value.lower() in FLOOD_METHODS:  # no index helps, and each further test would be made on every entry
+        return Filter("method = ?", (value,))
     named = _named("method", value)
     if any(fnmatchcase(method, value.lower()) for method in FLOOD_METHODS):  # the index leaves those out
         return named

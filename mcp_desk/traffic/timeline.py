@@ -11,6 +11,8 @@ from mcp_desk.traffic.filters import Filter, all_of, of_server
 # The first stretch fills a screen at once. Later ones are short enough for a new filter not to wait behind them.
 _FIRST_STRETCH = 2_000
 _STRETCH = 50_000
+_DENSE = 0.25
+"""With this share of matches, listing them takes far longer than counting them, so the count comes first."""
 
 
 class Step(NamedTuple):
@@ -30,6 +32,8 @@ class Step(NamedTuple):
     """Another step is due at once."""
     spared: Sequence[int] = ()
     """Pinned entries below the floor, which are still there."""
+    unlisted: int = 0
+    """How many older matches have been counted, whose ids are still to come."""
 
 
 class Timeline:
@@ -44,6 +48,9 @@ class Timeline:
         self._seen: tuple[sqlite3.Connection, int, int | None] | None = None
         self._floor = self._low = self._high = 0
         """Ids from `_low` to `_high` have been looked at."""
+        self._unlisted: int | None = None
+        """None until the matches below `_low` have been counted."""
+        self._count_next = False
 
     def step(self, ceiling: int | None = None) -> Step | None:
         """None if nothing has changed, which takes no time to find out. Raises `FileError`.
@@ -72,6 +79,7 @@ class Timeline:
         if afresh:
             self._high = top if self._newest_first else 0
             self._low, self._floor, self.waiting = self._high + 1, floor, set()
+            self._unlisted, self._count_next = None, False
         chosen = all_of(*not_cleared(connection), self._chosen)
 
         def matching(where: str, *values: object) -> list[int]:
@@ -88,12 +96,26 @@ class Timeline:
         changed = matching("id IN (SELECT value FROM json_each(?))", json.dumps(list(suspects))) if suspects else []
         high = min(top, max(self._high + 1, floor) + _STRETCH)
         newer = matching("id BETWEEN ? AND ?", self._high + 1, high)
-        low = min(self._low, max(floor, self._low - (_FIRST_STRETCH if afresh else _STRETCH)))
-        low = 0 if low <= floor else low  # only pins lie below the floor
-        older = matching("id BETWEEN ? AND ?", low, self._low - 1)
-        self._edition, self._floor, self._low, self._high, self.waiting = edition, floor, low, high, waiting
-        left = sorted(suspects.difference(changed))
-        return Step(afresh, floor, older, newer, changed, left, more=high < top or low > floor, spared=spared)
+        older = self._go_back(connection, chosen, floor, _FIRST_STRETCH if afresh else _STRETCH)
+        self._edition, self._floor, self._high, self.waiting = edition, floor, high, waiting
+        left, more = sorted(suspects.difference(changed)), high < top or self._low > 0
+        return Step(afresh, floor, older, newer, changed, left, more, spared, self._unlisted or 0)
+
+    def _go_back(self, connection: sqlite3.Connection, chosen: Filter, floor: int, stretch: int) -> list[int]:
+        """List the matches of the next older stretch, or else count those of all."""
+        if self._count_next:
+            below = all_of(Filter("id < ?", (self._low,)), chosen)
+            (count,) = connection.execute(f"SELECT count(*) FROM entries WHERE {below.sql}", below.values).fetchone()
+            self._unlisted, self._count_next = count, False
+            return []
+        low = self._low - stretch if self._low - stretch > floor else 0  # only pins lie below the floor
+        older = _ids(connection, all_of(Filter("id BETWEEN ? AND ?", (low, self._low - 1)), chosen))
+        self._low = low
+        if self._unlisted is None:
+            self._count_next = low > 0 and len(older) > stretch * _DENSE and not chosen.reads_bodies
+        else:  # entries may have changed since the count, so the lists have the last word
+            self._unlisted = max(0, self._unlisted - len(older)) if low else 0
+        return older
 
 
 def _ids(connection: sqlite3.Connection, chosen: Filter) -> list[int]:

@@ -114,6 +114,12 @@ async def traffic(user, _):
         await user.step(query, partial(enter, query), partial(counted, rows))
     await user.step("few", partial(enter, "tool:t7"), partial(counted, 1000))
     await user.step("newest", partial(enter, "method:notifications/message"), partial(newest_shown, 1000))
+    await user.step("few", partial(enter, "tool:t7"), partial(counted, 1000))
+    began, table = now(), user.find("Traffic")
+    await user.timed(partial(enter, "method:notifications/message"), partial(counted, 900_000))
+    table.scrollToTop()
+    figures["oldest"] = await user.paint_with(lambda: table.model().index(0, 0).data()) - began
+    figures["oldest freeze"] = await user.longest_freeze()
     return figures | {"mb": int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6}
 
 

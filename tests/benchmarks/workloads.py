@@ -138,8 +138,9 @@ WORKLOADS = {
             ("By method, 50,000 matches", "method:tools/*", 100),
             ("By host, 95,000 matches", "host:cursor", 100),
             ("By method, 900,000 matches, to the newest rows", "newest", 100),
-            ("The same, until all are counted", "method:notifications/message", None),
-            ("By host, 855,000 matches, until all are counted", "host:desk", None),
+            ("The same, until all are counted", "method:notifications/message", 100),
+            ("The same, scrolling to the top at once, to the oldest row", "oldest", None),
+            ("By host, 855,000 matches, until all are counted", "host:desk", 100),
             ("Searching for text that is in no message", "absent", 1000),
             ("Searching for text that is in most", "flood", 1000),
         )

@@ -1,7 +1,7 @@
 """The table's model. It holds the ids of all matching entries, and the entries only of rows near the screen."""
 
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
@@ -22,6 +22,7 @@ class TrafficModel(QAbstractTableModel):
         """`fetch` asks for entries, which are later handed to `take`."""
         super().__init__(parent)
         self.ids = array("q")
+        """In order. It starts with a zero for each row that has been counted, and whose id is still to come."""
         self._fetch = fetch
         self._rows: dict[int, Row] = {}
         self._asked: set[int] = set()
@@ -51,9 +52,9 @@ class TrafficModel(QAbstractTableModel):
     def row(self, number: int) -> Row | None:
         """None until it has been fetched, which this sets going."""
         entry_id = self.ids[number]
-        if entry_id not in self._rows and entry_id not in self._asked:
+        if entry_id and entry_id not in self._rows and entry_id not in self._asked:
             near = self.ids[max(0, number - _AROUND) : number + _AROUND]
-            wanted = [each for each in near if each not in self._rows and each not in self._asked]
+            wanted = [each for each in near if each and each not in self._rows and each not in self._asked]
             self._asked.update(wanted)
             self._fetch(wanted)
         return self._rows.get(entry_id)
@@ -70,12 +71,12 @@ class TrafficModel(QAbstractTableModel):
             self._asked.clear()
             self.endResetModel()
             return
-        end = bisect_left(self.ids, step.floor)
+        unlisted, end = bisect_right(self.ids, 0), bisect_left(self.ids, step.floor)
         for entry_id in reversed(step.spared):
             if (number := self.number_of(entry_id)) is not None:
                 self._remove(number + 1, end)
                 end = number
-        self._remove(0, end)
+        self._remove(unlisted, end)
         for entry_id in step.left:
             if (number := self.number_of(entry_id)) is not None:
                 self._remove(number, number + 1)
@@ -84,7 +85,12 @@ class TrafficModel(QAbstractTableModel):
             self._asked.discard(entry_id)
             if self.number_of(entry_id) is None:
                 self._insert(bisect_left(self.ids, entry_id), [entry_id])
-        self._insert(0, step.older)
+        front = step.unlisted + len(step.older)
+        self._remove(0, unlisted - front)
+        self._insert(0, array("q", [0]) * (front - unlisted))
+        if step.older:
+            self.ids[step.unlisted : front] = array("q", step.older)
+            self._announce(step.unlisted, front - 1)
         self._insert(len(self.ids), step.newer)
 
     def take(self, rows: Iterable[Row]) -> None:
@@ -98,7 +104,10 @@ class TrafficModel(QAbstractTableModel):
         for entry_id in list(self._rows)[:-_KEPT]:
             del self._rows[entry_id]
         if numbers:
-            self.dataChanged.emit(self.index(min(numbers), 0), self.index(max(numbers), len(Column) - 1))
+            self._announce(min(numbers), max(numbers))
+
+    def _announce(self, first: int, last: int) -> None:
+        self.dataChanged.emit(self.index(first, 0), self.index(last, len(Column) - 1))
 
     def _insert(self, at: int, ids: Sequence[int]) -> None:
         if ids:

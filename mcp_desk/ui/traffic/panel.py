@@ -148,7 +148,7 @@ class TrafficPanel(QWidget):
         if step := news.step:
             self._table.apply(step)
             rows = len(self._rows.ids)
-            amount = count(rows, "entry", "entries") + "…" * step.more if rows else ""
+            amount = count(rows, "entry", "entries") + "…" * (step.more and not step.unlisted) if rows else ""
             self._count.setText(" · ".join(filter(None, ("Paused" * self._pause.isChecked(), amount))))
             if not rows:
                 self._explain_emptiness(searching=step.more)

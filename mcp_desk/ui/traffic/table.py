@@ -114,14 +114,19 @@ class TrafficTable(QTableView):
         self._moving = True
         self.setAutoScroll(False)
         rows.apply(step)
-        if (number := None if chosen is None else rows.number_of(chosen)) is None:
+        # A row whose id was still to come is known only by its place, which Qt keeps.
+        number = rows.number_of(chosen) if chosen else self.chosen_number()
+        if number is None:
             self.clearSelection()  # Qt would choose a neighbour of a row that has gone
         elif number != self.chosen_number():
             flags = QItemSelectionModel.SelectionFlag
             self.selectionModel().setCurrentIndex(rows.index(number, Column.METHOD), flags.ClearAndSelect | flags.Rows)
         self.updateGeometries()
         self._set_following(self._following or (step.afresh and not self._held))
-        bar.setValue(bar.maximum() if self._following or step.afresh else bisect_left(rows.ids, top))
+        if self._following or step.afresh:
+            bar.setValue(bar.maximum())
+        elif top:
+            bar.setValue(bisect_left(rows.ids, top))
         self.setAutoScroll(True)
         self._moving = False
         if step.afresh:
