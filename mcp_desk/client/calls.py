@@ -126,7 +126,7 @@ class _Caller:
         session = await self._connection.session()
         self._begun = self._heard = time.perf_counter()
         params = offer.params(self._call.arguments)
-        if marks_secrets(offer.schema):
+        if marks_secrets(offer):
             self._learn_passwords()
         if offer.kind == "tool":
             session.learn_tool(offer.key, offer.schema)

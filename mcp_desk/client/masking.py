@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+from functools import lru_cache
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import heavier
+from mcp_desk.client.offers import Offer
 from mcp_desk.traffic.redact import Redactor
 
 _QUICK = 100_000
@@ -15,9 +17,10 @@ _NAME = re.compile(rf"(?:{_NAMES})\Z", re.IGNORECASE)
 _MARK = re.compile(rf"(?:{_NAMES}|'writeOnly)'", re.IGNORECASE)
 
 
-def marks_secrets(schema: Json) -> bool:
+@lru_cache(16)  # each call asks, and then its history
+def marks_secrets(offer: Offer) -> bool:
     """A quick first look: most schemas mark nothing, and arguments can have a great many parts."""
-    return bool(_MARK.search(repr(schema)))
+    return bool(_MARK.search(repr(offer.schema)))
 
 
 def is_secret_field(name: str, schema: JsonObject) -> bool:

@@ -41,7 +41,7 @@ def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, 
             return MASK
         return value
 
-    return masked(Field.of_arguments(offer.schema), arguments) if marks_secrets(offer.schema) else arguments, passwords
+    return masked(Field.of_arguments(offer.schema), arguments) if marks_secrets(offer) else arguments, passwords
 
 
 def masked_fields(value: Json, path: Path = ()) -> Iterator[str]:

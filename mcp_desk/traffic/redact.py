@@ -60,9 +60,10 @@ class Redactor:
 
     def lines(self, lines: Sequence[builtins.bytes]) -> Sequence[builtins.bytes]:
         """As `bytes` on each, with one search for all of them in the usual case that none holds a secret."""
-        if len(lines) > 1 and not self._fields and sum(map(len, lines)) < 2**20:
+        if len(lines) > 1 and sum(map(len, lines)) < 2**20:
             together = b"\n".join(lines)
-            if not any(each in together for each in self._spellings):
+            fields = (before + value for before, value in self._fields)
+            if not any(each in together for each in (*self._spellings, *fields)):
                 return lines
         return [self.bytes(line) for line in lines]
 

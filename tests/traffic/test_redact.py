@@ -10,7 +10,7 @@ from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import MASK, Redactor
 from mcp_desk.traffic.scanning import STEP
-from tests.traffic.recording import call, reply, start, stored
+from tests.traffic.recording import call, note, reply, start, stored
 
 SECRET = 'p+ss/w"ord <é>'
 
@@ -78,3 +78,13 @@ def test_secrets_that_threads_add_at_once_are_all_masked():
     with ThreadPoolExecutor(len(batches)) as threads:
         list(threads.map(redactor.add, batches))
     assert [redactor.text(batch[0]) for batch in batches] == [MASK] * len(batches)
+
+
+def test_lines_are_searched_at_once_for_a_secret_argument_too():
+    redactor = Redactor(())
+    redactor.add_field("password", "open")
+    redactor.add_field(0, "shut")
+    plain = [call(1, door="open"), note("shut it")]
+    assert redactor.lines(plain) is plain
+    assert redactor.lines([*plain, call(2, password="open")]) == [*plain, call(2, password=MASK)]
+    assert redactor.lines([*plain, call(3, keys=["shut"])]) == [*plain, call(3, keys=[MASK])]
