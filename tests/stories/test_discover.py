@@ -230,7 +230,7 @@ def test_a_download_shows_its_bytes_and_is_cancelled(person, dirs):
         person.opens()
         person.window.import_text(json.dumps({"name": "com.example/box", "packages": [web.package]}))
         person.clicks("Download")
-        person.reads("Downloaded so far", "box: 300 kB of 900 kB")
+        person.reads("Downloaded so far", "300 kB of 900 kB")
         progress = person.finds("Downloading")
         assert progress.value() == progress.maximum() // 3
         person.clicks("Cancel download")
@@ -249,7 +249,7 @@ def test_cancelling_an_update_cancels_its_download(person, remote, bundled, desk
         remote.publish(listed("com.example/box", "2.0.0", packages=[web.package]))
         person.opens()
         person.clicks("Check for updates")
-        person.reads("Downloaded so far", "box: 300 kB")
+        person.reads("Downloaded so far", "300 kB  ·  box")
         person.clicks("Cancel")
         person.waits(lambda: web.hung_up.is_set() and set(dirs.data.glob("bundles/*")) == before)
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
@@ -19,7 +19,7 @@ from mcp_desk.ui.adding.draft import Draft
 from mcp_desk.ui.adding.inputs import InputField
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import button, label, line_field
+from mcp_desk.ui.kit.controls import button, label, line_field, show_text
 from mcp_desk.ui.kit.fields import Dropdown, line, tick
 from mcp_desk.ui.kit.layout import column, empty, frame, row
 from mcp_desk.ui.kit.theme import XS, L, M, S, Tone
@@ -90,7 +90,7 @@ class Card(QWidget):
             tone, words = "ok", f"It is already there as “{draft.twin}”, so it is not added twice."
         elif not words and draft.name != draft.wished_name:
             tone, words = "warning", f"Another server is named “{draft.wished_name}”, so this one is “{draft.name}”."
-        _say(self._standing, words)
+        show_text(self._standing, words)
         theme.set_role(self._standing, tone)
         theme.set_role(self._name, "invalid" if draft.name_problem() else "")
 
@@ -123,8 +123,8 @@ class Card(QWidget):
         proposal = self.draft.proposal
         source = f"Source: {proposal.source}" if len(self.draft.ways) == 1 else ""
         about = (one_line(source), one_line(proposal.description or self.draft.ways[0].description, 300))
-        _say(self._about, "  ·  ".join(filter(None, about)))
-        _say(self._notes, "\n".join(one_line(note, 400) for note in proposal.notes[:20]))
+        show_text(self._about, "  ·  ".join(filter(None, about)))
+        show_text(self._notes, "\n".join(one_line(note, 400) for note in proposal.notes[:20]))
         self._runtime.hide()
         empty(self._inputs)
         self._fields = []
@@ -178,14 +178,9 @@ class Card(QWidget):
         return runtime, where
 
     def _show_look(self, look: tuple[str, str]) -> None:
-        _say(self._runtime, look[0])
+        show_text(self._runtime, look[0])
         for field in self._fields:
             field.say_kept(look[1])
-
-
-def _say(words: QLabel, text: str) -> None:
-    words.setText(text)
-    words.setVisible(bool(text))
 
 
 def _spelled(server: Server, dirs: Dirs) -> str:

@@ -35,8 +35,8 @@ class DownloadBar(QWidget):
             self.hide()
 
     def _show(self, name: str, received: int, total: int) -> None:
-        amount = f"{size(received)} of {size(total)}" if total else size(received) if received else "connecting…"
-        self._words.setText(f"{one_line(name, 30)}: {amount}")
+        amount = f"{size(received)} of {size(total)}" if total else size(received) if received else "Connecting…"
+        self._words.setText(f"{amount}  ·  {one_line(name)}")
         self._bar.setMaximum(_STEPS if total else 0)
         self._bar.setValue(received * _STEPS // total if total else 0)
         self.show()

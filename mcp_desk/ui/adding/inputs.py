@@ -9,7 +9,7 @@ from mcp_desk.base.wording import one_line
 from mcp_desk.importing.proposal import Input
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, caption, icon_button, label, line_field
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, caption, icon_button, label, line_field, show_text
 from mcp_desk.ui.kit.fields import Dropdown
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
@@ -93,8 +93,7 @@ class InputField(QWidget):
         return tuple(filter(None, text.splitlines() if isinstance(field, TextBox | _Secrets) else [text]))
 
     def show_problem(self, problem: str) -> None:
-        self._problem.setText(problem)
-        self._problem.setVisible(bool(problem))
+        show_text(self._problem, problem)
         theme.set_role(self._field, "invalid" if problem else "")
 
     def say_kept(self, where: str) -> None:

@@ -23,7 +23,7 @@ from mcp_desk.ui.adding.host_ticks import HostTicks
 from mcp_desk.ui.adding.saving import save
 from mcp_desk.ui.forms.text_box import ENTER
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, keys, submit_action, tip
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, keys, reword, submit_action, tip
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
@@ -254,8 +254,7 @@ class ProposalForm(QWidget):
         self._without.setVisible(bool(not self._busy and needed and self.draft and self.draft.empty_variables()))
         some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else needed and f"Needs {count(needed, 'value')}"
         self._status.setText(self._busy or some or "")
-        self._all.setText(words := "Leave all out" if wanted == found else "Include all")
-        self._all.setAccessibleName(words)
+        reword(self._all, "Leave all out" if wanted == found else "Include all")
         self._list.repaint_rows()
         if self._card:
             self._card.show_standing()

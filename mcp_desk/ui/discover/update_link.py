@@ -11,7 +11,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.registry.entry import Entry
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.controls import Do, button, caption, tip
+from mcp_desk.ui.kit.controls import Do, button, reword, tip
 from mcp_desk.ui.kit.layout import row
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.worker import Worker
@@ -44,8 +44,7 @@ class UpdateLink(QWidget):
     def _offer(self, newer: Entry | None) -> None:
         self._newer = newer
         words = f"Update to {one_line(newer.version, 14)}…" if newer else "Check for updates"
-        self._link.setText(caption(words))
-        self._link.setAccessibleName(words)
+        reword(self._link, words)
 
     def _follow(self) -> None:
         if self._newer:

@@ -19,7 +19,7 @@ from mcp_desk.ui.adding.download_bar import DownloadBar
 from mcp_desk.ui.adding.inputs import InputField
 from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, submit_action
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, show_text, submit_action
 from mcp_desk.ui.kit.layout import column, empty, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
@@ -74,8 +74,7 @@ class UpdatePane(QWidget):
         self._update = update = await self._progress.follow(server.name, partial(Update, server, entry, dirs))
         self._title.setText(f"Update {one_line(server.name, 60)} from {update.origin.version} to {entry.version}")
         self._about.setText("Your answers and edits are kept. No host changes until you say so.")
-        self._notes.setText("\n".join((*update.proposal.notes, registry.warning_about(update.origin))).strip())
-        self._notes.setVisible(bool(self._notes.text()))
+        show_text(self._notes, "\n".join((*update.proposal.notes, registry.warning_about(update.origin))).strip())
         self._fields = [InputField(each, each.default, dirs.home) for each in update.proposal.inputs]
         for field in self._fields:
             field.edited.connect(self._show_diff)

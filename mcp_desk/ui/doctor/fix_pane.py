@@ -16,7 +16,7 @@ from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.kit.block import Block
-from mcp_desk.ui.kit.controls import button, caption, icon_button, label, line_field, submit_action, tabs
+from mcp_desk.ui.kit.controls import button, caption, icon_button, label, line_field, show_text, submit_action, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, M, set_role
@@ -148,8 +148,7 @@ class FixPane(QWidget):
             self._command.title.setText(f"Afterwards this is tested as {place.host.name}")
         self._command.set_text(preview.command)
         note = preview.warning or ("No server’s entry changes." if worked_out and not preview.diff else "")
-        self._note.setText(printable(note[:2000]))
-        self._note.setVisible(bool(note))
+        show_text(self._note, printable(note[:2000]))
         set_role(self._note, "warning" if preview.warning else "muted")
         self._ready = worked_out and not preview.refused
         self._enable()

@@ -16,7 +16,7 @@ from mcp_desk.ui.doctor.fix_pane import Apply, FixPane
 from mcp_desk.ui.doctor.trial_report import Causes, Surroundings
 from mcp_desk.ui.doctor.trials import LOOKS, Standing, Trials
 from mcp_desk.ui.kit.block import Block
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, caption, label
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, reword, show_text
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, set_role
@@ -57,12 +57,10 @@ class TrialPane(QWidget):
         self._name.setText(one_line(name))
         self._state.set(standing.state, LOOKS[standing.state][1])
         words = "Cancel test" if standing.busy else f"Test as {one_line(place.host.name, 30)}"
-        self._button.setText(caption(words))
-        self._button.setAccessibleName(words)
+        reword(self._button, words)
         set_role(self._button, "accent" if standing.state == "Not tested" else "")
         self._progress.setVisible(standing.busy)
-        self._summary.setText(printable(summary := _summary(standing, place.host.name)))
-        self._summary.setVisible(bool(summary))
+        show_text(self._summary, printable(_summary(standing, place.host.name)))
         self._command.set_text(standing.trial.command if standing.trial else command)
         for part in self._reports:
             part.hide()

@@ -9,7 +9,7 @@ from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.ui.findings.looks import LOOKS, subject
 from mcp_desk.ui.kit.block import Block
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, show_text
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.rows import Row, RowList
@@ -55,8 +55,7 @@ class FindingDetail(QWidget):
         where = [subject(finding), finding.place.shown if finding.place else ""]
         self._subject.setText(one_line(" · ".join(filter(None, where)), 400))
         self._problem.setText(printable(finding.problem[:2000]))
-        self._remedy.setText(printable(finding.remedy[:2000]))
-        self._remedy.setVisible(bool(finding.remedy))
+        show_text(self._remedy, printable(finding.remedy[:2000]))
         self._evidence.set_text(finding.evidence)
         self._tools_title.setText(count(len(finding.tools), "tool"))
         self._tools.set_items(finding.tools)

@@ -12,7 +12,7 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.ui.hosts.custom_host import CustomHost
 from mcp_desk.ui.hosts.grid_model import Column, columns_of
 from mcp_desk.ui.hosts.raw_file import RawFile
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, show_text
 from mcp_desk.ui.kit.file_dialogs import ask_any_file
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner
@@ -74,8 +74,7 @@ class FilesTab(QWidget):
         custom, moved = place.host.custom, self._settings.path_of(place.host.id)
         self._name.setText(chosen.name)
         self._note.set(*chosen.note)
-        self._others.setText("\n".join(f"Not read: {self._desk.dirs.short(path)}" for path in place.others))
-        self._others.setVisible(bool(place.others))
+        show_text(self._others, "\n".join(f"Not read: {self._desk.dirs.short(path)}" for path in place.others))
         self._browse.setVisible(not place.project)
         self._default.setVisible(bool(moved) and not place.project)
         self._remove.setVisible(custom)

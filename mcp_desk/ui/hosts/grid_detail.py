@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.ui.hosts.grid_painting import legend
 from mcp_desk.ui.kit.block import Block
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, show_text
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, Tone
@@ -41,13 +41,11 @@ class GridDetail(QFrame):
         about: str = "",
         diff: str = "",
     ) -> None:
-        self._title.setText(one_line(title))
-        self._title.setVisible(bool(title))
+        show_text(self._title, one_line(title))
         self._state.set(*state)
         self._hint.setVisible(not title)
         self._legend.setVisible(not title)
-        self._about.setText(printable(about[:1000]))
-        self._about.setVisible(bool(about))
+        show_text(self._about, printable(about[:1000]))
         if diff.rstrip() != self._diff.text:
             self._diff.set_text(diff, "diff")
             if first := re.search(r"^[-+]", diff, re.MULTILINE):

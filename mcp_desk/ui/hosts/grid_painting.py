@@ -28,10 +28,10 @@ def paint_mark(
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if state == "absent":
-        painter.setPen(QPen(theme.color("accent") if hovered else theme.color("faint", 0.7), 1))
+        painter.setPen(QPen(theme.color("accent") if hovered else theme.color("faint", 0.55), 1))
         painter.setBrush(Qt.BrushStyle.NoBrush)
     else:
-        painter.setPen(theme.color(look.tone, 0.7 if hovered else 0.28))
+        painter.setPen(theme.color(look.tone, 0.7 if hovered else 0.45))
         painter.setBrush(theme.color(look.tone, 0.15))
     painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 5.5, 5.5)
     inside = QRect(box.left() + (4 if word else 3), box.top(), 14, SIDE)

@@ -41,6 +41,12 @@ def label(text: str = "", tone: Tone = "text", font: FontKind = "body", *, wrap:
     return widget
 
 
+def show_text(widget: QLabel, text: str) -> None:
+    """A label with nothing to say takes no room."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
 def _dress(widget: QLabel, text: str, tone: Tone, font: FontKind) -> QLabel:
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -90,9 +96,8 @@ class Badge(QLabel):
             self.hide()
 
     def set(self, text: str, tone: Tone = "muted") -> None:
-        self.setText(text)
+        show_text(self, text)
         self.setProperty("role", tone)
-        self.setVisible(bool(text))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -114,6 +119,11 @@ def button(
         widget.setIcon(icon(glyph, tones.get(role, "muted")))
     widget.clicked.connect(lambda: do())
     return widget
+
+
+def reword(widget: QPushButton, text: str) -> None:
+    widget.setText(caption(text))
+    widget.setAccessibleName(text)
 
 
 def icon_button(glyph: str, name: str, do: Do | None = None) -> QToolButton:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, Q
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
 from mcp_desk.ui.kit import theme
-from mcp_desk.ui.kit.controls import Do, button, icon_button, label
+from mcp_desk.ui.kit.controls import Do, button, icon_button, label, show_text
 from mcp_desk.ui.kit.icons import paint_icon
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.theme import XL, XS, L, M, S, Tone
@@ -141,8 +141,7 @@ class EmptyState(QWidget):
         """The first choice is the accented one."""
         self._glyph.set(glyph, "faint")
         self._title.setText(title)
-        self._text.setText(text)
-        self._text.setVisible(bool(text))
+        show_text(self._text, text)
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.setFocus()  # or it would jump from the button that goes to some other control
         empty(self._choices)

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.ui.kit.bridge import attempt, watch
-from mcp_desk.ui.kit.controls import button, label
+from mcp_desk.ui.kit.controls import button, label, show_text
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Banner, Glyph
 from mcp_desk.ui.kit.theme import XS, L, S
@@ -93,8 +93,7 @@ class SignInStatus(QWidget):
     ) -> None:
         self._glyph.set(glyph, tone)
         self._title.setText(title)
-        self._facts.setText(printable(facts))
-        self._facts.setVisible(bool(facts))
+        show_text(self._facts, printable(facts))
         self.setAccessibleDescription(self.text())
         for control, wanted in ((self._in, can_in), (self._out, can_out)):
             control.setVisible(wanted)
