@@ -8,7 +8,8 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import count, one_line, some_of
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import UNIONS, in_turns, required_by
+from mcp_desk.check.tools import UNIONS, required_by
+from mcp_desk.forms.turns import in_turns
 
 _LONGEST_DESCRIPTION = 2048
 _SWITCHES = ("action", "operation", "op", "mode", "method", "command", "cmd", "subcommand")

@@ -19,7 +19,7 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import encodable, moment, one_line
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import in_turns
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.validate import problems
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.database import Database

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
-from mcp_desk.check.tools import in_turns, name_of
+from mcp_desk.check.tools import name_of
 from mcp_desk.client.memory import Memory, launch_of
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.hosts.cell import Cell
 
 if TYPE_CHECKING:

@@ -20,7 +20,8 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.files import hashed_name
 from mcp_desk.base.threads import in_thread
-from mcp_desk.check.tools import in_turns, name_of
+from mcp_desk.check.tools import name_of
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.servers.server import Server
 
 _MOST_LINES_SAID, _MOST_LINES_COMPARED = 12, 5_000

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import one_line, some_of
-from mcp_desk.check.tools import in_turns, parts, required_by
+from mcp_desk.check.tools import parts, required_by
 from mcp_desk.forms.folding import LOWER, RULES, UPPER, Unfoldable, alternatives, patterns_of
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.values import brief, identity, type_of
 
 _SECONDS, _MOST_PAIRS = 1.0, 100_000

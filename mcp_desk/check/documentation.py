@@ -8,9 +8,10 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import printable
 from mcp_desk.check.invisible import spelled_out
-from mcp_desk.check.tools import in_turns, name_of, required_by
+from mcp_desk.check.tools import name_of, required_by
 from mcp_desk.client.offers import Offer
 from mcp_desk.forms.folding import Unfoldable, alternatives
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.values import brief
 from mcp_desk.servers.server import Server
 

@@ -14,8 +14,10 @@ from mcp_desk.check.conduct import check_conduct
 from mcp_desk.check.invisible import hidden_in, may_hide
 from mcp_desk.check.rules import Tally
 from mcp_desk.check.schemas import Schemas
-from mcp_desk.check.tools import UNIONS, in_turns, name_of
+from mcp_desk.check.tools import UNIONS, name_of
+from mcp_desk.client.protocol import sdk
 from mcp_desk.doctor.finding import Finding
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.values import brief
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import MASK
@@ -115,7 +117,8 @@ def _check_text(tally: Tally, name: str, tool: JsonObject, text: str) -> None:
     for words in in_turns(hidden_in(tool)) if may_hide(text) else ():
         tally.note("invisible-characters", name, words)
     if '"x-mcp-header"' in text:
-        from mcp.shared.inbound import find_invalid_x_mcp_header  # slow to import
+        sdk.load()
+        from mcp.shared.inbound import find_invalid_x_mcp_header
 
         if flaw := find_invalid_x_mcp_header(tool.get("inputSchema")):
             tally.note("invalid-header", name, one_line(flaw))

@@ -10,8 +10,9 @@ from mcp_desk.base.json_values import object_at, text_at
 from mcp_desk.base.wording import one_line
 from mcp_desk.check.dialects import Dialect, dialect_of
 from mcp_desk.check.rules import Tally
-from mcp_desk.check.tools import DEFINITIONS, UNIONS, Part, in_turns, parts, required_by
+from mcp_desk.check.tools import DEFINITIONS, UNIONS, Part, parts, required_by
 from mcp_desk.forms.folding import NUMBERS, pointed_to
+from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.validator import errors
 from mcp_desk.forms.values import brief, type_of
 

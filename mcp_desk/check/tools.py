@@ -1,17 +1,13 @@
 """Going through tools as a server sent them, in which anything may be missing or of the wrong kind."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import text_at
 from mcp_desk.base.wording import one_line
 
-T = TypeVar("T")
-
-_TURN = 0.001
 _MOST_STEPS = 20
 
 ONE_SCHEMA = frozenset(
@@ -78,13 +74,3 @@ def name_of(tool: Json) -> str:
 def required_by(schema: JsonObject) -> dict[str, None]:
     names = schema.get("required")
     return {name: None for name in names if isinstance(name, str)} if isinstance(names, list) else {}
-
-
-def in_turns(items: Iterable[T]) -> Iterator[T]:
-    """For long work in a thread: the window would otherwise wait 5 ms for each of its turns."""
-    due = time.perf_counter() + _TURN
-    for item in items:
-        yield item
-        if time.perf_counter() > due:
-            time.sleep(0)
-            due = time.perf_counter() + _TURN

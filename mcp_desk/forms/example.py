@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice, permutations, takewhile
+from itertools import filterfalse, islice, permutations, takewhile
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -25,25 +25,29 @@ _PLAIN = ("RANGE", "LITERAL")
 _CHARACTERS = string.ascii_letters + "1234567890" + string.punctuation + " "
 _CATEGORIES = {"DIGIT": r"\d", "WORD": r"\w", "SPACE": r"\s", "NOT_DIGIT": r"\D", "NOT_WORD": r"\W", "NOT_SPACE": r"\S"}
 
+Withheld = Callable[[Field, str, Json], bool]
+"""Whether a default or an example of the field with this name must not be used."""
 
-def example(schema: Json) -> JsonObject:
+
+def example(schema: Json, withheld: Withheld = lambda *_: False) -> JsonObject:
     """Where no valid value is found quickly, the nearest guess."""
     warm_up()
-    value = _Search().best(Field.of_arguments(schema), ())
+    value = _Search(withheld).best(Field.of_arguments(schema), ())
     return value if isinstance(value, dict) else {}
 
 
 class _Search:
-    def __init__(self) -> None:
+    def __init__(self, withheld: Withheld) -> None:
+        self._withheld = withheld
         self._deadline = time.thread_time() + 0.25
 
-    def best(self, field: Field, inside: tuple[int, ...], skip: int = 0) -> Json:
+    def best(self, field: Field, inside: tuple[int, ...], skip: int = 0, name: str = "") -> Json:
         """The first valid guess after `skip` others. `inside` are the schemas above, to get out of recursion."""
         if inside.count(id(field.source)) > 1 or self._late():
             return None
         guesses, valid = [], []
         try:
-            for guess in islice(self._guesses(field, (*inside, id(field.source))), 60 + skip):
+            for guess in islice(self._guesses(field, (*inside, id(field.source)), name), 60 + skip):
                 guesses.append(guess)
                 if guess not in valid and holds(field.source, field.root, guess):
                     valid.append(guess)
@@ -56,17 +60,16 @@ class _Search:
     def _late(self) -> bool:
         return time.thread_time() > self._deadline
 
-    def _guesses(self, field: Field, inside: tuple[int, ...]) -> Iterator[Json]:
+    def _guesses(self, field: Field, inside: tuple[int, ...], name: str) -> Iterator[Json]:
         schema = field.schema
-        yield from schema.get("examples", ())
-        if schema.get("default") not in (None, ""):
-            yield schema["default"]
+        default = () if schema.get("default") in (None, "") else (schema["default"],)
+        yield from (each for each in (*schema.get("examples", ()), *default) if not self._withheld(field, name, each))
         if field.nullable and inside.count(inside[-1]) > 1:
             yield None
         match field.kind:
             case "variant":
                 for branch in field.branches:
-                    yield from islice(self._guesses(branch, inside), 4)
+                    yield from islice(self._guesses(branch, inside, name), 4)
             case "choice":
                 yield from (choice.value for choice in field.choices)
             case "string":
@@ -100,13 +103,17 @@ class _Search:
             while missing := [key for key in shape.keys | dict.fromkeys(keys) if key not in value]:
                 if not (missing := [key for key in missing if key in shape.required or key in keys]):
                     break
-                value |= {key: self.best(shape.child(key), inside) for key in missing}
+                value |= {key: self.best(shape.child(key), inside, name=key) for key in missing}
                 shape = field.given(value)
             return value
 
+        def has_secret_default(key: str) -> bool:
+            return self._withheld(field.child(key), key, field.child(key).schema.get("default"))
+
         optional = [key for key in field.keys if key not in field.required]
         if not field.required and len(inside) == 1 and optional:
-            yield with_keys(optional[0])  # an empty example would show nothing
+            # An empty example would show nothing. A made-up value would do worse than a default that is withheld.
+            yield with_keys(*islice(filterfalse(has_secret_default, optional), 1))
         if not field.keys and field.schema.get("additionalProperties") and inside.count(inside[-1]) == 1:
             name = Field(field.schema.get("propertyNames", True), field.root, field.depth + 1)
             yield with_keys(str(self.best(name, inside)))

@@ -7,10 +7,14 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from shiboken6 import isValid
 
 from mcp_desk.forms.entries import Entry
+from mcp_desk.forms.turns import make_way
+from mcp_desk.ui.forms.mask import Mask
 from mcp_desk.ui.forms.suggestions import Suggestions
 from mcp_desk.ui.forms.text_box import TextBox
 
-_ROWS_AT_ONCE = 7
+_ROWS_AT_ONCE = 5
+"""They fill the form's pane in a window of the usual size."""
+_AFTER_THE_PAINT_MS = 20
 _AROUND = 32
 """Kept in sight around a row: room for its error, or for the button that adds the next."""
 
@@ -19,11 +23,10 @@ class Board(QObject):
     edited = Signal()
     built = Signal()
 
-    def __init__(self, area: QScrollArea, suggestions: Suggestions | None, mask: Callable[[str], str]) -> None:
+    def __init__(self, area: QScrollArea, suggestions: Suggestions | None, mask: Mask) -> None:
         super().__init__(area)
         self.suggestions = suggestions
         self.mask = mask
-        """For the schema's words and hints, which can repeat a secret that the server was given."""
         self.touched: set[Entry] = set()
         self.rows_built = 0
         self._area = area
@@ -42,12 +45,14 @@ class Board(QObject):
         if self._allowance <= 0:
             self._waiting.append((owner, resume))
             return False
+        make_way()
         self._allowance -= 1
         self.rows_built += 1
         return True
 
     def refill(self) -> None:
         """Before building what the user has just asked for."""
+        make_way()
         self._allowance = _ROWS_AT_ONCE
         self.rows_built = 0
 
@@ -83,9 +88,10 @@ class Board(QObject):
 
 
 def discard(widget: QWidget) -> None:
+    """Deleting many rows takes long, so what comes in their place is painted first."""
     widget.setProperty("discarded", True)
     widget.hide()
-    widget.deleteLater()
+    QTimer.singleShot(_AFTER_THE_PAINT_MS, widget, widget.deleteLater)
 
 
 def _discarded(widget: QWidget | None) -> bool:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.exact_json import Json
 from mcp_desk.forms.entries import Entry
+from mcp_desk.ui.forms.mask import Mask
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Choice
 
@@ -15,7 +16,7 @@ _EMPTY: dict[str, tuple[str, Json]] = {"string": ("string", ""), "array": ("list
 _NOW = {"date-time": "%Y-%m-%dT%H:%M:%SZ", "date": "%Y-%m-%d", "time": "%H:%M:%SZ"}
 
 
-def value_commands(entry: Entry, changed: Do) -> Iterator[Choice]:
+def value_commands(entry: Entry, mask: Mask, changed: Do) -> Iterator[Choice]:
     def load(value: Json, *, as_json: bool = False) -> Do:
         return lambda: (entry.load(value, as_json=as_json), changed())
 
@@ -31,8 +32,9 @@ def value_commands(entry: Entry, changed: Do) -> Iterator[Choice]:
     if shape.kind in _EMPTY:
         noun, empty = _EMPTY[shape.kind]
         yield f"Set to an empty {noun}", load(empty)
-    if shape.schema.get("default") is not None:
-        yield "Use the default", load(shape.schema["default"])
+    default = shape.schema.get("default")
+    if default is not None and not mask.withholds(shape, entry.key, default):  # unset, it gets that all the same
+        yield "Use the default", load(default)
     if (style := shape.schema.get("format")) in _NOW:
         yield "Use the present time (UTC)", load(datetime.now(UTC).strftime(_NOW[style]))
     if style == "uuid":

@@ -1,7 +1,5 @@
 """The controls for single values. Each writes to its entry, and then calls `edited`."""
 
-from collections.abc import Callable
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
@@ -17,7 +15,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import one_line
 from mcp_desk.forms.entries import Entry
@@ -25,6 +22,7 @@ from mcp_desk.forms.fields import Field
 from mcp_desk.forms.formats import FORMATS
 from mcp_desk.forms.values import brief, identity
 from mcp_desk.traffic.redact import MASK
+from mcp_desk.ui.forms.mask import Mask
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Do, caption, line_field
@@ -33,13 +31,12 @@ _MOST_TICK_BOXES = 30
 _MANY_CHOICES = 50
 
 
-def unset_hint(field: Field, mask: Callable[[str], str]) -> str:
+def unset_hint(field: Field, name: str, mask: Mask) -> str:
     """What an empty control says: that nothing is sent, and what the server will then assume."""
 
     def shown(value: Json, words: str) -> str:
         """Judged whole, since `words` may hold only the start of a secret."""
-        text = exact_json.dumps(value)
-        return words if mask(text) == text else MASK
+        return MASK if mask.withholds(field, name, value) else words
 
     schema = field.schema
     if (default := schema.get("default")) is not None:

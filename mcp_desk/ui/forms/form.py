@@ -14,11 +14,13 @@ from mcp_desk.forms.validate import Problem, problems
 from mcp_desk.forms.values import read_json
 from mcp_desk.ui.forms.board import Board, discard
 from mcp_desk.ui.forms.complaints import Placed, by_row, placed, told
+from mcp_desk.ui.forms.mask import Mask
 from mcp_desk.ui.forms.row import MENU_KEYS, Row
 from mcp_desk.ui.forms.suggestions import Complete, Suggestions
 from mcp_desk.ui.forms.text_box import TextBox
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import action, button, label, tabs
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.theme import XS, M, S
 
@@ -47,8 +49,10 @@ class SchemaForm(QWidget):
         *,
         complete: Complete | None = None,
         mask: Callable[[str], str] = str,
+        parent: QWidget | None = None,
     ) -> None:
-        super().__init__()
+        # The form and its rows are built in their places: each change of parent would style all that is inside again.
+        super().__init__(parent)
         self._schema = schema
         self._field = Field.of_arguments(schema)
         self._entry = Entry(self._field)
@@ -65,14 +69,15 @@ class SchemaForm(QWidget):
         self._clear = button("Clear", self._clear_or_undo, "link")
         self._nothing = label("This takes no arguments.", "muted")
         self._page = column(self._nothing, None, margins=(M, S), spacing=S)
-        self._area: QScrollArea = scrolled(frame(self._page))
+        self._sheet = frame(self._page)
+        self._area: QScrollArea = scrolled(self._sheet)
         bar = row(self._modes, None, self._fill, self._clear, margins=(5, 0, 6, 0), spacing=0)
         self._column = column(bar, hairline(), (self._area, 1), on=self, spacing=0)
 
         suggestions = Suggestions(self, complete) if complete else None
         if suggestions:
             self._area.verticalScrollBar().valueChanged.connect(suggestions.hide)
-        self._board = Board(self._area, suggestions, mask)
+        self._board = Board(self._area, suggestions, Mask(mask))
         self._board.edited.connect(self._edited)
         self._board.built.connect(self._dress_rows)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -136,9 +141,10 @@ class SchemaForm(QWidget):
     def _show_form(self) -> None:
         self._drop_rows()
         self._board.refill()
-        self._root = Row(self._entry, self._board)
+        self._root = Row(self._entry, self._board, self._sheet)
         self._page.insertWidget(1, self._root)
-        self._root.show()
+        if self.isVisible():
+            self._root.show()
         self._set_mode(in_json=False)
 
     def _show_json(self, text: str) -> None:
@@ -217,7 +223,7 @@ class SchemaForm(QWidget):
     def _fill_example(self) -> None:
         from mcp_desk.forms.example import example
 
-        self.set_value(example(self._schema))
+        self.set_value(example(self._schema, self._board.mask.withholds))
 
     def _clear_or_undo(self) -> None:
         before, undo = self.draft(), self._undo
@@ -273,9 +279,7 @@ class SchemaForm(QWidget):
 
     def _focused_rows(self) -> list[Row]:
         """The rows around the focus, innermost first."""
-        focused = self.focusWidget()
-        rows = self._root.rows() if self._root and focused else ()
-        return [each for each in rows if focused and each.isAncestorOf(focused)][::-1]
+        return list(filter(holds_focus, self._root.rows()))[::-1] if self._root else []
 
     def _open_menu(self) -> None:
         for each in self._focused_rows()[:1]:

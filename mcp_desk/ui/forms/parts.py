@@ -10,6 +10,7 @@ from mcp_desk.forms.entries import Entry
 from mcp_desk.ui.forms.board import Board, discard
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import button, icon_button, label
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import XS, S
@@ -23,7 +24,7 @@ _DEEPEST_INDENT = 4
 
 class Parts(QWidget):
     def __init__(self, entry: Entry, board: Board, owner: "Row", make_row: Callable[[Entry, "Parts"], "Row"]) -> None:
-        super().__init__()
+        super().__init__(owner)
         self.entry, self.owner, self.name = entry, owner, owner.name
         self.rows: dict[Entry, Row] = {}
         self._board, self._make_row = board, make_row
@@ -90,9 +91,7 @@ class Parts(QWidget):
 
     def rebuild(self) -> None:
         """After parts came or went. Rows that would look the same are kept."""
-        focused = next(
-            (part for part, each in self.rows.items() if each.isAncestorOf(self.window().focusWidget())), None
-        )
+        focused = next((part for part, each in self.rows.items() if holds_focus(each)), None)
         before = self.rows.get(focused) if focused else None
         self._board.refill()
         self._sync(needed=focused)

@@ -25,14 +25,16 @@ MENU_KEYS = "Alt+Return"
 
 _MOST_ROWS_UNFOLDED = 120
 _WIDEST_PICKER = 150
+_SENT = {"null": "null is sent", "empty": "An empty string is sent"}
 
 
 class Row(QWidget):
     """`place` is the list of parts that it is in; the row for the whole form has none, and no heading."""
 
-    def __init__(self, entry: Entry, board: Board, place: Parts | None = None) -> None:
-        super().__init__()
-        self.entry, self.place = entry, place
+    def __init__(self, entry: Entry, board: Board, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.entry = entry
+        self.place = place = parent if isinstance(parent, Parts) else None
         self.parts: Parts | None = None
         self._board = board
         self._control: QWidget | None = None
@@ -72,7 +74,7 @@ class Row(QWidget):
                 ElidedLabel(f"{self.name.rpartition('.')[2]} {one_line(field.title)}".strip(), "muted")
             )
         else:
-            title = ElidedLabel(one_line(self._board.mask(title_of(entry))), font="strong")
+            title = ElidedLabel(one_line(self._board.mask.text(title_of(entry))), font="strong")
             title.setToolTip(tip(self.name))
             self._head.addWidget(title)
             if entry.key in place.entry.shape.required:
@@ -87,7 +89,9 @@ class Row(QWidget):
         self._head.addWidget(self._more)
         if field.description.strip() and not self._removable:
             indent = XL if field.kind in ("object", "array") else 0  # past the folding arrow
-            self._column.addLayout(row(Description(self._board.mask(field.description)), margins=(indent, 0, 0, 0)))
+            self._column.addLayout(
+                row(Description(self._board.mask.text(field.description)), margins=(indent, 0, 0, 0))
+            )
 
     def _add_picker(self) -> None:
         """In the heading if its choices are short. Long ones would leave no room for the field's name."""
@@ -117,9 +121,9 @@ class Row(QWidget):
             suggestions = self._board.suggestions if self.place and not self.place.name else None
             in_list = self.place and self.place.entry.shape.kind == "array"
             short = bool(paths or self._removable or in_list or entry.shape.schema.keys() & {"format", "pattern"})
-            hint = unset_hint(entry.shape, self._board.mask)
+            hint = unset_hint(entry.shape, entry.key, self._board.mask)
             self._control = editor(entry, self.name, hint, self.edited, one_line=short and entry.shape.kind == "string")
-            self._control.setAccessibleDescription(self._board.mask(entry.field.description))
+            self._control.setAccessibleDescription(self._board.mask.text(entry.field.description))
             self._put(self._beside if inline else self._below, self._control, stretch=1)
             if paths:
                 browse = small_button("folder", f"Browse for {self.name}", lambda: self._offer(paths, browse))
@@ -168,9 +172,7 @@ class Row(QWidget):
             return
         entry = self.entry
         word, tone = state_of(entry)
-        hint = {"null": "null is sent", "empty": "An empty string is sent"}.get(word) or unset_hint(
-            entry.own_shape, self._board.mask
-        )
+        hint = _SENT.get(word) or unset_hint(entry.own_shape, entry.key, self._board.mask)
         if isinstance(self._control, TextBox):
             self._control.set_hint(hint)
         elif isinstance(self._control, QLineEdit):
@@ -245,7 +247,7 @@ class Row(QWidget):
 
     def open_menu(self) -> None:
         if self.place:
-            commands = [*self._path_commands(), *value_commands(self.entry, self._replaced)]
+            commands = [*self._path_commands(), *value_commands(self.entry, self._board.mask, self._replaced)]
             self._offer([*commands, *self.place.commands(self.entry)], self._more, always_ask=True)
 
     def _offer(self, commands: list[Choice], under: QWidget, *, always_ask: bool = False) -> None:

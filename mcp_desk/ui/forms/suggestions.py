@@ -88,6 +88,8 @@ class Suggestions(QFrame):
             words = await self._complete(box.accessibleName(), typed)
         except DeskError:
             words = []  # the field works without them
+        if box is not self._box:  # it has lost the focus meanwhile, and may have been deleted
+            return
         self._words = [word for word in words[:100] if word != typed]
         self._list.clear()
         self._list.addItems([one_line(word) for word in self._words])

@@ -15,8 +15,10 @@ from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.traffic.redact import MASK
+from mcp_desk.ui.forms.board import discard
 from mcp_desk.ui.forms.form import Draft, SchemaForm
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, keys, tip
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import M, S
@@ -74,7 +76,7 @@ class RequestPane(QWidget):
         self._connection = connection
         if same:
             return
-        had_focus = self._form is not None and self._form.isAncestorOf(self.window().focusWidget() or self)
+        had_focus = self._form is not None and holds_focus(self._form)
         if had_focus:
             self._send.setFocus()  # or it would jump from the form that goes to some other control
         self._put_away()
@@ -82,7 +84,8 @@ class RequestPane(QWidget):
         if not connection.catalog.listing("tools").live and MASK in repr(offer.schema):
             self._masked.add(key)
         complete = None if offer.kind == "tool" else self._complete
-        self._form = SchemaForm(offer.schema, self._drafts.get(key), complete=complete, mask=connection.redactor.text)
+        draft, mask = self._drafts.get(key), connection.redactor.text
+        self._form = SchemaForm(offer.schema, draft, complete=complete, mask=mask, parent=self)
         self._form.changed.connect(self.banner.hide)
         self._slot.addWidget(self._form)
         self._form.show()
@@ -102,8 +105,7 @@ class RequestPane(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         # Qt would hand the focus from a banner that goes to whatever comes next.
-        focused = QApplication.focusWidget() if event.type() == QEvent.Type.Hide else None
-        if focused and self.banner.isHidden() and self.banner.isAncestorOf(focused):
+        if event.type() == QEvent.Type.Hide and self.banner.isHidden() and holds_focus(self.banner):
             self.focus_form()
         return False
 
@@ -192,5 +194,4 @@ class RequestPane(QWidget):
         if self._form:
             self._drafts[self._key] = self._form.draft()
             self._slot.removeWidget(self._form)
-            self._form.hide()
-            self._form.deleteLater()
+            discard(self._form)

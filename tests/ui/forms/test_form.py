@@ -1,17 +1,20 @@
+import asyncio
 import subprocess
 import sys
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu, QWidget
+from shiboken6 import isValid
 
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.ui.kit.controls import action
 from tests.forms.samples import CAT, DOG, INTEGER, NULL, SHAPES, STRING, TITLED, exact, list_of, of
-from tests.support import find
+from tests.support import find, until
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 
@@ -539,3 +542,44 @@ def test_a_secret_that_the_schema_repeats_is_masked_in_its_words_and_hints(show)
     assert find(form, "url").placeholderText() == "Not set · default: [masked]"
     assert find(form, "key").placeholderText() == "Not set · like [masked]"
     assert not [each for each in form.findChildren(QLabel) if "hunter2" in each.text() + each.toolTip()]
+
+
+def test_a_secret_default_is_neither_shown_nor_put_in_the_form(show):
+    known = "hunter2-0123456789"
+    fields = {
+        "api_key": {"type": "string", "default": "only-the-server-knows"},
+        "limit": {"type": "integer", "default": 7},
+        "login": {"type": "object", "default": {"password": "inside-an-object"}},
+        "url": {"type": "string", "default": f"db://{known}", "examples": [known]},
+    }
+    form = show({"type": "object", "properties": fields}, mask=Redactor([known]).text)
+    assert find(form, "api_key").placeholderText() == "Not set · default: [masked]"
+    for name in fields:
+        click(form, f"Options for {name}")
+        (menu,) = (menu for menu in form.findChildren(QMenu) if menu.isVisible())
+        assert ("Use the default" in [item.text() for item in menu.actions()]) == (name == "limit")
+        menu.close()
+    click(form, "Fill example")
+    assert form.value() == {"limit": 7}
+    form = show({"type": "object", "properties": fields, "required": list(fields)}, mask=Redactor([known]).text)
+    click(form, "Fill example")
+    assert form.value() == {"api_key": "example", "limit": 7, "login": {}, "url": "example"}
+
+
+def test_suggestions_that_come_after_their_box_is_deleted_are_dropped(show, bot):
+    asking = []
+
+    async def complete(name, typed):
+        asking.append(asyncio.current_task())
+        with suppress(asyncio.CancelledError):  # as when the answer comes at that very moment
+            await asyncio.Event().wait()
+        await until(lambda: not isValid(box))
+        return ["late"]
+
+    form = show(of(city=STRING), complete=complete)
+    box = find(form, "city")
+    enter(form, "city", "P")
+    bot.waitUntil(lambda: bool(asking))
+    click(form, "Clear")
+    bot.waitUntil(asking[0].done)
+    assert asking[0].exception() is None
