@@ -63,6 +63,17 @@ def test_a_command_line_and_enter_start_a_server(person, dirs):
     assert person.desk.server("quirky") == QUIRKY
 
 
+def test_a_snippet_that_is_pasted_in_the_filter_of_tools_is_imported(person):
+    person.starts(QUIRKY)
+    person.pastes("Filter tools", "echo\n")
+    field = person.finds("Filter tools")
+    assert field.text().strip() == "echo"
+    field.clear()
+    person.pastes("Filter tools", snippet(second={}))
+    person.reads("What will run", "quirky.py")
+    assert field.text() == ""
+
+
 @pytest.mark.parametrize("keys", ["Return", "Ctrl+Return"])
 def test_enter_adds_what_the_box_holds_now(person, keys):
     person.opens()

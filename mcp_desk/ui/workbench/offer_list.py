@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import cast
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.client.offers import Listing, Offer, Shelf
@@ -42,6 +44,7 @@ class OfferList(QWidget):
         bar = row((self._filter, 1), self.refresh, margins=(S, S, XS, XS), spacing=2)
         column(bar, self._note, (self._rows, 1), on=self, spacing=0)
         self.setFocusProxy(self._filter)
+        self._filter.installEventFilter(self)
         self._filter.textChanged.connect(self._narrow)
         self._filter.returnPressed.connect(self._enter)
         self._rows.entered.connect(self.entered)
@@ -70,6 +73,15 @@ class OfferList(QWidget):
 
     def clear_filter(self) -> None:
         self._filter.clear()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The filter has the focus after Add and start. A pasted snippet passes it by, for the window to import."""
+        if event.type() == QEvent.Type.KeyPress and cast(QKeyEvent, event).matches(QKeySequence.StandardKey.Paste):
+            text = QGuiApplication.clipboard().text().lstrip("\ufeff").strip()
+            if "\n" in text or text.startswith("{"):
+                event.ignore()
+                return True
+        return False
 
     def _describe(self, offer: Offer) -> Row:
         summary = offer.summary
