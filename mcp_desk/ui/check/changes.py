@@ -9,6 +9,7 @@ from mcp_desk.check.definitions import Change
 from mcp_desk.check.invisible import spelled_out
 from mcp_desk.ui.check.checker import Checker, Report
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
@@ -58,7 +59,7 @@ class ChangesView(Pages):
             return
         self._report = report
         self._problem.hide()
-        had_focus = self._panes.isAncestorOf(self.window().focusWidget() or self)
+        had_focus = holds_focus(self._panes)
         if not report.changes:
             empty = self.turn_to("empty", EmptyState)
             self._explain(empty)

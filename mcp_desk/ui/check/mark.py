@@ -1,6 +1,6 @@
 """What the rest of a server's page shows of its check: marks on the tab and on tools, and a notice of changes."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QTabBar
 
@@ -12,10 +12,12 @@ from mcp_desk.ui.check.checker import Checker
 from mcp_desk.ui.kit.controls import Do, tip
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.notices import Banner
-from mcp_desk.ui.workbench.workbench import Workbench
 
 
 class CheckMark(QObject):
+    errors_found = Signal(object)
+    """Carries the findings, for the list of tools."""
+
     def __init__(self, desk: Desk, connection: Connection, tabs: QTabBar, index: int, review: Do) -> None:
         super().__init__(tabs)
         self._desk, self._tabs, self._index, self._review = desk, tabs, index, review
@@ -31,9 +33,7 @@ class CheckMark(QObject):
     def _show(self) -> None:
         report = self.checker.report
         errors, changes = (report.errors, report.changes) if report else ([], ())
-        for workbench in self._tabs.window().findChildren(Workbench):
-            if workbench.shelf == "tools":
-                workbench.show_errors(errors, lambda: self._tabs.setCurrentIndex(self._index))
+        self.errors_found.emit(errors)
         # A toolbox's changes are the user's own edits. They are listed under Changes, and are no news.
         news = changes if report and not folders_of(report.server, self._desk.dirs) else ()
         reworded = [change for change in news if change.description_changed]

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
 from mcp_desk.ui.kit.controls import icon_button, label
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.theme import L, S
 from mcp_desk.ui.questions.cards import CARDS, Card
@@ -38,7 +39,7 @@ class QuestionPane(QWidget):
             self._cards[question] = CARDS[question.kind](question, name)
             self._stack.addWidget(self._cards[question])
         card, before = self._cards[question], self._stack.currentWidget()
-        had_focus = before and before.isAncestorOf(self.window().focusWidget() or self.window())
+        had_focus = before and holds_focus(before)
         self._stack.setCurrentWidget(card)
         if had_focus and card is not before:
             card.take_focus()

@@ -33,6 +33,7 @@ from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
 
 if TYPE_CHECKING:
+    from mcp_desk.doctor.finding import Finding
     from mcp_desk.ui.check.mark import CheckMark
     from mcp_desk.ui.check.tab import CheckTab
     from mcp_desk.ui.discover.update_link import UpdateLink
@@ -66,6 +67,7 @@ class ServerPage(QWidget):
         self._sign_in: SignInBar | None = None
         self._toolbox: ToolboxBar | None = None
         self._updates: UpdateLink | None = None
+        self._workbenches: dict[Shelf, Workbench] = {}
         self._updating = False
         """The review of an update shows in place of the tab."""
         self._name = ""
@@ -103,6 +105,7 @@ class ServerPage(QWidget):
         from mcp_desk.ui.check.mark import CheckMark
 
         mark = CheckMark(self._desk, self.connection, self._tabs, TABS.index("Check"), self._review_changes)
+        mark.errors_found.connect(self._show_errors)
         self._bars.addWidget(mark.notice)
         return mark
 
@@ -258,6 +261,10 @@ class ServerPage(QWidget):
         if listing.live or (listing.offers and not self.connection.active):  # never beside a start
             self.check.checker.refresh()
 
+    def _show_errors(self, errors: "list[Finding]") -> None:
+        if tools := self._workbenches.get("tools"):
+            tools.show_errors(errors, partial(self._tabs.setCurrentIndex, TABS.index("Check")))
+
     def _review_changes(self) -> None:
         self.show_tab("Check")
         cast("CheckTab", self._panes.currentWidget()).show_view("Changes")
@@ -330,6 +337,6 @@ class ServerPage(QWidget):
             built.test_saved.connect(partial(self.show_tab, "Tests"))
             return built
 
-        workbench = self._panes.turn_to(shelf, build)
+        workbench = self._workbenches[shelf] = self._panes.turn_to(shelf, build)
         workbench.toolbox = self.toolbox
         return workbench

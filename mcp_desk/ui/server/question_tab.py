@@ -9,6 +9,7 @@ from shiboken6 import isValid
 
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
@@ -92,8 +93,7 @@ class QuestionTab(QObject):
 
     def _leave(self) -> None:
         if self._index >= 0:
-            focused, before = self._tabs.window().focusWidget(), self._focus_before
-            had_focus = self.showing and bool(focused and self._panes.isAncestorOf(focused))
+            had_focus, before = self.showing and holds_focus(self._panes), self._focus_before
             self._tabs.setCurrentIndex(self._tab_before)
             index, self._index, self._focus_before = self._index, -1, None
             self._tabs.removeTab(index)

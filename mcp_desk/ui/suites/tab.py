@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
@@ -17,13 +17,15 @@ from mcp_desk.desk import Desk
 from mcp_desk.suites.saved import SavedCall
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, action, keys, submit_action
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
-from mcp_desk.ui.kit.notices import Banner, EmptyState
+from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.suites.bench import Bench
 from mcp_desk.ui.suites.chosen import ChosenTest
 from mcp_desk.ui.suites.listed import RUN_ALL_KEYS, Listed
+from mcp_desk.ui.suites.notice import Notice
 from mcp_desk.ui.suites.verdict import VerdictPane
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ class TestsTab(QWidget):
         super().__init__()
         self._desk, self._start, self._open_call = desk, start, open_call
         self._benches: dict[str, Bench] = {}
-        self._banner = Banner("Tests notice")
+        self._banner = Notice("Tests notice")
         self._list = Listed(self._run_all, lambda: self._bench.cancel(), self._import, self._export)
         self._chosen = ChosenTest(self._run_one, self._delete, self._open_form, self._banner.fail)
         self._verdict = VerdictPane()
@@ -61,7 +63,7 @@ class TestsTab(QWidget):
         action(self, "Run all", self._run_all, RUN_ALL_KEYS)
         action(self, "Export tests", self._export, "Ctrl+S")
         action(self, "Import tests", self._import, "Ctrl+I")
-        action(self, "Undo", self._undo, "Ctrl+Z", local=True)
+        action(self, "Undo", self._banner.undo, "Ctrl+Z", local=True)
         action(self, "Cancel the run", lambda: self._bench.cancel(), "Escape", local=True)
         delete = action(self._list.rows, "Delete test", self._delete, local=True)
         delete.setShortcuts([QKeySequence("Delete"), QKeySequence("Backspace")])
@@ -113,7 +115,7 @@ class TestsTab(QWidget):
 
     def _show_list(self) -> None:
         bench, added = self._bench, self._desk.suites.just_added
-        had_focus = self.isAncestorOf(focused := self.window().focusWidget() or self.window()) or focused is self
+        had_focus = holds_focus(self)
         if not bench.calls:
             self._chosen.call = None
             self._explain(had_focus)
@@ -230,12 +232,8 @@ class TestsTab(QWidget):
 
     def _delete(self) -> None:
         self._chosen.save()
-        bench = self._bench
-        if not (
-            call := next(
-                (each for each in bench.calls if self._chosen.call and each.name == self._chosen.call.name), None
-            )
-        ):
+        bench, chosen = self._bench, self._chosen.call
+        if not (call := next((each for each in bench.calls if chosen and each.name == chosen.name), None)):
             return
         restore = partial(self._desk.suites.add, bench.name, call, bench.calls.index(call))
         self._chosen.call = None
@@ -248,11 +246,6 @@ class TestsTab(QWidget):
 
         attempt(bench.delete(call), failed)
         self._show_list()
-
-    def _undo(self) -> None:
-        for choice in self._banner.findChildren(QPushButton):
-            if choice.isVisible() and choice.text() == "Undo":
-                choice.click()
 
     def _open_form(self) -> None:
         if self._ready(all_of_them=False) and self._chosen.call:

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QPushButton
-
-from mcp_desk.ui.kit.controls import action
+from mcp_desk.ui.kit.controls import action, button
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.toolbox.status import Problem, Spot
 
@@ -33,14 +31,16 @@ class Problems(Banner):
         in_file = problem.spot.file.suffix in (".py", ".txt")  # or else it is a folder that cannot be scanned
         self._file = problem.spot if in_file else None
         choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))] if in_file else []
-        if total > 1:
-            choices.append((f"Next ({at + 1} of {total:,})", partial(self._next, (at + 1) % total)))
         line = f", line {problem.spot.line}" if in_file and problem.spot.line else ""
         self.say("error", f"{self._name_of(problem.spot)}{line}: {problem.message}", *choices, detail=problem.detail)
+        if total > 1:  # not a choice, which would dismiss the banner
+            self._next = button(f"Next ({at + 1} of {total:,})", partial(self._step_to, (at + 1) % total))
+            self._choices.addWidget(self._next)
+            self._next.show()
 
-    def _next(self, at: int) -> None:
+    def _step_to(self, at: int) -> None:
         self.turn_to(at)
-        [choice for choice in self.findChildren(QPushButton) if not choice.isHidden()][-1].setFocus()
+        self._next.setFocus()
 
     def _open(self, spot: Spot) -> None:
         self.show()  # it stays until the file is mended

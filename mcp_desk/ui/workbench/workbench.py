@@ -20,6 +20,7 @@ from mcp_desk.client.offers import Listing, Offer, Shelf
 from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, submit_action
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import EmptyState
@@ -51,7 +52,7 @@ class Workbench(QWidget):
 
     def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
         super().__init__()
-        self._desk, self.shelf, self._memory, self._meter = desk, shelf, memory, meter
+        self._desk, self._shelf, self._memory, self._meter = desk, shelf, memory, meter
         self._start, self._stop = start, stop
         self._words = WORDS[shelf]
         self._listing: Listing | None = None
@@ -100,7 +101,7 @@ class Workbench(QWidget):
         self._connection, self._command = connection, command
         self._slow.stop()
         self._replays.follow(connection, command)
-        before, listing = self._listing, connection.catalog.listing(self.shelf)
+        before, listing = self._listing, connection.catalog.listing(self._shelf)
         unlisted = self._from_traffic.get(connection.server.name)
         if unlisted and any((offer.kind, offer.key) == (unlisted.kind, unlisted.key) for offer in listing.offers):
             unlisted = None
@@ -108,7 +109,7 @@ class Workbench(QWidget):
         if not offers:
             self._explain(listing, command)
             return
-        had_focus = self._pages.showing != "panes" and self.isAncestorOf(self.window().focusWidget() or self.window())
+        had_focus = self._pages.showing != "panes" and holds_focus(self)
         self._pages.turn_to("panes", lambda: self._panes)
         self.setFocusProxy(self._list)
         if had_focus:
@@ -177,7 +178,7 @@ class Workbench(QWidget):
 
     def _gone(self) -> str:
         """A resource may well be unlisted, as when a template stands for it."""
-        listing = self._connection.catalog.listing(self.shelf)
+        listing = self._connection.catalog.listing(self._shelf)
         if self._listed or self._offer.kind == "resource" or not listing.live:
             return ""
         return f"The server no longer lists this {self._words.noun}. {listing.problem}".strip()
@@ -192,10 +193,10 @@ class Workbench(QWidget):
         return self._gone() or unknown, ""
 
     def _place(self) -> str:
-        return f"{self.shelf}/{self._connection.server.name}"
+        return f"{self._shelf}/{self._connection.server.name}"
 
     def _show_offer(self, offer: Offer) -> None:
-        self._offer, self._listed = offer, offer in self._connection.catalog.listing(self.shelf).offers
+        self._offer, self._listed = offer, offer in self._connection.catalog.listing(self._shelf).offers
         self._memory.keep(self._place(), _digest(offer))
         self._list.mark(offer)
         self._request.show_offer(self._connection, offer, self._doubt())
@@ -218,10 +219,10 @@ class Workbench(QWidget):
         self._request.banner.fail(error)
 
     def _refresh(self) -> None:
-        self._connection.catalog.refresh(self.shelf)
+        self._connection.catalog.refresh(self._shelf)
 
     def _rename_server(self, old: str, new: str) -> None:
-        self._memory.keep(f"{self.shelf}/{new}", self._memory.recall(f"{self.shelf}/{old}"))
+        self._memory.keep(f"{self._shelf}/{new}", self._memory.recall(f"{self._shelf}/{old}"))
         if offer := self._from_traffic.pop(old, None):
             self._from_traffic[new] = offer
         self._request.rename_server(old, new)
@@ -258,9 +259,9 @@ class Workbench(QWidget):
         spawn(asyncio.to_thread(warm_up), "Loading the validator")
 
     def _explain(self, listing: Listing, command: str) -> None:
-        state, name, shelf = self._connection.state, self._connection.server.name, self.shelf
+        state, name, shelf = self._connection.state, self._connection.server.name, self._shelf
         remote = self._connection.server.remote
-        if self.isAncestorOf(self.window().focusWidget() or self.window()):
+        if holds_focus(self):
             self._pages.setFocus()  # or it would jump from the button that goes to some other control
         self.setFocusProxy(self._pages)
         if state is State.STARTING and time.time() - self._meter.began(self._connection) > _QUICK_START:
