@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from unicodedata import east_asian_width
 
 from mcp_desk.base import exact_json
@@ -12,6 +13,9 @@ from mcp_desk.base.wording import printable, printable_json
 
 
 def say(message: str) -> None:
+    if sys.stdout:  # in a log that takes both streams, a message must not overtake the data that it is about
+        with suppress(OSError):  # the command's last flush meets it again
+            sys.stdout.flush()
     print(printable(message), file=sys.stderr, flush=True)
 
 

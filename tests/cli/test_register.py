@@ -1,8 +1,11 @@
 import json
+import subprocess
 import sys
 
 import pytest
 
+from mcp_desk.base.dirs import this_system
+from mcp_desk.servers.commandline import split
 from mcp_desk.servers.server import Server
 
 
@@ -118,3 +121,18 @@ def test_a_server_that_only_the_project_has_can_be_named(cli, home):
     (project / ".mcp.json").write_text('{"mcpServers": {"own": {"command": "node", "args": ["./s.js"]}}}')
     assert cli("register", "own", "--host", "cursor", "--project", str(project)).returncode == 0
     assert "${workspaceFolder}/s.js" in (project / ".cursor/mcp.json").read_text()
+
+
+@pytest.mark.parametrize(("scope", "written"), [((), "my app/.mcp.json"), (("--private",), ".claude.json")])
+def test_the_hint_on_plain_secrets_is_for_the_file_that_was_written(cli, home, file, scope, written):
+    (home / "my app").mkdir()
+    said = cli("register", "notes", "--host", "claude-code", "--project", "my app", *scope).stderr
+    assert "fake-123456" in (home / written).read_text()
+    hint = split(said.split("`")[1], this_system())
+    assert cli(*hint.args).returncode == 0 and "fake-123456" not in (home / written).read_text()
+
+
+def test_in_one_log_a_message_follows_the_data_that_it_is_about(file):
+    command = [sys.executable, "-Em", "mcp_desk", "register", "notes", "--host", "cursor", "--dry-run"]
+    log = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8").stdout
+    assert log.index('+"notes": {') < log.index("This was a dry run")

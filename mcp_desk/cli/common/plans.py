@@ -41,6 +41,15 @@ def chosen_places(desk: Desk, options: Namespace) -> list[Place]:
     return [files.private_place(host_id, project) for host_id in ids]
 
 
+def _as_options(plan: Plan) -> list[str]:
+    """The reverse of `chosen_places`."""
+    places = [edit.place for edit in plan.edits]
+    words = [word for host in dict.fromkeys(place.host for place in places) for word in ("--host", host.id)]
+    if project := places[0].project:
+        words += ["--project", str(project), *([] if places[0].shared else ["--private"])]
+    return words
+
+
 def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
     unanswered = [ask for ask in plan.asks if ask.kind != "caveat" and not getattr(options, ask.kind.replace("-", "_"))]
     refusal = " ".join(f"{ask.message} Add --{ask.kind} to go ahead." for ask in unanswered)
@@ -52,8 +61,10 @@ def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
     if not options.dry_run:
         say(desk.hosts.apply(plan, restart=options.restart_host).message)
         if MOVE_SECRETS in plan.offers:
-            hosts = " ".join(dict.fromkeys(f"--host {edit.place.host.id}" for edit in plan.edits))
-            say(f"The file holds secrets as plain text. `mcp-desk watch --move-secrets {hosts}` takes them out.")
+            from mcp_desk.servers.commandline import join
+
+            line = join(["mcp-desk", "watch", "--move-secrets", *_as_options(plan)], desk.dirs.system)
+            say(f"The file holds secrets as plain text. `{line}` takes them out.")
         return FileError.exit_code if plan.refusals else 0
     for error in plan.refusals:
         say(f"Warning: {error.message}")
