@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 System = Literal["macos", "windows", "linux"]
+_SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
+
+
+def this_system() -> System:
+    return _SYSTEMS.get(sys.platform, "linux")
 
 
 @dataclass(frozen=True)
@@ -25,9 +30,8 @@ class Dirs:
     def of_this_machine(cls) -> "Dirs":
         from platformdirs import user_data_path
 
-        systems: dict[str, System] = {"darwin": "macos", "win32": "windows"}
         data = os.environ.get("MCP_DESK_HOME") or user_data_path("mcp-desk", appauthor=False)
-        return cls(systems.get(sys.platform, "linux"), Path.home(), Path(data).absolute(), os.environ)
+        return cls(this_system(), Path.home(), Path(data).absolute(), os.environ)
 
     def short(self, path: Path) -> str:
         """A path as people read it, with ~ for the home folder."""

@@ -56,7 +56,8 @@ class Reader:
 
     def twins(self, place: Place) -> list[Place]:
         """The other hosts that read this very file, by its name or through a link."""
-        return [other for other in self.places(place.project) if other.host != place.host and other.file == place.file]
+        file = place.file
+        return [other for other in self.places(place.project) if other.host != place.host and other.file == file]
 
     def stamps(self) -> dict[Path | None, Stamp]:
         """Changes when the settings do, or any file of the user or of a remembered project."""

@@ -2,12 +2,11 @@
 
 import os
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_desk.base.dirs import Dirs, System
+from mcp_desk.base.dirs import Dirs, this_system
 from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.installation import RUN_MODULE, require_lasting, windowless_command
 
@@ -92,8 +91,7 @@ def dirs_at(home: str) -> Dirs:
             pass
     # Nothing can be stored under the null device, and every part copes with a folder that it cannot write.
     data = home or os.environ.get("MCP_DESK_HOME") or os.devnull
-    system: System = "windows" if os.name == "nt" else "macos" if sys.platform == "darwin" else "linux"
-    return Dirs(system, expanded("~"), expanded(data), os.environ)
+    return Dirs(this_system(), expanded("~"), expanded(data), os.environ)
 
 
 def expanded(path: str) -> Path:

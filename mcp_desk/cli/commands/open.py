@@ -1,10 +1,12 @@
+"""`mcp-desk open`."""
+
 import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from mcp_desk.base.errors import DeskError, UsageError
+from mcp_desk.base.names import numbered
 from mcp_desk.base.one_window import Request, only_window
 from mcp_desk.cli.common.target import choice_arguments, typed_server
 from mcp_desk.cli.main import BUNDLES
@@ -44,8 +46,8 @@ def _request(desk: Desk, options: Namespace) -> Request:
 
 
 def _added(desk: Desk, wanted: Server) -> Server:
-    known, stem = desk.servers(), wanted.name
-    candidates = (replace(wanted, name=f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+    known = desk.servers()
+    candidates = (replace(wanted, name=name) for name in numbered(wanted.name))
     server = next(each for each in candidates if known.get(each.name, each) == each)
     if server.name not in known:
         desk.save(server)

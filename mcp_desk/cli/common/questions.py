@@ -9,14 +9,14 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.base.threads import in_thread
 from mcp_desk.cli.output import say
-from mcp_desk.client.connection import Connection
 from mcp_desk.client.questions import Question
 
 if TYPE_CHECKING:
+    from mcp_desk.client.connection import Connection
     from mcp_desk.client.oauth.sign_in import SignIn
 
 
-def answer_on_terminal(connection: Connection) -> None:
+def answer_on_terminal(connection: "Connection") -> None:
     seen: set[Question] = set()
     one_at_a_time = asyncio.Lock()
 
@@ -58,7 +58,7 @@ def print_address(sign_in: "SignIn") -> None:
     sign_in.changed.listen(changed)
 
 
-async def _ask(connection: Connection, question: Question) -> None:
+async def _ask(connection: "Connection", question: Question) -> None:
     from mcp_desk.client.content import as_text
 
     server, mask = connection.server.name, connection.redactor.text

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from mcp_desk.base.errors import FileError, UsageError
+from mcp_desk.base.names import free_name
 from mcp_desk.base.wording import listing
 from mcp_desk.client.bridge.command import bridged_name
 from mcp_desk.hosts.cell import Cell, invalid_entry
@@ -230,9 +230,8 @@ class Planner:
         if namesakes:
             subject = f"{place.host.name}’s differed, and"
         if namesakes or (others and not copies):  # under its own name it would hide that other server
-            spare = (f"{name}-{place.host.id}{f'-{number}' if number > 1 else ''}" for number in count(1))
             taken = {*own, *config.raw, *(each.name for each in plan.adopts)}
-            server = replace(server, name=next(each for each in spare if each not in taken))
+            server = replace(server, name=free_name(f"{name}-{place.host.id}", taken))
         plan.adopts.append(server)
         note = f"{subject} is kept in your library" + ("." if server.name == name else f" as “{server.name}”.")
         unknown = [f'"{key}"' for key in place.host.dialect.unknown_keys(entry.raw)]
