@@ -19,6 +19,7 @@ from mcp_desk.cli.commands import COMMANDS
 sys.path.append(str(HERE.parent.parent))
 
 HOSTS = ("claude-code", "cursor", "codex")
+_NO_REGISTRY = "http://127.0.0.1:9"  # in case the setting is lost: a benchmark never asks the official one
 
 # In this order, since each works on what the earlier ones left: its words, and what it must print.
 STEPS = {
@@ -63,7 +64,7 @@ class Size(NamedTuple):
         (home.folder / "snippet.json").write_text(json.dumps(snippet))
         with FakeRegistry(*many(self.published)) as registry:
             Preferences(home.folder / "mcp-desk").change(registry=registry.address)
-            home.run(MCP_DESK, "discover", "--refresh")
+            home.run(MCP_DESK, "discover", "--refresh", MCP_DESK_REGISTRY=_NO_REGISTRY)
             return {name: _ms(home, *step) for name, step in STEPS.items()}
 
 
@@ -78,7 +79,9 @@ def slowest_help(home, _options):
 
 
 def _ms(home, words, expect):
-    return home.timed(MCP_DESK, *words.split(), expect=expect)["ms"]
+    return home.timed(MCP_DESK, *words.split(), expect=expect, within=("env", f"MCP_DESK_REGISTRY={_NO_REGISTRY}"))[
+        "ms"
+    ]
 
 
 def _fill(desk, count):
