@@ -14,7 +14,7 @@ from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import button, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
-from mcp_desk.ui.kit.rows import Row, RowList
+from mcp_desk.ui.kit.rows import Row, WrappingList
 from mcp_desk.ui.kit.theme import XS, M, S
 from mcp_desk.ui.viewer.text_view import TextView
 from mcp_desk.ui.workbench.words import moment
@@ -28,7 +28,7 @@ class HistoryView(QWidget):
         self._turn = asyncio.Lock()
         banner = Banner("Undo notice")
         self._changes = Changes(desk.hosts, banner)
-        self._rows: RowList[Change] = RowList("Changes", self._describe)
+        self._rows: WrappingList[Change] = WrappingList("Changes", self._describe)
         self._rows.chosen.connect(self._show_change)
         self._summary = label(wrap=True)
         self._undo = button("Undo this change", self._undo_current)

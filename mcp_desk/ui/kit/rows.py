@@ -227,7 +227,7 @@ class RowList(QTableView, Generic[T]):
 
 
 class WrappingList(RowList[T]):
-    """For titles that are sentences: one that does not fit gets a second line. Its rows have icons and no notes."""
+    """For titles that are sentences: one that does not fit gets a second line. Its rows have icons."""
 
     def __init__(self, name: str, describe: Callable[[T], Row]) -> None:
         super().__init__(name, describe)

@@ -22,7 +22,9 @@ def welcome(window: "Window") -> QWidget:
         ("New toolbox", window.new_toolbox, "Write tools of your own, as Python functions"),
         ("Add folder", window.add_folder, "Serve a folder of Python files that you have"),
     )
-    grid = QGridLayout(horizontalSpacing=L, verticalSpacing=M)
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(L)
+    grid.setVerticalSpacing(M)
     grid.setContentsMargins(XL, XL, XL, XL)
     for at, (words, do, about) in enumerate(ways):
         grid.addWidget(way := button(words, do, "" if at else "accent"), at, 0)
