@@ -7,11 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QMenu
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMenu
 
 from mcp_desk.launcher.running import instances
 from tests.stories.test_hosts_page import Grid, entry, holding
 from tests.stories.test_main_job import entries, write
+
+WEATHER = """
+from mcp_desk.toolbox import tool
+
+@tool(read_only=True)
+def forecast(city: str) -> str:
+    if city != "Lisbon":
+        raise ValueError(f"No city is called {city}.")
+    return f"Sunny in {city}"
+"""
 
 
 class StandIn:
@@ -139,3 +150,42 @@ def test_moving_secrets_and_repairing_from_the_grid(person, home):
     grid.clicks("a", "Cursor")
     person.clicks("Repair")
     grid.shows("a", "Cursor", "Watched")
+
+
+def test_finding_and_mending_a_hosts_failed_call_by_keyboard_alone(person, desk, home, host_starts):
+    def focus_reaches(name):
+        person.waits(lambda: (focused := QApplication.focusWidget()) and focused.accessibleName() == name)
+        return QApplication.focusWidget()
+
+    example, file = desk.example(), home / ".cursor" / "mcp.json"
+    (desk.dirs.data / "example" / "weather.py").write_text(WEATHER)
+    write(file, holding(example={"command": example.command, "args": list(example.args)}))
+    person.opens()
+    chooses(person, "Watch in Cursor")
+    person.reads("Notice", "its messages appear under Traffic")
+    person.window.activateWindow()  # the offscreen display does not do that when a menu closes
+    person.waits(QApplication.focusWidget)
+    person.presses("Ctrl+Shift+E")
+    person.reads("No traffic", "press Watch")
+    host_starts(entries(file)["example"]).asks("tools/call", name="forecast", arguments={"city": "Lisbno"})
+    person.sees_traffic("Cursor", "forecast", "Error")
+
+    focus_reaches("Traffic")
+    person.presses("Down")
+    person.reads("Reply", "No city is called Lisbno")
+    person.presses("Right")
+    focus_reaches("Reply")
+    person.presses("Escape")
+    focus_reaches("Traffic")
+    person.presses("Up")
+    person.presses("Return")
+
+    assert focus_reaches("city").text() == "Lisbno"
+    person.presses("Ctrl+A")
+    QTest.keyClicks(QApplication.focusWidget(), "Lisbon")
+    person.presses("Ctrl+Return")
+    focus_reaches("Call it")
+    person.presses("Return")
+    person.reads("Result", "Sunny in Lisbon")
+    person.presses("Ctrl+Shift+O")
+    assert "Sunny in Lisbon" in focus_reaches("Result text").text()

@@ -19,7 +19,7 @@ from mcp_desk.traffic.redact import MASK
 
 SHELF_OF: dict[str, Shelf] = {"tools/call": "tools", "resources/read": "resources", "prompts/get": "prompts"}
 
-_ABOUT = "From the traffic. The server has not listed it, so this form goes by the recorded request."
+_ABOUT = "From the traffic. Until the server lists it, this form goes by the recorded request."
 _FIELDS: dict[type, JsonObject] = {str: {"type": "string"}, bool: {"type": "boolean"}, int: {"type": "number"}}
 _NO_REPLY = {
     "waiting": "No reply had come when this call was opened. Open it again to see whether one has.",

@@ -72,6 +72,10 @@ class Body(QWidget):
         """For an owner that shows the title and `copy` itself."""
         self._heading.hide()
 
+    def focus_text(self) -> None:
+        if (page := self._stack.currentWidget()) and page is not self._empty:
+            page.setFocus()
+
     def show_side(self, store: Path, entry: Entry, mode: str, *, reply: bool) -> None:
         body_id, octets = (entry.reply, entry.reply_size) if reply else (entry.id, entry.size)
         asked = store, entry.id, entry.time, body_id or entry.status, mode

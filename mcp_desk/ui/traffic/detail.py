@@ -70,12 +70,16 @@ class Detail(QWidget):
         self._pin.setToolTip(name)
         facts = (
             "" if entry.latency is None else duration(entry.latency),
-            one_line(entry.host),
             datetime.fromtimestamp(entry.time).isoformat(" ", "milliseconds"),
+            one_line(entry.host),
         )
         self._facts.setText(" · ".join(filter(None, facts)))
         self._offer(actions)
         self._load()
+
+    def focus_message(self) -> None:
+        """The reply, if one shows."""
+        (self._second if self._second and self._shown and self._shown[1].reply else self._first).focus_text()
 
     def _offer(self, actions: Sequence[Choice]) -> None:
         before, self._choices = self._choices, actions

@@ -22,6 +22,8 @@ _COMPLAIN_AFTER_MS = 700
 
 class FilterBox(QObject):
     changed = Signal()
+    finished = Signal()
+    """Enter, on a filter that makes sense."""
 
     def __init__(self, store: Callable[[], Path], parent: QObject) -> None:
         super().__init__(parent)
@@ -34,7 +36,7 @@ class FilterBox(QObject):
         self.field.setMaximumWidth(360)
         self.field.textChanged.connect(self._read)
         self.field.textEdited.connect(lambda: self._suggest(asked=False))
-        self.field.returnPressed.connect(self._complain)
+        self.field.returnPressed.connect(self._finish)
         action(self.field, "Suggest terms", self._help, "Alt+Down", local=True)
         self.problem = label(tone="error", font="small", wrap=True)
         self.problem.setAccessibleName("Filter problem")
@@ -79,9 +81,17 @@ class FilterBox(QObject):
             self.typed = typed
             self.changed.emit()
 
+    def _choosing(self) -> bool:
+        return bool(self._suggestions and (popup := self._suggestions.popup()) and popup.isVisible())
+
+    def _finish(self) -> None:
+        self._complain()
+        if not self.problem.text() and not self._choosing():
+            self.finished.emit()
+
     def _complain(self) -> None:
-        if self._suggestions and (popup := self._suggestions.popup()) and popup.isVisible() and self.problem.text():
-            self._complaint.start()  # the user is still choosing
+        if self._choosing() and self.problem.text():
+            self._complaint.start()
             return
         self.problem.setVisible(bool(self.problem.text()))
         theme.set_role(self.field, "invalid" if self.problem.text() else "")

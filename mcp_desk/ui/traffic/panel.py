@@ -38,7 +38,10 @@ KINDS = {
     "Stderr": "kind:stderr",
 }
 _NONE_OF_KIND = {
-    "Failures": ("Nothing has failed", "Errors, calls without a reply and crashes appear here."),
+    "Failures": (
+        "Nothing has failed",
+        "Errors, calls without a reply and crashes appear here. For a host’s calls, press Watch on a server’s page.",
+    ),
     "Stderr": ("Nothing on stderr", "What a server prints there appears here."),
 }
 _NO_TRAFFIC = "Start a server to see its messages, or press Watch on its page to see what a host sends it."
@@ -68,10 +71,13 @@ class TrafficPanel(QWidget):
         self._split = splitter("", (self._stack, 1))
         self._column = column(self._bar(), hairline(), self._box.problem, (self._split, 1), on=self, spacing=0)
         self._box.changed.connect(self._refilter)
+        self._box.finished.connect(self._go_to_rows)
         self._table.chosen.connect(self._show_chosen)
-        self._table.entered_row.connect(self._run_first_action)
+        self._table.entered_row.connect(partial(self._act, 0))
         self._table.customContextMenuRequested.connect(self._show_menu)
         action(self, "Filter traffic", self._box.field.setFocus, "Ctrl+F", local=True)
+        action(self._table, "Read the message", self._read_message, "Right", local=True)
+        action(self._table, "Replay the call", partial(self._act, 1), "Shift+Return", local=True)
         action(self._table, "Pin", self._toggle_pin, "P", local=True)
         self._close = action(self._split, "Close message", self.close_message, "Escape", local=True)
         watch(store.recorder.failure_changed, self, lambda: self._notice.show_recording_failure())
@@ -87,7 +93,7 @@ class TrafficPanel(QWidget):
             self._refilter()
 
     def set_call_actions(self, build: Callable[[Entry], Sequence[tuple[str, Do]]]) -> None:
-        """What can be done with an entry of the live store. Enter on its row does the first."""
+        """What can be done with an entry of the live store. Enter does the first, Shift+Enter the second."""
         self._call_actions = build
 
     def close_message(self) -> None:
@@ -207,9 +213,17 @@ class TrafficPanel(QWidget):
     def _actions(self, entry: Entry) -> Sequence[Choice]:
         return () if self._feed.opened else self._call_actions(entry)
 
-    def _run_first_action(self) -> None:
+    def _act(self, number: int) -> None:
         if (entry := self._table.chosen_entry()) and (actions := self._actions(entry)):
-            actions[0][1]()
+            actions[number][1]()
+
+    def _go_to_rows(self) -> None:
+        if self._table.isVisible():
+            self._table.setFocus()
+
+    def _read_message(self) -> None:
+        if self._detail and self._detail.isVisible():
+            self._detail.focus_message()
 
     def _can_pin(self, entry: Entry) -> bool:
         return bool(entry.run) and not self._feed.opened

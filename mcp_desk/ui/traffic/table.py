@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from PySide6.QtCore import QItemSelectionModel, QRect, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QRect, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -26,10 +26,11 @@ _WIDEST = {
 _FITTED = {Column.HOST: "Host ", Column.SERVER: "Server ", Column.METHOD: "tools/call"}
 """These start as narrow as this, and grow with what they have shown."""
 _LEAST_DETAILS = 130
-_NARROW = 700
-"""Pixels, below which long methods are not given a column that fits them."""
+_ROOMY_DETAILS = 300
+"""Pixels that the details get before long methods are given a column that fits them."""
 _FIRST_TO_GO = (Column.SIZE, Column.TIME, Column.LATENCY, Column.SERVER, Column.HOST)
 _OWN_HOST = "MCP Desk"
+_CHOOSING = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class TrafficTable(QTableView):
@@ -68,6 +69,7 @@ class TrafficTable(QTableView):
         self._widths[Column.DIRECTION] = 16
         for column, width in self._widths.items():
             header.resizeSection(column, width)
+        self.doubleClicked.connect(self.entered_row)
         self.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.verticalScrollBar().rangeChanged.connect(self._keep_up)
         self.selectionModel().selectionChanged.connect(lambda: None if self._moving else self.chosen.emit())
@@ -101,6 +103,12 @@ class TrafficTable(QTableView):
         if (number := self.chosen_number()) is not None:
             self.scrollTo(self._rows.index(number, Column.METHOD))
 
+    def choose_marked(self) -> None:
+        """The row with the focus mark if that is in sight, or else the newest that is."""
+        marked, in_sight = self.currentIndex().row(), self._in_sight()
+        if in_sight:
+            self._choose(marked if marked in in_sight else in_sight[-1])
+
     def chosen_entry(self) -> Entry | None:
         number = self.chosen_number()
         row = None if number is None else self._rows.row(number)
@@ -119,8 +127,7 @@ class TrafficTable(QTableView):
         if number is None:
             self.clearSelection()  # Qt would choose a neighbour of a row that has gone
         elif number != self.chosen_number():
-            flags = QItemSelectionModel.SelectionFlag
-            self.selectionModel().setCurrentIndex(rows.index(number, Column.METHOD), flags.ClearAndSelect | flags.Rows)
+            self._choose(number)
         self.updateGeometries()
         self._set_following(self._following or (step.afresh and not self._held))
         if self._following or step.afresh:
@@ -132,6 +139,15 @@ class TrafficTable(QTableView):
         if step.afresh:
             self.show_chosen()
         self.viewport().update()
+
+    def _choose(self, number: int) -> None:
+        flags, index = QItemSelectionModel.SelectionFlag, self._rows.index(number, Column.METHOD)
+        self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
+
+    def _in_sight(self) -> range:
+        first = self.verticalScrollBar().value()
+        whole = max(1, self.viewport().height() // self.verticalHeader().defaultSectionSize())
+        return range(first, min(first + whole, len(self._rows.ids)))
 
     def _scrolled(self, value: int) -> None:
         if not self._moving:
@@ -155,13 +171,16 @@ class TrafficTable(QTableView):
         if not self._other_hosts:
             hidden.add(Column.HOST)
         widths = dict(self._widths)
-        if self.width() < _NARROW:
+
+        def left_for_details() -> int:
+            return self.width() - sum(width for each, width in widths.items() if each not in hidden)
+
+        if left_for_details() < _ROOMY_DETAILS:
             widths[Column.METHOD] = min(widths[Column.METHOD], self._width_of("resources/read"))
         for column in _FITTED:
             self.setColumnWidth(column, widths[column])
         for column in _FIRST_TO_GO:
-            taken = sum(width for each, width in widths.items() if each not in hidden)
-            if self.width() - taken < _LEAST_DETAILS:
+            if left_for_details() < _LEAST_DETAILS:
                 hidden.add(column)
         for column in Column:
             self.setColumnHidden(column, column in hidden)
@@ -177,10 +196,17 @@ class TrafficTable(QTableView):
             self.scrollTo(self.currentIndex())
             if event.key() == Qt.Key.Key_End:
                 self.follow(True)
+        elif event.key() in _CHOOSING and self.chosen_number() is None:
+            self.choose_marked()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.entered_row.emit()
         else:
             super().keyPressEvent(event)
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        if not self.currentIndex().isValid() and (in_sight := self._in_sight()):  # Qt would start at the oldest
+            return self._rows.index(in_sight[-1], Column.METHOD)
+        return super().moveCursor(action, modifiers)
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's would ask for every one of a million rows. The filter box is the way to search."""

@@ -248,3 +248,21 @@ def test_a_row_says_how_much_was_listed_or_why_it_failed_and_failures_stand_alon
     run.close()
     find(panel, "Kind of traffic").setCurrentIndex(2)
     sees(Column.STATUS, "Error", "No reply")
+
+
+def test_the_keys_lead_from_the_filter_to_the_newest_row_and_replay_it(bot, desk, panel, table):
+    done = []
+    panel.set_call_actions(lambda entry: [(text, lambda text=text: done.append((text, entry.tool))) for text in "AB"])
+    run, field = start(desk.traffic), find(panel, "Filter traffic")
+    for number in range(50):
+        run.sent(call(number, f"t{number}"))
+    bot.waitUntil(lambda: table.model().rowCount() == 50)
+    panel.activateWindow()
+    field.setFocus()
+    bot.waitUntil(field.hasFocus)
+    bot.keyClick(field, Qt.Key.Key_Return)
+    assert table.hasFocus()
+    bot.keyClick(table, Qt.Key.Key_Up)
+    bot.waitUntil(lambda: table.chosen_entry() is not None)
+    bot.keyClick(table, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    assert done == [("B", "t49")]
