@@ -91,8 +91,8 @@ class TableModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.table.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
-        if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return one_line(self.table.columns[section])
+        if role in (_Role.DisplayRole, _Role.ToolTipRole) and orientation == Qt.Orientation.Horizontal:
+            return (one_line if role == _Role.DisplayRole else tip)(self.table.columns[section])
         return None
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
@@ -156,6 +156,7 @@ class TableView(QTableView):
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setStretchLastSection(True)
         header.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)

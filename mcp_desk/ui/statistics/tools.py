@@ -62,6 +62,7 @@ class ToolStatistics(QWidget):
         for name, box in (("Period", self._period), ("Host", self._host)):
             box.setAccessibleName(name)
             box.setMinimumWidth(140)
+            box.setMaximumWidth(220)
             box.currentIndexChanged.connect(self._rechosen)
         self._totals = ElidedLabel(tone="muted", font="small")
         self._totals.setAccessibleName("Totals")
@@ -80,6 +81,7 @@ class ToolStatistics(QWidget):
         key = [label("●", "accent", "small"), label("OK ", "muted", "small")]
         key += [label("×", "error", "strong"), label("Error ", "muted", "small")]
         links = row(self._errors, button("Show messages", self._go_to_messages, "link"), spacing=0)
+        self._name.setMaximumWidth(260)
         heading = row(self._name, (self._about, 1), row(*key, spacing=XS), links, margins=(L, S, S, 0))
         return frame(column(heading, (self._plot, 1), spacing=0))
 
@@ -134,10 +136,10 @@ class ToolStatistics(QWidget):
 
     def _describe(self, tool: Figures, drawn: int) -> None:
         self._name.setText(one_line(tool.tool, 60))
-        parts = [one_line(tool.server, 40), f"latency of {count(tool.answered, 'call')}"]
+        parts = [f"latency of {count(tool.answered, 'call')}"]
         parts += [f"a sample of {drawn:,} drawn"] if drawn < tool.answered else []
         parts += [f"{tool.calls - tool.answered:,} unanswered"] if tool.answered < tool.calls else []
-        self._about.setText("  ·  ".join(parts))
+        self._about.setText("  ·  ".join((*parts, one_line(tool.server, 40))))
         self._errors.setEnabled(tool.errors > 0)
 
     def _say(self, glyph: str, title: str, text: str = "") -> None:

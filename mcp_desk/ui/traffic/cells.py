@@ -115,9 +115,12 @@ class RowPainter:
         if entry.pinned:
             paint_icon(self._painter, QRect(area.left(), area.top(), 14, area.height()), "pin", "accent")
             area.setLeft(area.left() + 18)
+        tool = one_line(entry.tool)
+        if row.outcome:  # a long name must not push out why the call failed
+            tool = self._metrics["strong"].elidedText(tool, Qt.TextElideMode.ElideRight, area.width() // 2)
         parts: list[tuple[str, Tone, FontKind]] = [
             (entry.mark, "warning", "body"),
-            (one_line(entry.tool), "text", "strong"),
+            (tool, "text", "strong"),
             (row.outcome, "error" if status_words(entry)[1] == "error" else "muted", "body"),
         ]
         if entry.direction:

@@ -121,7 +121,7 @@ class TextView(Canvas):
             matches = self._search.within(max(piece.start, self._rows.at(self._top).start), in_sight)
         marks = [(start, end, "warning", 0.22) for start, end in matches]
         start, end = sorted((self._anchor, self._caret))
-        return [*marks, (start, end, "accent", 0.3)] if start < min(end, piece.end) and end > piece.start else marks
+        return [*marks, (start, end, "accent", 0.2)] if start < min(end, piece.end) and end > piece.start else marks
 
     def _caret_in_sight(self) -> int | None:
         return self._caret if self.hasFocus() else None
