@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_desk.base.errors import FileError
-from mcp_desk.traffic import export, filters, opened
+from mcp_desk.traffic import export, filters, json_stream, opened
 from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.opened import OpenedFile
 from mcp_desk.traffic.reader import Reader
@@ -87,7 +87,7 @@ def test_export_then_open_gives_the_same_rows(tmp_path, form, reports):
 @FORMS
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_that_was_laid_out_and_saved_on_windows_opens(sample, tmp_path, form, encoding, monkeypatch):
-    monkeypatch.setattr(opened, "_CHUNK", 200)
+    monkeypatch.setattr(json_stream, "_CHUNK", 200)
     monkeypatch.setattr(opened, "_BATCH_LINES", 1)
     text = exported(sample, form, path := tmp_path / "out").read_text("utf-8")
     values = [json.loads(each) for each in ([text] if form is export.har else text.splitlines())]

@@ -31,8 +31,9 @@ _SAY_EVERY = 0.25
 class Transfers(Banner):
     def __init__(self) -> None:
         super().__init__("Traffic file notice")
-        self._running: threading.Event | None = None
-        """Setting it cancels."""
+        self._over = threading.Event()
+        """Of the latest transfer. Setting it cancels."""
+        self._over.set()
         self._progress: Event[str] = Event()
         watch(self._progress, self, self._tick)
 
@@ -56,18 +57,18 @@ class Transfers(Banner):
 
     def _busy(self) -> bool:
         self._say_progress("Another file is still being read or written. Wait for it, or cancel it.")
-        return self._running is not None and not self._running.is_set()
+        return not self._over.is_set()
 
     def _say_progress(self, words: str) -> None:
-        if self._running and not self._running.is_set():
-            self.say("muted", words, ("Cancel", self._running.set))
+        if not self._over.is_set():
+            self.say("muted", words, ("Cancel", self._over.set))
 
     def _tick(self, words: str) -> None:
-        if self._running and not self._running.is_set():
+        if not self._over.is_set():
             self._message.setText(printable(words))  # `say` would replace the button under the pointer
 
     def _start(self, doing: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
-        self._running = cancelled = threading.Event()
+        self._over = cancelled = threading.Event()
         said = time.monotonic()
 
         def progress(entries: int) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.cell import Cell
+from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.entries.references import exposed
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.changes import Changes
@@ -73,7 +74,7 @@ class WatchButton(QWidget):
         attempt(self._restart(self._server.name), self._banner.fail)
 
     def move_secrets(self) -> None:
-        if places := [cell.place for cell in self.cells() if exposed(cell.entry, cell.place.host.dialect)]:
+        if places := self._with_plain_secrets():
             self.choices.move_secrets([self._server.name], places)
         else:
             self._banner.say("muted", f"No host’s file has anything of “{self._server.name}” that looks secret.")
@@ -96,6 +97,9 @@ class WatchButton(QWidget):
         else:
             offer: list[Choice] = [("Watch it", partial(self.choices.watch, [name], [cell.place for cell in cells]))]
             self._banner.say("accent", "Only a watched server can be restarted in a host.", *(offer if cells else ()))
+
+    def _with_plain_secrets(self) -> list[Place]:
+        return [cell.place for cell in self.cells() if exposed(cell.entry, cell.place.host.dialect)]
 
     def _running(self) -> list[str]:
         """The hosts' names."""
@@ -121,6 +125,6 @@ class WatchButton(QWidget):
         menu.addSeparator()
         action(menu, "Restart in hosts", self.restart).setIcon(icon("restart"))
         action(menu, "Hide tools from hosts…", self.hide_tools).setIcon(icon("tool"))
-        if any(exposed(cell.entry, cell.place.host.dialect) for cell in self.cells()):
+        if self._with_plain_secrets():
             action(menu, "Move secrets to the keychain", self.move_secrets).setIcon(icon("warning", "warning"))
         action(menu, "Show traffic", self._show_traffic).setIcon(icon("traffic"))
