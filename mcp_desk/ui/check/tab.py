@@ -81,10 +81,9 @@ class CheckTab(QWidget):
         tools, findings, changes = (report.tools, report.findings, report.changes) if report else ((), (), ())
         for title, listed in (("Findings", findings), ("Changes", changes)):
             self._tabs.setTabText(VIEWS.index(title), f"{title}  {len(listed):,}" if listed else title)
+        errors = len(report.errors) if report else 0
         facts = (
-            (count(len(tools), "tool"), count(len(report.errors), "error") if report.errors else "no errors")
-            if report
-            else ()
+            (count(len(tools), "tool"), count(errors, "error") if errors else "no errors") if tools or errors else ()
         )
         self._status.setText("  ·  ".join(filter(None, (*facts, "Checking…" if self._checker.busy else ""))))
         self._copy.setEnabled(bool(tools))

@@ -1,6 +1,7 @@
 """The Processes page: the servers that MCP Desk runs, those that hosts run, and orphans."""
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from functools import partial
@@ -8,15 +9,13 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
 from mcp_desk.base.errors import FileError
-from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import count, one_line, size
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.desk import Desk
 from mcp_desk.hosts.live.processes import Known, Scanner, Sighting
-from mcp_desk.ui.kit.bridge import attempt, watch
+from mcp_desk.ui.kit.bridge import attempt, spawn_for, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
@@ -119,20 +118,18 @@ class Overview(QWidget):
             str(connection.pid or NONE),
             uptime(time.time() - since) if since else NONE,
             *((percent(past[-1].cpu), size(past[-1].memory)) if past else (NONE, NONE)),
-            one_line(note or ""),
+            one_line(re.sub(f"^{re.escape(name)} ", "It ", note or "")),  # a long name would push the reason out
         )
         return Record(name, cells, *LOOKS[connection.state])
 
     def _scan_soon(self) -> None:
         if in_sight(self) and (not self._scan or self._scan.done()):
-            self._scan = spawn(self._look(), "Looking for servers' processes")
+            self._scan = spawn_for(self, self._look(), "Looking for servers' processes")
             self._show_own()  # remote servers are not measured, but their uptime moves on
 
     async def _look(self) -> None:
-        sightings = await asyncio.to_thread(self._scanner.scan, self._known())
-        if isValid(self):
-            self._sightings = sightings
-            self._show_others()
+        self._sightings = await asyncio.to_thread(self._scanner.scan, self._known())
+        self._show_others()
 
     def _known(self) -> list[Known]:
         hosts = self._desk.hosts
@@ -175,13 +172,12 @@ class Overview(QWidget):
     def _begin_ending(self, sighting: Sighting, what: str) -> None:
         async def end() -> None:
             await asyncio.to_thread(self._scanner.end, sighting)
-            if isValid(self):
-                self._lower.banner.say("ok", f"Ended {what}.")
-                self._scan_soon()
+            self._lower.banner.say("ok", f"Ended {what}.")
+            self._scan_soon()
 
         self._others.setFocus()
         self._lower.banner.say("muted", f"Ending {what}…")
-        attempt(end(), self._lower.banner.fail)
+        attempt(end(), self._lower.banner.fail, self)
 
 
 def _table(name: str, headings: tuple[str, ...]) -> RecordTable:

@@ -42,6 +42,7 @@ class Header(QWidget):
     def describe(self, connection: Connection, command: str, *, stoppable: bool) -> None:
         self._connection = connection
         self._name.setText(one_line(connection.server.name))
+        self._name.setToolTip(tip(connection.server.name))
         self._state.set(state_word(connection), LOOKS[connection.state][1])
         self._command.setText(one_line(command, 400))
         self._command.setToolTip(tip(command))
