@@ -100,7 +100,7 @@ class Row(QWidget):
         self._picker.activated.connect(self._affirm_branch)
         if self.place and (self._removable or needed <= _WIDEST_PICKER):
             self._picker.setMaximumWidth(min(needed, _WIDEST_PICKER))
-            self._picker.setMinimumWidth(min(needed, 76))  # in a narrow pane it gives way to the field's name
+            self._picker.setMinimumWidth(min(needed, 96))  # in a narrow pane it gives way to the field's name
             self._head.insertWidget(self._head.indexOf(self._beside) + 1, self._picker, 3 if self._removable else 20)
         else:
             self._column.addWidget(self._picker)

@@ -8,9 +8,9 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QWidget
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.base.tasks import spawn
 from mcp_desk.base.wording import one_line
 from mcp_desk.ui.forms.text_box import ENTER, TextBox
+from mcp_desk.ui.kit.bridge import spawn_for
 from mcp_desk.ui.kit.layout import column
 
 Complete = Callable[[str, str], Awaitable[list[str]]]
@@ -26,7 +26,7 @@ class Suggestions(QFrame):
         self._form, self._complete = form, complete
         self._box: TextBox | None = None
         self._words: list[str] = []
-        self._asking: list[asyncio.Task[None]] = []
+        self._asking: asyncio.Task[None] | None = None
         self._list = QListWidget()
         self._list.setAccessibleName("Suggestions")
         self._list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -34,8 +34,6 @@ class Suggestions(QFrame):
         self._list.clicked.connect(self._accept)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._ask)
-        asking = self._asking
-        self.destroyed.connect(lambda: _cancel(asking))
         self.setProperty("role", "popup")
         column(self._list, on=self, margins=4)
         self.hide()
@@ -46,7 +44,7 @@ class Suggestions(QFrame):
 
     def dismiss(self) -> None:
         self._pause.stop()
-        _cancel(self._asking)
+        self._stop_asking()
         self.hide()
 
     def eventFilter(self, box: QObject, event: QEvent) -> bool:
@@ -78,9 +76,13 @@ class Suggestions(QFrame):
         return True
 
     def _ask(self) -> None:
-        _cancel(self._asking)
+        self._stop_asking()
         if self._box:
-            self._asking.append(spawn(self._offer(self._box), "Asking for suggestions"))
+            self._asking = spawn_for(self, self._offer(self._box), "Asking for suggestions")
+
+    def _stop_asking(self) -> None:
+        if self._asking:
+            self._asking.cancel()
 
     async def _offer(self, box: TextBox) -> None:
         typed = box.text()
@@ -106,8 +108,3 @@ class Suggestions(QFrame):
             self._box.set_text(self._words[self._list.currentRow()])
             self._box.edited.emit()
         self.dismiss()
-
-
-def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    while tasks:
-        tasks.pop().cancel()

@@ -76,7 +76,7 @@ class Console(QWidget):
         choose.setMenu(self._menu)
         self._earlier = self._recall_button("chevron-up", "Earlier message", "Alt+Up", -1)
         self._later = self._recall_button("chevron-down", "Later message", "Alt+Down", 1)
-        self._send_button = button("Send", self._send, "accent")
+        self._send_button = button("Send", self._send, "accent", "play")
         self._hint = ElidedLabel(tone="muted", font="small")
         self._hint.setAccessibleName("Message note")
         self._outcome = Badge()
@@ -88,7 +88,7 @@ class Console(QWidget):
             frame(row(label("Reply", font="strong"), self._outcome, self._took, None, margins=(M, XS))),
         )
         bars[1].setFixedHeight(bars[0].sizeHint().height())
-        foot = row((self._hint, 1), self._send_button, margins=(M, S))
+        foot = row(self._send_button, (self._hint, 1), margins=(M, S))
         left = frame(column(bars[0], hairline(), (self._box, 1), hairline(), foot, spacing=0))
         right = frame(column(bars[1], hairline(), (self._replies, 1), spacing=0))
         column(splitter("console", (left, 470), (right, 420)), on=self)

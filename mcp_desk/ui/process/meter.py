@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
-from mcp_desk.base.tasks import spawn
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.connections import Connections
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import spawn_for, watch
 
 if TYPE_CHECKING:
     from mcp_desk.client.local.usage import Sampler, Usage
@@ -55,15 +53,14 @@ class Meter(QObject):
         shown = (wanted for viewer, wanted in self._viewers.items() if in_sight(viewer))
         pids = {each.pid for wanted in shown for each in wanted() if each.pid}
         if pids and (not self._task or self._task.done()):
-            self._task = spawn(self._measure(pids), "Measuring servers")
+            self._task = spawn_for(self, self._measure(pids), "Measuring servers")
 
     async def _measure(self, pids: set[int]) -> None:
         for pid, usage in (await asyncio.to_thread(self._sample, pids)).items():
             self._history.setdefault(pid, deque(maxlen=SPAN)).append(usage)
         now = time.monotonic()
         self._history = {pid: past for pid, past in self._history.items() if now - past[-1].time < SPAN}
-        if isValid(self):
-            self.measured.emit()
+        self.measured.emit()
 
     def _sample(self, pids: set[int]) -> dict[int, "Usage"]:
         from mcp_desk.client.local.usage import Sampler

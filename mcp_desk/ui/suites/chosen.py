@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QFrame
 from mcp_desk.base.errors import DeskError
 from mcp_desk.suites.saved import SavedCall
 from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button, keys
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button
 from mcp_desk.ui.kit.layout import column, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.suites.bench import Bench
 from mcp_desk.ui.suites.editor import Editor
+from mcp_desk.ui.workbench.words import send_hint
 
 
 class ChosenTest(QFrame):
@@ -40,7 +41,7 @@ class ChosenTest(QFrame):
         if bench is not getattr(self, "_bench", None):
             self.save()
             self._bench, self.call = bench, None
-        self._hint.setText(keys("Ctrl+Return") + ("" if bench.connection.active else "  ·  starts the server"))
+        self._hint.setText(send_hint(bench.connection))
 
     def show_call(self, call: SavedCall) -> None:
         if not self.call or self.call.name != call.name:

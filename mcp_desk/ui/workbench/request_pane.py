@@ -23,6 +23,7 @@ from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.workbench.about import About
+from mcp_desk.ui.workbench.words import send_hint
 
 _Key = tuple[str, str, str]
 _COPY_KEYS = "Ctrl+Shift+C"
@@ -67,7 +68,7 @@ class RequestPane(QWidget):
         if self._doubt[0] and not doubt[0]:
             self.banner.hide()
         self._doubt = doubt
-        self._hint.setText(keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server"))
+        self._hint.setText(send_hint(connection))
         key = (connection.server.name, offer.kind, offer.key)
         same = key == self._key and offer.schema == self._offer.schema
         if not same or offer.sent != self._offer.sent:

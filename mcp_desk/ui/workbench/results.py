@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QTimer, Signal
 
 from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.tasks import spawn
 from mcp_desk.client.calls import Call, Outcome, start_call
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
-from mcp_desk.ui.kit.bridge import watch
+from mcp_desk.ui.kit.bridge import spawn_for, watch
 from mcp_desk.ui.kit.controls import action, button, icon_button, keys, tip
 from mcp_desk.ui.workbench.result_pane import ResultPane
 from mcp_desk.ui.workbench.runs import Runs
@@ -65,7 +64,6 @@ class Results(ResultPane):
         self._recalling.timeout.connect(lambda: self._fetching_now(self._recall()))
         self.resource_requested.connect(self._open_link)
         self.went_back.connect(self._close_link)
-        self.destroyed.connect(partial(_cancel_all, vars(self)))
 
     def show_offer(self, connection: Connection, offer: Offer) -> None:
         self._connection, self._offer = connection, offer
@@ -208,12 +206,12 @@ class Results(ResultPane):
         if self._listing:
             self._listing.cancel()
         if self._list and self._toggle.isChecked():
-            self._listing = spawn(relist(self._list, self.runs), "Listing runs")
+            self._listing = spawn_for(self, relist(self._list, self.runs), "Listing runs")
 
     def _fetching_now(self, work: Coroutine[Any, Any, None]) -> None:
         if self._fetching:
             self._fetching.cancel()
-        self._fetching = spawn(work, "Reading the history")
+        self._fetching = spawn_for(self, work, "Reading the history")
 
     async def _whole(self, call: Call) -> Call:
         return await asyncio.wrap_future(self._desk.history.with_result(self._connection.server.name, call))
@@ -242,10 +240,3 @@ class Results(ResultPane):
             runs.live, runs.links = runs.running(), []
             runs.shown = runs.live[0] if runs.live else None
         self._show()
-
-
-def _cancel_all(attributes: dict[str, object]) -> None:
-    """Work that would otherwise end by touching widgets that are gone."""
-    for value in attributes.values():
-        if isinstance(value, asyncio.Task):
-            value.cancel()

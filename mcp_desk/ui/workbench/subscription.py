@@ -43,7 +43,7 @@ class Subscription(QCheckBox):
     def _switch(self, wanted: bool) -> None:
         if self._target and self._target not in self._asking:
             self._asking.add(self._target)
-            attempt(self._ask(*self._target, wanted), self.failed.emit)
+            attempt(self._ask(*self._target, wanted), self.failed.emit, self)
 
     async def _ask(self, connection: Connection, uri: str, wanted: bool) -> None:
         if connection not in self._watched:

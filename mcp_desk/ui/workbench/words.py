@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from mcp_desk.client.calls import Outcome
+from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Shelf
+from mcp_desk.ui.kit.controls import keys
 from mcp_desk.ui.kit.theme import Tone
 
 
@@ -32,6 +34,11 @@ OUTCOME_LOOKS: dict[Outcome, tuple[str, Tone]] = {
 }
 
 CANCEL_KEYS = "Ctrl+Shift+X"
+
+
+def send_hint(connection: Connection) -> str:
+    """Beside the button that calls a tool or runs a test."""
+    return keys("Ctrl+Return") + ("" if connection.active else "  ·  starts the server")
 
 
 def moment(seconds: float) -> str:
