@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import cache, partial
 from typing import Any, TypeVarTuple
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
-from shiboken6 import isValid
+from shiboken6 import delete, isValid
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
@@ -18,29 +19,32 @@ _tasks_of: WeakKeyDictionary[QObject, set[asyncio.Task[None]]] = WeakKeyDictiona
 
 
 class _Relay(QObject):
-    fired = Signal(object)  # not `tuple` or `dict`: Qt would convert those, and overflow on large integers
+    """Runs a function on the window's thread: at once from there, and through Qt's queue from any other."""
 
-    def __init__(self, owner: QObject, slot: Callable[..., object]) -> None:
-        super().__init__(owner)
-        self._slot = slot
-        self.fired.connect(self._deliver)
+    wanted = Signal(object)
 
-    def _deliver(self, args: tuple[Any, ...]) -> None:
-        self._slot(*args)
+    def __init__(self) -> None:
+        super().__init__()
+        self.wanted.connect(self._run)
+
+    def _run(self, function: Callable[[], object]) -> None:
+        function()
+
+
+_relay = cache(_Relay)  # never deleted: Qt crashes if an object is, while another thread emits its signal
 
 
 def watch(event: Event[*Args], owner: QObject, slot: Callable[[*Args], object]) -> Callable[[], None]:
     """Call `slot` on the window's thread at each event, until `owner` is deleted or the result is called."""
-    relay = _Relay(owner, slot)
-    forget = event.listen(lambda *args: relay.fired.emit(args))
-    relay.destroyed.connect(lambda: forget())
+    relay, token = _relay(), QObject(owner)
 
-    def stop() -> None:
-        forget()
-        relay.blockSignals(True)
-        relay.deleteLater()
+    def deliver(*args: *Args) -> None:
+        if isValid(token):
+            slot(*args)
 
-    return stop
+    forget = event.listen(lambda *args: relay.wanted.emit(partial(deliver, *args)))
+    token.destroyed.connect(lambda: forget())
+    return lambda: delete(token) if isValid(token) else None
 
 
 def attempt(

@@ -1,11 +1,38 @@
 import asyncio
+import threading
 
 import pytest
 from PySide6.QtWidgets import QLabel
 from shiboken6 import delete
 
 from mcp_desk.base.errors import DeskError
-from mcp_desk.ui.kit.bridge import attempt
+from mcp_desk.base.events import Event
+from mcp_desk.ui.kit.bridge import attempt, watch
+
+
+def test_an_event_arrives_on_the_windows_thread_with_its_values_whole(bot):
+    event, owner, seen = Event(), QLabel(), []
+    stop = watch(event, owner, lambda value: seen.append((value, threading.current_thread())))
+    event.emit({"id": 2**70})
+    threading.Thread(target=event.emit, args=("later",)).start()
+    bot.waitUntil(lambda: len(seen) == 2)
+    stop()
+    event.emit("too late")
+    assert seen == [({"id": 2**70}, threading.main_thread()), ("later", threading.main_thread())]
+
+
+def test_a_widget_may_be_deleted_while_another_thread_announces_to_it(bot):
+    event, gone, kept, seen = Event(), QLabel(), QLabel(), []
+    meeting = threading.Barrier(2, timeout=30)
+    event.listen(lambda: (meeting.wait(), meeting.wait()))
+    watch(event, gone, lambda: seen.append("gone"))
+    watch(event, kept, lambda: seen.append("kept"))
+    threading.Thread(target=event.emit).start()
+    meeting.wait()
+    delete(gone)
+    meeting.wait()
+    bot.waitUntil(lambda: bool(seen))
+    assert seen == ["kept"]
 
 
 @pytest.mark.parametrize("moment", ["before it starts", "while it waits", "as its answer comes"])
