@@ -41,8 +41,8 @@ async def test_progress_extends_the_time(connect, use, era):
 
 async def test_a_timed_out_call_is_cancelled_and_never_sent_again(connect, use, logged):
     connection = connect()
-    assert (await use(connection, "slow", limit=0.1, seconds=0.4)).outcome is Outcome.TIMED_OUT
-    await use(connection, "slow", seconds=0.6)  # long enough for the late reply to arrive
+    assert (await use(connection, "slow", limit=0.1, seconds=1.2)).outcome is Outcome.TIMED_OUT
+    await use(connection, "slow", seconds=1.4)  # long enough for the late reply to arrive
     lines = [(line["kind"], line.get("method"), line.get("status")) for line in await logged()]
     assert [status for *what, status in lines if what == ["request", "tools/call"]] == ["cancelled", "ok"]
     assert ("reply", "tools/call", "late") in lines
@@ -94,9 +94,9 @@ async def test_structured_content_is_checked_against_the_output_schema(connect, 
 
 async def test_a_form_is_answered_in_either_era_however_long_the_user_takes(connect, begin, use, era):
     connection = connect(era)
-    call = await begin(connection, "ask", limit=0.5, method="elicitation/create")
+    call = await begin(connection, "ask", limit=1, method="elicitation/create")
     await until(lambda: connection.questions.open)
-    await use(connection, "slow", seconds=0.7)
+    await use(connection, "slow", seconds=1.2)
     assert connection.questions.open[0].message == "Who are you?"
     connection.questions.open[0].accept({"name": "Ada"})
     await call.task

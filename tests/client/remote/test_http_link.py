@@ -45,8 +45,12 @@ async def test_progress_and_questions_arrive(connect, begin, use, gateway, style
     assert "Ada" in as_text(call.result)
 
 
-async def test_a_timed_out_call_is_cancelled_as_its_era_says_and_never_sent_again(connect, use, remote, logged):
-    call = await use(connect(server=remote.server()), "slow", limit=0.2, seconds=60)
+async def test_a_timed_out_call_is_cancelled_as_its_era_says_and_never_sent_again(connect, begin, remote, logged):
+    call = await begin(connection := connect(server=remote.server()), "slow", limit=0.2, seconds=60)
+    connection.sign_in.address = "http://127.0.0.1/authorize"  # holds the limit until the request has arrived
+    await until(lambda: remote.asked("tools/call"))
+    connection.sign_in.address = ""
+    await call.task
     assert call.outcome is Outcome.TIMED_OUT
     stateless = "stateless" in remote.quirks
     await until(lambda: remote.asked("tools/call")[0].hung_up if stateless else remote.asked("notifications/cancelled"))
