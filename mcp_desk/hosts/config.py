@@ -14,7 +14,7 @@ from mcp_desk.hosts.entries.dialect import Entry
 from mcp_desk.hosts.entries.launched import seen_through
 from mcp_desk.hosts.formats.editor import Flaw, Keys
 from mcp_desk.hosts.formats.json_editor import JsonEditor
-from mcp_desk.hosts.formats.json_folding import Folded, bulk, sound_bulk
+from mcp_desk.hosts.formats.json_folding import Folded, fold, fold_if_sound
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.hosts.switches import Switches
 from mcp_desk.hosts.table import Host, exists
@@ -129,16 +129,16 @@ class Config:
 
     @classmethod
     def of(cls, place: Place, content: bytes | None) -> "Config":
+        foldable = len(content or b"") > _WORTH_FOLDING and isinstance(place.host.editor, JsonEditor)
+        if content and foldable and (source := fold_if_sound(content, place.servers_at)):
+            config = cls._parsed(place, content, source)
+            if not (config.fault or config.extra):  # only the whole text gives a flaw its line and column
+                return config
         try:
             text = (content or b"").decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
-        foldable = len(text) > _WORTH_FOLDING and isinstance(place.host.editor, JsonEditor)
-        if foldable and (spans := sound_bulk(text, place.servers_at)):
-            config = cls._parsed(place, content, Folded(text, spans))
-            if not (config.fault or config.extra):  # only the whole text gives a flaw its line and column
-                return config
         return cls._parsed(place, content, Folded(text))
 
     def edited(self, text: str) -> "Config":
@@ -165,7 +165,7 @@ class Config:
 
     @property
     def text(self) -> str:
-        """Without any byte order mark."""
+        """Without any byte order mark. For a large file this is slow, and `source.text` has all but its bulk."""
         return self.source.whole
 
     def entry(self, name: str) -> Entry | None:
@@ -202,10 +202,10 @@ class Config:
     @cached_property
     def folded(self) -> Folded:
         """The repaired text, as short as an edit to its servers allows."""
-        if self.source.spans:
+        if self.source.bulk:
             return self.source
         text = self.repaired
-        return Folded(text, bulk(text, self.place.servers_at) if isinstance(self.place.host.editor, JsonEditor) else ())
+        return fold(text, self.place.servers_at) if isinstance(self.place.host.editor, JsonEditor) else Folded(text)
 
     @property
     def has_bom(self) -> bool:

@@ -1,10 +1,15 @@
-"""Long JSON with its bulk set aside, so that an edit to its servers neither parses nor copies the rest again."""
+"""Long JSON with its bulk set aside, so that reading and editing its servers never decodes or parses the rest.
 
+The bulk stays bytes. As text, one emoji makes it four times as large, and no other thread gets a turn while it is made.
+It is searched as Latin-1, in which JSON's syntax is the same and each offset is that of a byte.
+"""
+
+import codecs
 import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from copy import copy
+from functools import cached_property
 
 from mcp_desk.base.exact_json import Json, fraction
 from mcp_desk.hosts.formats.editor import Keys, Span
@@ -13,72 +18,72 @@ from mcp_desk.hosts.formats.lines import LINE_END, indent_at, starts_line
 
 _LONG = 1000
 _PIECE = 2**16
-"""Characters that are copied at once. No other thread, such as the window's, gets a turn during a copy."""
 _ENDS_LINE = re.compile(r",?[ \t]*[\r\n]")
 
 
 class Folded:
-    """In `text`, a short string stands for each of the spans."""
+    """In `text`, a short string stands for each value of `bulk`."""
 
-    def __init__(self, whole: str, spans: Sequence[Span] = ()) -> None:
-        self.spans, self._original, self._mark = spans, whole, os.urandom(12).hex()
-        self._whole: str | None = whole
-        parts, done = [], 0
-        for number, (start, end) in enumerate(spans):
-            parts += [whole[done:start], f'"{self._mark}{number}"']
-            done = end
-        self.text = "".join([*parts, whole[done:]])
+    def __init__(self, text: str, bulk: Sequence[bytes] = (), mark: str = "") -> None:
+        self.text, self.bulk, self._mark = text, bulk, mark
 
     @property
     def whole(self) -> str:
-        if self._whole is None:
-            self._whole = self.encoded().decode()
-        return self._whole
+        return self._unfolded if self.bulk else self.text
 
     def edited(self, text: str) -> "Folded":
         """The same bulk in a changed `text`."""
-        other = copy(self)
-        other.text, other._whole = text, None
-        return other
+        return Folded(text, self.bulk, self._mark)
 
     def encoded(self) -> bytes:
         """The whole, as UTF-8."""
-        first, *rest = re.split(rf'"{self._mark}(\d+)"', self.text) if self.spans else [self.text]
-        parts = [first.encode()]
-        for number, after in zip(rest[::2], rest[1::2], strict=True):
-            start, end = self.spans[int(number)]
-            parts += (self._original[at : min(at + _PIECE, end)].encode() for at in range(start, end, _PIECE))
-            parts.append(after.encode())
-        return b"".join(parts)
+        parts = re.split(rf'"{self._mark}(\d+)"', self.text) if self.bulk else [self.text]
+        return b"".join(self.bulk[int(part)] if at % 2 else part.encode() for at, part in enumerate(parts))
+
+    @cached_property
+    def _unfolded(self) -> str:
+        return self.encoded().decode()
 
 
-def bulk(text: str, keys: Keys) -> list[Span]:
-    """The long values beside the way to `keys`, in a text that parses."""
-    source = JsonText.of(text)
-    return list(_beside(source, source.skip(0), keys))
+def fold(text: str, keys: Keys) -> Folded:
+    """Without the long values beside the way to `keys`. The text must parse."""
+    content = text.encode()
+    return _fold(content, JsonText.of(content.decode("latin-1")), keys)
 
 
-def sound_bulk(text: str, keys: Keys) -> list[Span]:
-    """Likewise in any text, but none unless each is strict JSON with no key twice. The rest is still to be parsed."""
+def fold_if_sound(content: bytes, keys: Keys) -> Folded | None:
+    """Likewise for any file, if those values are UTF-8 and strict JSON with no key twice. The rest is not checked."""
 
     def once_each(pairs: list[tuple[str, Json]]) -> None:
         if len(dict(pairs)) < len(pairs):
             raise ValueError
 
+    content = content.removeprefix(codecs.BOM_UTF8)
+    letters = content.decode("latin-1")
     # `int` refuses NaN and Infinity.
     checker = json.JSONDecoder(object_pairs_hook=once_each, parse_float=fraction, parse_constant=int)
-    source = JsonText(text, text, text, skipper=checker)
     try:
-        return list(_beside(source, source.skip(0), keys))
+        for _ in codecs.iterdecode((content[at : at + _PIECE] for at in range(0, len(content), _PIECE)), "utf-8"):
+            pass
+        return _fold(content, JsonText(letters, letters, letters, skipper=checker), keys)
     except (ValueError, IndexError, RecursionError):
-        return []
+        return None
+
+
+def _fold(content: bytes, source: JsonText, keys: Keys) -> Folded:
+    mark, parts, bulk, done = os.urandom(12).hex(), [], list[bytes](), 0
+    for start, end in _beside(source, source.skip(0), keys):
+        parts += [content[done:start].decode(), f'"{mark}{len(bulk)}"']
+        bulk.append(content[start:end])
+        done = end
+    return Folded("".join([*parts, content[done:].decode()]), bulk, mark)
 
 
 def _beside(source: JsonText, opening: int, keys: Keys) -> Iterator[Span]:
     if not keys or not source.code.startswith("{", opening):
         return
     for member in source.members(opening):
-        if member.key == keys[0]:
+        if json.loads(source.text[member.start : member.key_end].encode("latin-1").decode()) == keys[0]:
             yield from _beside(source, member.value, keys[1:])
         elif member.end - member.value > _LONG and _shows_no_layout(source.text, member):
             yield member.value, member.end

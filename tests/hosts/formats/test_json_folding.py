@@ -4,7 +4,7 @@ import pytest
 
 from mcp_desk.hosts.config import Config
 from mcp_desk.hosts.formats.json_editor import JsonEditor
-from mcp_desk.hosts.formats.json_folding import Folded, bulk
+from mcp_desk.hosts.formats.json_folding import fold
 
 LONG = {"history": [f"prompt {n} \\1 // 🙂" for n in range(200)]}
 SERVERS = {"a": {"command": "x", "args": ["y" * 2000]}, "b": {}}
@@ -32,13 +32,27 @@ def test_an_edit_to_the_folded_text_is_the_same_edit(layout, keys):
             text = editor.put(text, (*keys, name), {"command": "z", "env": {"A": "1"}})
         return editor.remove(editor.rename(text, (*keys, "a"), "d"), (*keys, "b"))
 
-    folded = Folded(text, bulk(text, keys))
+    folded = fold(text, keys)
     assert ("prompt 7" in folded.text) == (layout in ODD)
     assert folded.encoded() == text.encode()
     assert folded.edited(edited(folded.text)).whole == edited(text)
 
 
 LARGE = json.dumps({"projects": [LONG] * 40, "mcpServers": SERVERS}, indent=2, ensure_ascii=False)
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_the_way_to_the_servers_may_have_any_letters(escaped):
+    text = json.dumps({"projects": {"/é": LONG, "/天気": {"mcpServers": SERVERS}}}, indent=2, ensure_ascii=escaped)
+    folded = fold(text, keys := ("projects", "/天気", "mcpServers"))
+    assert "prompt 7" not in folded.text and JsonEditor().parse(folded.text, keys).entries == SERVERS
+
+
+def test_the_bulk_must_be_utf_8_and_may_follow_a_byte_order_mark(desk):
+    place = desk.hosts.files.place("claude-code")
+    assert "is not UTF-8 text" in Config.of(place, LARGE.encode().replace(b"prompt 7 ", b"\xe9", 1)).fault.message
+    marked = Config.of(place, LARGE.encode("utf-8-sig"))
+    assert marked.source.bulk and marked.edited(marked.folded.text).content == marked.content
 
 
 def _read(desk, host, text):
@@ -64,7 +78,7 @@ def test_a_flaw_in_a_large_file_has_its_true_place(desk, monkeypatch, host, spot
     head, _, tail = LARGE.rpartition(spot)
     text = f"{head}{put}{spot}{tail}"
     folded = _read(desk, host, text)
-    monkeypatch.setattr("mcp_desk.hosts.config._WORTH_FOLDING", len(text))
+    monkeypatch.setattr("mcp_desk.hosts.config._WORTH_FOLDING", len(text.encode()))
     whole = _read(desk, host, text)
     assert (folded.raw, str(folded.fault), folded.hazard) == (whole.raw, str(whole.fault), whole.hazard)
     if host == "claude-code":
