@@ -436,10 +436,12 @@ def test_a_wrapped_text_shows_every_line_and_stays_in_sight_as_it_grows(show, bo
         assert box.verticalScrollBar().value() == 0 and box.viewport().rect().contains(box.cursorRect())
         assert box.visibleRegion().boundingRect().height() == box.height()
 
-    QTest.keyClicks(box, "some more words " * 12)
+    form.resize(form.width() + 120, 330)  # with a wide font it opens as narrow as it can be
+    text = "a few words "
+    QTest.keyClicks(box, text * (box.width() * 4 // box.fontMetrics().horizontalAdvance(text)))  # in any font
     bot.waitUntil(whole)
     height = box.height()
-    form.resize(280, 330)
+    form.resize(form.width() - 120, 330)
     bot.waitUntil(lambda: box.height() > height)
     bot.waitUntil(whole)
 
