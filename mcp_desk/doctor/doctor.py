@@ -91,7 +91,8 @@ class Doctor:
         for place in places:
             if project and place.host.private_at:
                 user = files.read(files.place(place.host.id))
-                if exact_json.dumps(project.as_posix()) in user.text:  # it may be too large to parse for nothing
+                key = exact_json.dumps(project.as_posix()).encode()
+                if key in (user.content or b""):  # it may be too large to parse for nothing
                     yield replace(user.place, project=project)
 
 

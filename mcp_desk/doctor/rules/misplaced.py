@@ -105,7 +105,7 @@ def _top(config: Config) -> JsonObject:
     with suppress(Flaw):
         return (
             {}
-            if config.fault or len(config.text) > _LARGEST
+            if config.fault or len(config.content or b"") > _LARGEST
             else config.place.host.editor.parse(config.text, ()).entries
         )
     return {}
@@ -115,7 +115,7 @@ def _strays(config: Config) -> dict[Keys, JsonObject]:
     """Entries by the keys that they are under. One that is also in the right place is there for another host."""
     place = config.place
     only_servers = "mcp" in place.path.name or place.host.wipes
-    others = set(filter(_is_top_key, _KEY.findall(config.text[:_LARGEST]))) - set(place.servers_at)
+    others = set(filter(_is_top_key, _KEY.findall(config.source.text[:_LARGEST]))) - set(place.servers_at)
     worth_parsing = only_servers or others or any(map(_is_top_key, config.raw))
     top = _top(config) if worth_parsing and (place.shared or not place.project) else {}
     holders: dict[Keys, Json] = {(): top} if only_servers else {}
