@@ -1,5 +1,6 @@
 """The source files behind a command, and noticing that they have changed. Everything here blocks on the disk."""
 
+import math
 import os
 import time
 from collections import deque
@@ -29,13 +30,14 @@ _CROWDED = ("Desktop", "Documents", "Downloads")
 class Sources:
     """Call `changes` every `pause` seconds."""
 
-    def __init__(self, launch: Launch, home: Path, *also: Path) -> None:
+    def __init__(self, launch: Launch, home: Path, *also: Path, since: float = math.inf) -> None:
+        """What was written after `since` counts as changed, though that is before the first look."""
         self.pause = PAUSE
         self._home = home
         self._files, self._folders = list(also), list[Path]()
         self._find(launch)
         self._seen = self._look()
-        self._unsettled: set[str] = set()
+        self._unsettled = {path for path, (when, _) in self._seen.items() if since < when <= time.time()}
 
     @property
     def files(self) -> list[Path]:

@@ -66,7 +66,8 @@ class Supervisor:
         if not (options.restart_on_change and self._launch):
             self._stop_watching()
         elif not self._watch:
-            self._watch = spawn(self._watch_sources(self._launch), f"Watching the source of {connection.server.name}")
+            watching = self._watch_sources(self._launch, time.time())
+            self._watch = spawn(watching, f"Watching the source of {connection.server.name}")
 
     def dismiss(self) -> None:
         """Do nothing more until the user starts the server."""
@@ -127,11 +128,11 @@ class Supervisor:
         connection.start()
         self._ours = False
 
-    async def _watch_sources(self, launch: Launch) -> None:
+    async def _watch_sources(self, launch: Launch, since: float) -> None:
         from mcp_desk.servers.sources import Sources
 
         env_file = env_file_of(self.connection.server, self._dirs)
-        sources = await asyncio.to_thread(Sources, launch, self._dirs.home, *([env_file] if env_file else []))
+        sources = await asyncio.to_thread(Sources, launch, self._dirs.home, *filter(None, [env_file]), since=since)
         if not sources.files:
             self._say("Its command names no source files to watch")
             return

@@ -1,6 +1,7 @@
 import asyncio
 import shutil
 import sys
+import threading
 from dataclasses import replace
 
 import pytest
@@ -87,6 +88,15 @@ async def test_a_restart_that_is_due_can_be_called_off(run, desk, monkeypatch, a
         desk.connections.of(replace(connection.server, options=Options()))
     await until(lambda: not supervising())
     assert (connection.active, desk.connections.supervision("x")) == (False, Supervision())
+
+
+async def test_an_edit_before_the_first_look_at_the_source_counts(run, script, monkeypatch):
+    edited, find = threading.Event(), sources.Sources._find
+    monkeypatch.setattr(sources.Sources, "_find", lambda *args: (edited.wait(20), find(*args)))
+    await run(Server("x", sys.executable, (str(script),), options=ON_CHANGE)).session()
+    script.write_text(script.read_text() + "\n")
+    edited.set()
+    await until(lambda: "Restarted because server.py changed" in run.notes)
 
 
 async def test_an_edit_restarts_it_and_a_mended_one_revives_it(run, desk, script):
