@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -35,7 +36,14 @@ async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_rea
 
 async def test_a_flood_of_progress_does_not_pile_up(connect, use, monkeypatch):
     waiting, deliver = [], StdioLink._deliver
-    monkeypatch.setattr(StdioLink, "_deliver", lambda *a: (deliver(*a), waiting.append(a[0].inbox.qsize())))
+
+    def busy_at_first(link, messages):
+        if len(messages) > 10 and max(waiting, default=0) <= 10:
+            time.sleep(0.5)
+        deliver(link, messages)
+        waiting.append(link.inbox.qsize())
+
+    monkeypatch.setattr(StdioLink, "_deliver", busy_at_first)
     call = await use(connect("unruly"), "misbehave", how="progress-flood", count=20_000)
     assert call.outcome is Outcome.OK
     assert max(waiting) < 5000

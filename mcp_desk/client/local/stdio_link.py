@@ -27,6 +27,7 @@ class StdioLink(Link):
         self._stderr: deque[bytes] = deque(maxlen=40)
         self._ending = ""
         self._closing = False
+        self._read = self._delivered = 0
         run.event(f"Starting {launch.program} in {launch.cwd}")
         self._process = Process(launch, self._received, self._noted, self._ended)
         self.pid = self._process.pid
@@ -53,13 +54,16 @@ class StdioLink(Link):
         if self._overhear:
             self._overhear(lines)
         if messages := usable(lines):
+            self._read += len(messages)
             self._loop.call_soon_threadsafe(self._deliver, messages)
-        while self.inbox.qsize() > 1000 and not self._closing:  # a flood waits in the pipe, not in our memory
+        # A flood waits in the pipe, not in our memory, also while the loop is too busy to deliver.
+        while self._read - self._delivered + self.inbox.qsize() > 1000 and not self._closing:
             time.sleep(0.005)
 
     def _deliver(self, messages: list[JsonObject]) -> None:
         for message in messages:
             self.inbox.put_nowait(message)
+        self._delivered += len(messages)
 
     def _noted(self, lines: list[bytes]) -> None:
         self._run.stderr(lines)
