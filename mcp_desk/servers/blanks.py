@@ -38,7 +38,10 @@ _TELLING_WORD = lazy_regex(
     r"|(?i:[_-]here$|^(?:replace|change)[_-]?(?:me|this|with)|^(?:insert|paste)[_-].*(?:key|token)|^placeholder$)"
     r"|(?i:(?:^|[_-])x{4,}(?:$|[_-])|^(?:[a-z]+[_-])*x{3}$)|[_-](?:\.\.\.|…|\*{3,})|^[*•]{3,}$"
 )
-_TELLING_VALUE = lazy_regex(r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here")
+_TELLING_VALUE = lazy_regex(
+    r"(?i)\.\.\.|…|(?:(?:enter|insert|paste|put|add) )?your [\w ()'-]+|[\w -]+ (?:goes )?here"
+    r"|true ?(?:[|/]|or) ?false|false ?(?:[|/]|or) ?true"
+)
 _NO_SECRET = lazy_regex(
     r"(?i)(?:(?:my|the|an?|some|example|test|dummy)[_ -]?)?(?:[a-z]+[_ -]){0,4}(?:(?:api)?key|token|pat)"
     r"|todo|tbd|\w*\.\.\."
