@@ -2,22 +2,21 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import FileError, ServerError, UsageError
+from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.base.names import numbered
 from mcp_desk.importing.addresses import built
 from mcp_desk.importing.proposal import Answers, Input, Proposal
 from mcp_desk.servers.blanks import blank_in
-from mcp_desk.servers.concealing import concealed, references, revealed, with_secrets
+from mcp_desk.servers.concealing import concealed, concealing, references, revealed, with_secrets
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
-from mcp_desk.servers.vault import REFERENCE, conceal
+from mcp_desk.servers.vault import REFERENCE
 
 MASK = "••••••"
 
@@ -57,25 +56,8 @@ def finished(proposal: Proposal, answers: Answers, dirs: Dirs, *, name: str = ""
     if plain:
         return server
     keychain, given = Keychain(dirs), _settled(proposal, answers)
-    made: list[str] = []
-
-    @cache
-    def kept(text: str) -> str:
-        made.append(conceal(text, keychain))
-        return made[-1]
-
-    try:
-        return concealed(replace(built(proposal, given, kept), name=server.name), keychain)
-    except FileError:
-        forget(made, dirs)
-        raise
-
-
-def forget(made: Collection[str], dirs: Dirs) -> None:
-    """Take out of the keychain the references of a server that was finished, and then not saved."""
-    for reference in made:
-        with suppress(FileError):
-            Keychain(dirs).delete(reference)
+    with concealing(keychain) as keep:
+        return concealed(replace(built(proposal, given, keep), name=server.name), keychain)
 
 
 def already_there(server: Server, servers: Mapping[str, Server], dirs: Dirs) -> str:

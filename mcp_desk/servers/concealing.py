@@ -1,8 +1,8 @@
 """Moving a server's secrets into the keychain, and bringing them back for a start."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -32,6 +32,13 @@ def concealed(server: Server, keychain: "Keychain") -> Server:
 
     A variable or header goes in whole. Of an argument or the address only the secret goes, and the rest stays readable.
     """
+    with concealing(keychain) as keep:
+        return with_secrets(server, keep)
+
+
+@contextmanager
+def concealing(keychain: "Keychain") -> Iterator[Callable[[str], str]]:
+    """Gives the function that swaps a secret for its reference. If the keychain refuses one, none is kept."""
     made: list[str] = []
 
     @cache
@@ -40,12 +47,17 @@ def concealed(server: Server, keychain: "Keychain") -> Server:
         return made[-1]
 
     try:
-        return with_secrets(server, keep)
+        yield keep
     except FileError:
-        for reference in made:
-            with suppress(FileError):
-                keychain.delete(reference)
+        forget(made, keychain)
         raise
+
+
+def forget(made: Iterable[str], keychain: "Keychain") -> None:
+    """Take out of the keychain the references of a server that was not saved after all."""
+    for reference in made:
+        with suppress(FileError):
+            keychain.delete(reference)
 
 
 def with_secrets(server: Server, keep: Callable[[str], str]) -> Server:

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library
 
 KEY = "ghp_" + "A1b2" * 9
@@ -81,3 +82,13 @@ def test_a_terminal_is_asked(dirs):
     os.close(theirs)
     assert "TEAM needs a value" in done.stderr
     assert saved(dirs)["a"].args == ("a-mcp", "--team", "blue")
+
+
+def test_a_failed_import_forgets_only_the_secrets_that_it_kept(cli, dirs):
+    cli("add", "first", "--secret", "TOKEN", "--", "npx", "first", stdin="one\n")
+    shared = saved(dirs)["first"].env["TOKEN"]
+    (dirs.data / "servers.lock").unlink()
+    (dirs.data / "servers.lock").mkdir()
+    done = cli("import", json.dumps({"second": {"command": "npx", "env": {"TOKEN": shared, "API_KEY": KEY}}}))
+    assert (done.returncode, list(saved(dirs))) == (4, ["first"])
+    assert Keychain(dirs).stored() == [shared]

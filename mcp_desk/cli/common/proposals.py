@@ -18,7 +18,7 @@ from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Input, Proposal
 from mcp_desk.importing.runtimes import missing
 from mcp_desk.servers.commandline import join
-from mcp_desk.servers.concealing import references
+from mcp_desk.servers.concealing import forget, references
 from mcp_desk.servers.keychain import Keychain, KeychainError
 from mcp_desk.servers.library import name_taken
 from mcp_desk.servers.server import Server
@@ -210,7 +210,9 @@ def _save_all(desk: Desk, choices: list[_Choice], plain: bool) -> list[Server]:
         if servers:
             desk.save_all(servers)
     except BaseException as error:
-        adding.forget([each for server in servers for each in references(server)], desk.dirs)
+        for server, choice in zip(servers, choices, strict=False):
+            brought = references(adding.answered(choice.proposal, choice.answers))  # another server may use these
+            forget(references(server) - brought, Keychain(desk.dirs))
         if isinstance(error, KeychainError):
             raise KeychainError(error.message, "Nothing was added. --plain saves secrets in the library.") from error
         raise

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.desk import Desk
-from mcp_desk.importing.adding import answered, finished, forget
-from mcp_desk.servers.concealing import references
+from mcp_desk.importing.adding import answered, finished
+from mcp_desk.servers.concealing import forget, references
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.draft import Draft
 
@@ -27,6 +28,6 @@ async def save(desk: Desk, drafts: Sequence[Draft], *, plain: bool) -> list[Serv
             servers[server.name] = server
         desk.save_all([server for name, server in servers.items() if server is not there.get(name)])
     except DeskError:
-        await asyncio.to_thread(forget, made, desk.dirs)
+        await asyncio.to_thread(forget, made, Keychain(desk.dirs))
         raise
     return list(servers.values())

@@ -12,7 +12,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.importing import adding
 from mcp_desk.importing.proposal import Answers
 from mcp_desk.registry.update import Update
-from mcp_desk.servers.concealing import references
+from mcp_desk.servers.concealing import forget, references
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.download_bar import DownloadBar
@@ -117,7 +117,8 @@ class UpdatePane(QWidget):
                     raise UsageError("The update was cancelled.")
                 self._save(update.server, after)
             except DeskError:
-                await asyncio.to_thread(adding.forget, references(after) - references(update.server), self._desk.dirs)
+                made = references(after) - references(update.server)
+                await asyncio.to_thread(forget, made, Keychain(self._desk.dirs))
                 raise
         finally:
             self._agree.setEnabled(True)
