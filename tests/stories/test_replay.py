@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from mcp_desk.servers.server import Options
 from mcp_desk.ui.forms.form import SchemaForm
+from tests.stories.test_workbench import about_first_row
 from tests.support import fixture_server
 from tests.traffic.recording import call, message, reply, start
 
@@ -123,6 +124,17 @@ def test_a_found_servers_command_is_shown_before_a_replay_starts_it(person, home
     assert not running(person)
     person.clicks("Start and replay")
     person.reads("Result notice", "the same")
+
+
+def test_a_tool_is_missing_from_the_list_only_once_the_server_has_given_one(person):
+    person.opens(QUIRKY)
+    cursor_sent(person, call(1, "retired"), said(1, "ok"))
+    does(person, "Open in form", "retired")
+    person.waits(lambda: about_first_row(person, "Tools") == "Not listed yet")
+    person.clicks("Start")
+    person.waits(lambda: "wipe" in person.rows("Tools"))
+    person.types("Filter tools", "retired")
+    person.waits(lambda: about_first_row(person, "Tools") == "Not in the server's list")
 
 
 def test_a_mask_is_never_sent(person):

@@ -40,6 +40,10 @@ def picks_run(person, number):
     person.finds("Runs").selectRow(number)
 
 
+def about_first_row(person, view):
+    return person.finds(view).model().index(0, 0).data(Qt.ItemDataRole.AccessibleDescriptionRole)
+
+
 def shell_runs_clipboard():
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     return subprocess.check_output(["sh", "-c", QApplication.clipboard().text()], env=env, timeout=60)
@@ -354,3 +358,37 @@ server.run()"""
     person.clicks("Fill example")
     person.clicks("Call")
     person.reads("Form notice", "Type “key” again")
+
+
+@pytest.mark.parametrize(
+    ("server", "note"),
+    [(fixture_server("ailing", "no-list"), "List failed"), (fixture_server("quirky", "failing-page"), "+ tools")],
+)
+def test_the_sidebar_claims_no_count_for_a_list_that_failed(person, server, note):
+    person.opens(server)
+    person.clicks("Start")
+    person.waits(lambda: note in about_first_row(person, "Servers"))
+
+
+def test_the_key_for_the_result_reaches_a_comparison_and_a_failure(person):
+    def reaches(name):
+        person.finds("Filter tools").setFocus()
+        person.presses("Ctrl+Shift+O")
+        person.waits(person.finds(name).hasFocus)
+
+    person.starts(QUIRKY)
+    for text in ("first", "second"):
+        calls(person, "echo", text=text)
+        person.reads("Result", text)
+    person.clicks("History")
+    has_runs(person, 2)
+    person.clicks("Compare")
+    reaches("Comparison")
+
+    answers(person, error={"code": 1, "message": "No", "data": {"why": "Because"}})
+    person.reads("Failure", "Because")
+    reaches("Failure details")
+    calls(person, "die")
+    person.reads("Failure", "No answer came")
+    reaches("Failure")
+    assert "No answer came" in person.finds("Failure").accessibleDescription()

@@ -80,6 +80,9 @@ class Sidebar(QFrame):
         if connection and connection.questions.open:
             note, tone = "Asks you", "warning"
         elif connection and state is State.RUNNING and (tools := connection.catalog.listing("tools")).live:
+            if tools.problem:
+                note = f"{len(tools.offers):,}+ tools" if tools.offers else "List failed"
+                return Row(server.name, differs or hosts, note, "warning", glyph, tone)
             note = count(len(tools.offers), "tool")
         if not note and (errors := self._health.errors_of(server.name)):
             return Row(server.name, differs or hosts, count(len(errors), "error"), "error", glyph, tone)

@@ -90,7 +90,8 @@ class OfferList(QWidget):
                 offer.name, f"hidden from hosts  ·  {summary}" if summary else "hidden from hosts", glyph="eye-off"
             )
         if offer is self._unlisted:
-            return Row(offer.name, "Not in the server's list")
+            known = self._listing.live and not self._listing.problem
+            return Row(offer.name, "Not in the server's list" if known else "Not listed yet")
         if offer.flaw:
             return Row(offer.name, summary, "flawed", "warning")
         if offer.key in self._faulty:
