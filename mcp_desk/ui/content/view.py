@@ -28,7 +28,7 @@ from mcp_desk.ui.content.reading import (
 )
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.clipboard import copy_text
-from mcp_desk.ui.kit.controls import action, icon_button, tabs
+from mcp_desk.ui.kit.controls import icon_button, read_action, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_where_to_save
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
@@ -77,7 +77,7 @@ class ContentView(QWidget):
         self._stack = QStackedLayout()
         bar = row(self._tabs, None, self._copy_button, self._save_button, spacing=0, margins=(5, 0, 6, 0))
         self._column = column(bar, hairline(), (self._stack, 1), on=self, spacing=0)
-        action(self, "Read the result", self._focus_view, "Ctrl+Shift+O")
+        read_action(self, self._focus_view)
 
     def show_result(self, result: JsonObject, name: str = "result") -> None:
         """Show a tool's result, a resource, a prompt or sampling messages. `name` suggests file names."""

@@ -168,8 +168,14 @@ def search_field(name: str, hint: str = "") -> QLineEdit:
     return field
 
 
+class _Tabs(QTabBar):
+    def tabSizeHint(self, index: int) -> QSize:
+        """A style sheet makes room for an icon's margins a second time, which parts the icon from its words."""
+        return super().tabSizeHint(index) - QSize(0 if self.tabIcon(index).isNull() else 12, 0)
+
+
 def tabs(name: str, *titles: str) -> QTabBar:
-    bar = QTabBar()
+    bar = _Tabs()
     bar.setAccessibleName(name)
     bar.setDrawBase(False)
     bar.setExpanding(False)
@@ -184,3 +190,8 @@ def submit_action(owner: QWidget, text: str, do: Do) -> QAction:
     command = action(owner, text, do)
     command.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
     return command
+
+
+def read_action(owner: QWidget, focus: Do) -> QAction:
+    """For each page that can show what came of a call."""
+    return action(owner, "Read the result", focus, "Ctrl+Shift+O")

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.wording import one_line, printable, size
 from mcp_desk.client.calls import Call, Outcome
 from mcp_desk.client.history import LARGEST_RESULT
-from mcp_desk.ui.kit.controls import label
+from mcp_desk.ui.kit.controls import label, read_action
 from mcp_desk.ui.kit.layout import column, frame, hairline, row
 from mcp_desk.ui.kit.notices import Glyph
 from mcp_desk.ui.kit.theme import XS, M, S
@@ -32,6 +32,7 @@ class Failure(QWidget):
         heading = row(column(self._glyph, None), (words, 1), margins=(M, S, M, M))
         column(heading, (self._evidence, 1000), None, on=self, spacing=0)
         self._shown: tuple[Call, bool] | None = None
+        read_action(self, lambda: (self._detail if self._detail.isVisible() else self).setFocus())
 
     def show_call(self, call: Call, *, explained: bool) -> None:
         """`explained` if the window says already why the server has gone."""
@@ -45,6 +46,7 @@ class Failure(QWidget):
             message, detail = one_line(first, 120), f"{rest if len(first) <= 120 else message}\n\n{detail}".strip()
         title, _, text = printable(message).partition(". ")
         self._glyph.set(*(("info", "muted") if call.answered else OUTCOME_LOOKS[call.outcome]))
+        self.setAccessibleDescription(printable(message))
         self._title.setText(title)
         self._text.setText(text)
         self._text.setVisible(bool(text))

@@ -13,7 +13,7 @@ from mcp_desk.base.wording import duration, one_line
 from mcp_desk.client.calls import Call, Outcome
 from mcp_desk.client.connection import Connection
 from mcp_desk.ui.kit.bridge import watch
-from mcp_desk.ui.kit.controls import Badge, ElidedLabel, action, button, icon_button, keys, label, tip
+from mcp_desk.ui.kit.controls import Badge, ElidedLabel, action, button, icon_button, keys, label, read_action, tip
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
@@ -119,6 +119,11 @@ class ResultPane(QWidget):
         from mcp_desk.ui.viewer.text_view import TextView
         from mcp_desk.ui.workbench.comparison import same_result
 
+        def build() -> TextView:
+            view = TextView("Comparison")
+            read_action(view, view.setFocus)
+            return view
+
         def show(text: str) -> None:
             view.set_text(text, "diff")
             if same_result(text):
@@ -127,7 +132,7 @@ class ResultPane(QWidget):
         self.show_call(None)
         self._comparing = True
         self._title.setText("Changes")
-        view = self._pages.turn_to("comparison", lambda: TextView("Comparison"))
+        view = self._pages.turn_to("comparison", build)
         view.set_text("Comparing…")
         self._comparer = self._comparer or Worker(self)
         self._comparer.run(make, show)
