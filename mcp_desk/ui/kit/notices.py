@@ -1,15 +1,18 @@
 """Saying things in place, where other apps would open a dialog: banners and empty states."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QPlainTextEdit, QPushButton, QWidget
+import textwrap
+
+from PySide6.QtCore import QRegularExpression, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import printable
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import Do, button, icon_button, label, show_text
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.icons import paint_icon
-from mcp_desk.ui.kit.layout import column, empty, row
+from mcp_desk.ui.kit.layout import column, empty, frame, row
 from mcp_desk.ui.kit.theme import XL, XS, L, M, S, Tone
 
 Choice = tuple[str, Do]
@@ -18,8 +21,11 @@ Choice = tuple[str, Do]
 WINDOW_NOTICE = "Window notice"
 
 _GLYPHS = {"ok": "check-circle", "warning": "warning", "error": "error"}
+_MOST_ROWS = 7
 _AROUND = 84
 """A banner's margins, icon and cross."""
+_AROUND_DETAIL = 56
+"""A banner's margins, and the indent and padding of its detail."""
 
 
 class Glyph(QWidget):
@@ -54,27 +60,47 @@ class Banner(QFrame):
         self._choices = row(spacing=S)
         self._detail: QPlainTextEdit | None = None
         cross = icon_button("close", "Dismiss", self._after_hiding(self.dismissed.emit))
-        self._message_and_choices = row((self._message, 1), self._choices)
-        self._message_and_choices.setAlignment(self._choices, Qt.AlignmentFlag.AlignLeft)
-        line = row(self._glyph, (self._message_and_choices, 1), cross)
-        self._column = column(line, on=self, margins=(M, 6, S, 6), spacing=XS)
+        self._buttons = frame(self._choices)
+        self._beside = row((self._message, 1), self._buttons)
+        self._under = row(margins=(L + S, 0, 0, 0))
+        line = row(self._glyph, (self._beside, 1), cross)
+        self._column = column(line, self._under, on=self, margins=(M, 6, S, 6), spacing=XS)
         self.hide()
 
     def say(self, tone: Tone, message: str, *choices: Choice, detail: str = "") -> None:
         theme.set_role(self, f"banner-{tone}")
         self._glyph.set(_GLYPHS.get(tone, "info"), tone)
-        self._message.setText(printable(message[:2000]))
+        self.reword(message)
         self.setAccessibleDescription(message)
         empty(self._choices)
+        self._buttons.setVisible(bool(choices))
         for text, do in choices:
-            self._choices.addWidget(choice := button(text, self._after_hiding(do)))
-            choice.show()
+            self.add_button(text, self._after_hiding(do))
         self._show_detail(detail)
         self._place_choices()
         self.show()
 
     def fail(self, error: DeskError, *choices: Choice) -> None:
         self.say("error", error.message, *choices, detail=error.detail)
+
+    def reword(self, message: str) -> None:
+        """It keeps its buttons, where `say` would replace the one under the pointer."""
+        self._message.setText(printable(message[:2000]))
+
+    def add_button(self, text: str, do: Do) -> QPushButton:
+        """Until the next `say`. Unlike a choice, it does not dismiss the banner."""
+        self._choices.addWidget(added := button(text, do))
+        added.show()
+        self._buttons.show()
+        return added
+
+    def scroll_to_last(self, pattern: QRegularExpression) -> None:
+        """Bring the detail's last line that matches into sight."""
+        if self._detail and self._detail.find(pattern):
+            self._detail.moveCursor(QTextCursor.MoveOperation.End)
+            self._detail.find(pattern, QTextDocument.FindFlag.FindBackward)
+            self._detail.moveCursor(QTextCursor.MoveOperation.StartOfBlock)
+            self._detail.centerCursor()
 
     def focus_choice(self) -> None:
         next(choice for choice in self.findChildren(QPushButton) if not choice.isHidden()).setFocus()
@@ -86,14 +112,17 @@ class Banner(QFrame):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_choices()
+        self._fit_detail()
 
     def _place_choices(self) -> None:
-        """Under the message, where beside it they would squeeze it into a narrow column."""
+        """Under the message and its detail, where beside it they would squeeze it into a narrow column."""
         beside = max(self.width() - self._choices.sizeHint().width() - _AROUND, 1)
         tall = self._message.heightForWidth(beside) > 3.5 * self._message.fontMetrics().lineSpacing()
         squeezed = tall and self._choices.sizeHint().width() > self.width() // 4
-        direction = QBoxLayout.Direction.TopToBottom if squeezed else QBoxLayout.Direction.LeftToRight
-        self._message_and_choices.setDirection(direction)
+        here, there = (self._under, self._beside) if squeezed else (self._beside, self._under)
+        if here.indexOf(self._buttons) < 0:
+            there.removeWidget(self._buttons)
+            here.addWidget(self._buttons, alignment=Qt.AlignmentFlag.AlignLeft)
 
     def _after_hiding(self, do: Do) -> Do:
         def chosen() -> None:
@@ -108,12 +137,19 @@ class Banner(QFrame):
             self._detail.setAccessibleName("Details")
             self._detail.setProperty("role", "bare")
             self._detail.setFont(theme.font("mono"))
-            self._column.addLayout(row(self._detail, margins=(L, 0, 0, 0)))
+            self._column.insertLayout(1, row(self._detail, margins=(L, 0, 0, 0)))
         if self._detail:
             self._detail.setPlainText(printable(detail[-20_000:]).rstrip())
-            rows = min(sum(1 + len(line) // 110 for line in detail.rstrip().split("\n")), 7)
-            self._detail.setFixedHeight(rows * (self._detail.fontMetrics().lineSpacing() + 1) + 10)
+            self._fit_detail()
             self._detail.setVisible(bool(detail))
+
+    def _fit_detail(self) -> None:
+        if self._detail:
+            metrics, text = self._detail.fontMetrics(), self._detail.toPlainText()
+            letters = max((self.width() - _AROUND_DETAIL) // metrics.horizontalAdvance("0"), 1)
+            lines = text[: letters * _MOST_ROWS].split("\n")
+            rows = min(sum(len(textwrap.wrap(line, letters)) or 1 for line in lines), _MOST_ROWS)
+            self._detail.setFixedHeight(rows * (metrics.lineSpacing() + 1) + 10)
 
 
 def window_banner(widget: QWidget) -> Banner | None:
@@ -142,7 +178,7 @@ class EmptyState(QWidget):
         self._glyph.set(glyph, "faint")
         self._title.setText(title)
         show_text(self._text, text)
-        if self.isAncestorOf(self.window().focusWidget() or self.window()):
+        if holds_focus(self):
             self.setFocus()  # or it would jump from the button that goes to some other control
         empty(self._choices)
         for index, (words, do) in enumerate(choices):

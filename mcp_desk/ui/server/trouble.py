@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QRegularExpression, QTimer
-from PySide6.QtGui import QTextCursor, QTextDocument
 
 from mcp_desk.client.connection import Connection
 from mcp_desk.servers.server import Server
@@ -11,6 +10,7 @@ from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner
 
 _CAUSE = QRegularExpression(r"(?i)^\S*(error|exception|fatal|panic)\b")
+"""Stderr begins with a server's chatter, and may end with a long stack."""
 
 
 class Trouble(Banner):
@@ -32,17 +32,9 @@ class Trouble(Banner):
         if failure:
             again = "Try again" if server.remote else "Start again"
             self.fail(failure, (again, self._start), ("Edit setup", self._edit_beside))
-            QTimer.singleShot(0, self, self._scroll_to_cause)  # once it has its width
+            QTimer.singleShot(0, self, lambda: self.scroll_to_last(_CAUSE))  # once it has its width
         elif trouble:
             self.say("accent", "It is still running with its old settings.", ("Restart", self._restart))
-
-    def _scroll_to_cause(self) -> None:
-        """Stderr begins with a server's chatter, and may end with a long stack."""
-        if self._detail and self._detail.find(_CAUSE):
-            self._detail.moveCursor(QTextCursor.MoveOperation.End)
-            self._detail.find(_CAUSE, QTextDocument.FindFlag.FindBackward)
-            self._detail.moveCursor(QTextCursor.MoveOperation.StartOfBlock)
-            self._detail.centerCursor()
 
     def _edit_beside(self) -> None:
         self._edit()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mcp_desk.ui.kit.controls import action, button
+from mcp_desk.ui.kit.controls import action
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.toolbox.status import Problem, Spot
 
@@ -33,10 +33,8 @@ class Problems(Banner):
         choices: list[Choice] = [("Open in editor", partial(self._open, problem.spot))] if in_file else []
         line = f", line {problem.spot.line}" if in_file and problem.spot.line else ""
         self.say("error", f"{self._name_of(problem.spot)}{line}: {problem.message}", *choices, detail=problem.detail)
-        if total > 1:  # not a choice, which would dismiss the banner
-            self._next = button(f"Next ({at + 1} of {total:,})", partial(self._step_to, (at + 1) % total))
-            self._choices.addWidget(self._next)
-            self._next.show()
+        if total > 1:
+            self._next = self.add_button(f"Next ({at + 1} of {total:,})", partial(self._step_to, (at + 1) % total))
 
     def _step_to(self, at: int) -> None:
         self.turn_to(at)

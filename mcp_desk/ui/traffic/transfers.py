@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
-from mcp_desk.base.wording import count, printable
+from mcp_desk.base.wording import count
 from mcp_desk.traffic import export
 from mcp_desk.traffic.database import Database
 from mcp_desk.traffic.filters import Filter
@@ -65,7 +65,7 @@ class Transfers(Banner):
 
     def _tick(self, words: str) -> None:
         if not self._over.is_set():
-            self._message.setText(printable(words))  # `say` would replace the button under the pointer
+            self.reword(words)
 
     def _start(self, doing: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         self._over = cancelled = threading.Event()
