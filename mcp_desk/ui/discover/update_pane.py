@@ -17,12 +17,12 @@ from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.adding.download_bar import DownloadBar
 from mcp_desk.ui.adding.inputs import InputField
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, show_text, submit_action
 from mcp_desk.ui.kit.layout import column, empty, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
+from mcp_desk.ui.viewer.block import Block
 
 
 class UpdatePane(QWidget):

@@ -15,12 +15,12 @@ from mcp_desk.doctor.shown import command_of
 from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.ui.doctor.entries import entry_at
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import button, caption, icon_button, label, line_field, show_text, submit_action, tabs
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, M, set_role
 from mcp_desk.ui.kit.worker import Worker
+from mcp_desk.ui.viewer.block import Block
 
 Apply = Callable[[Finding, Callable[[], Plan]], object]
 _TYPING_MS = 250

@@ -15,11 +15,11 @@ from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.doctor.fix_pane import Apply, FixPane
 from mcp_desk.ui.doctor.trial_report import Causes, Surroundings
 from mcp_desk.ui.doctor.trials import LOOKS, Standing, Trials
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, reword, show_text
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, set_role
+from mcp_desk.ui.viewer.block import Block
 
 W = TypeVar("W", bound=QWidget)
 

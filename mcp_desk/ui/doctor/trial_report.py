@@ -10,12 +10,12 @@ from mcp_desk.doctor.finding import Finding
 from mcp_desk.ui.doctor.fix_pane import FixPane
 from mcp_desk.ui.findings.detail import FindingDetail
 from mcp_desk.ui.findings.looks import describe
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import label
 from mcp_desk.ui.kit.layout import column, hairline
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.rows import RowList
 from mcp_desk.ui.kit.theme import M
+from mcp_desk.ui.viewer.block import Block
 
 if TYPE_CHECKING:
     from mcp_desk.doctor.trial.trial import Trial

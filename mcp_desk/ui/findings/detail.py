@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.base.wording import count, one_line, printable
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.ui.findings.looks import LOOKS, subject
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, show_text
 from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import XS, M
+from mcp_desk.ui.viewer.block import Block
 
 _TOOLS_IN_SIGHT = 6
 

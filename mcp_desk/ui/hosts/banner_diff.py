@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QEvent, QObject
 
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.notices import Banner
+from mcp_desk.ui.viewer.block import Block
 
 
 class BannerDiff(Block):

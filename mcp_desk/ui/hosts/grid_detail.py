@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QFrame, QPushButton
 
 from mcp_desk.base.wording import one_line, printable
 from mcp_desk.ui.hosts.grid_painting import legend
-from mcp_desk.ui.kit.block import Block
 from mcp_desk.ui.kit.controls import Badge, ElidedLabel, button, label, show_text
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, Tone
+from mcp_desk.ui.viewer.block import Block
 
 
 class GridDetail(QFrame):
