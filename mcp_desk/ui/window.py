@@ -16,7 +16,7 @@ from mcp_desk.hosts.config import Place
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.hosts.alerts import HostAlerts
 from mcp_desk.ui.kit.bridge import attempt
-from mcp_desk.ui.kit.focus import move_focus
+from mcp_desk.ui.kit.focus import holds_focus, move_focus
 from mcp_desk.ui.kit.layout import column, frame, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import WINDOW_NOTICE, Banner, Choice
@@ -123,7 +123,7 @@ class Window(QMainWindow):
         page = self._pages.turn_to(title, partial(PAGES[title].build, self))
         if title == "Doctor":
             self.health.checkup.look_soon()  # a look that is under way would slow the page's first paint
-        elif title == "Processes" and page.isAncestorOf(self.focusWidget() or self):
+        elif title == "Processes" and holds_focus(page):
             page.setFocus()  # Qt would choose Start all, where a stray Enter starts everything
         self._arrived(page=title)
         return page

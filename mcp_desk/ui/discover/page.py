@@ -20,6 +20,7 @@ from mcp_desk.ui.discover.feed import Feed
 from mcp_desk.ui.discover.installed import Installed
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import ElidedLabel, action, button, icon_button, search_field
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.heading import heading
 from mcp_desk.ui.kit.layout import column, frame, row, splitter
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
@@ -100,7 +101,7 @@ class DiscoverPage(QWidget):
 
     def _offer_search(self, meant: bool) -> None:
         """Qt would choose Refresh. Arrow keys that pass through the sidebar keep their place there."""
-        if self.isVisible() and (meant or self._top.isAncestorOf(self.window().focusWidget() or self)):
+        if self.isVisible() and (meant or holds_focus(self._top)):
             self.focus_filter()
 
     def _new_feed(self) -> Feed:

@@ -17,6 +17,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.hosts.live.processes import Known, Scanner, Sighting
 from mcp_desk.ui.kit.bridge import attempt, spawn_for, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label
+from mcp_desk.ui.kit.heading import heading
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
@@ -70,7 +71,7 @@ class Overview(QWidget):
         self._upper = _Section("In MCP Desk", self._own, button("Start all", start_all, glyph="play"), self._stop_all)
         self._lower = _Section("In hosts, and orphans", self._others, self._end)
         sections = splitter("processes", (self._upper, 300), (self._lower, 340), vertical=True)
-        column(row(label("Processes", font="title"), margins=(L, M)), hairline(), (sections, 1), on=self, spacing=0)
+        column(heading("Processes"), (sections, 1), on=self, spacing=0)
         self._own.entered.connect(self._open)
         self._others.chosen.connect(lambda: self._end.setEnabled(self._others.current() is not None))
         action(self._others, "End process", self._ask, "Delete", local=True)

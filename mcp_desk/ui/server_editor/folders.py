@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mcp_desk.ui.kit.controls import button, icon_button, line_field
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_folder
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.theme import XS
 
@@ -55,7 +56,7 @@ class Folders(QWidget):
 
     def _remove(self, field: QLineEdit) -> None:
         line = self._lines.pop(field)
-        if line.isAncestorOf(self.window().focusWidget() or self):
+        if holds_focus(line):
             self._more.setFocus()
         self._rows.removeWidget(line)
         line.hide()

@@ -15,8 +15,9 @@ from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.server import Server
 from mcp_desk.toolbox.command import toolbox_server
 from mcp_desk.toolbox.starters import Starter, create, starters
-from mcp_desk.ui.kit.controls import Do, action, button, label, line_field, submit_action
+from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, label, line_field, submit_action
 from mcp_desk.ui.kit.fields import line
+from mcp_desk.ui.kit.heading import heading
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
@@ -50,11 +51,10 @@ class NewToolboxPage(QWidget):
         )
         form = frame(column(*lines, self._needs, None, spacing=M, margins=(S, L, L, L)))
         form.setMaximumWidth(820)
-        about = label("A folder of Python files, served as an MCP server. Save a file and its tools are live.", "muted")
-        words = column(label("New toolbox", font="title"), about, spacing=2)
-        heading = row(words, None, button("Add folder", add_folder, "link", "folder"), margins=(L, M))
+        about = "A folder of Python files, served as an MCP server. Save a file and its tools are live."
+        top = heading("New toolbox", ElidedLabel(about, "muted"), button("Add folder", add_folder, "link", "folder"))
         buttons = row(button("Create", self._create, "accent"), button("Cancel", cancelled), None, margins=(L, S))
-        column(heading, hairline(), (scrolled(form), 1), self._problem, hairline(), buttons, on=self, spacing=0)
+        column(top, (scrolled(form), 1), self._problem, hairline(), buttons, on=self, spacing=0)
         action(self, "Cancel", cancelled, "Escape")
         submit_action(self, "Create", self._create)
         self._starters.chosen.connect(self._choose)

@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QWidget
 
 from mcp_desk.traffic.store import TrafficStore
-from mcp_desk.ui.kit.controls import label, tabs
-from mcp_desk.ui.kit.layout import column, hairline, row
+from mcp_desk.ui.kit.controls import tabs
+from mcp_desk.ui.kit.heading import heading
+from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.pages import Pages
-from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.traffic.log import WholeLog
 
 
@@ -20,9 +20,7 @@ class TrafficPage(QWidget):
         self._pages = Pages()
         self.log = self._pages.turn_to("log", lambda: WholeLog(store))
         self.setFocusProxy(self.log)
-        title = row(label("Traffic", font="title"), margins=(L, M, L, 0))
-        bar = row(self._tabs, None, margins=(S + 1, 2, 0, 0))
-        column(title, bar, hairline(), (self._pages, 1), on=self, spacing=0)
+        column(heading("Traffic", tabs=self._tabs), (self._pages, 1), on=self, spacing=0)
 
     def show_log(self, text: str = "", kind: str = "All") -> None:
         self._tabs.setCurrentIndex(0)

@@ -16,6 +16,7 @@ from mcp_desk.traffic.reader import Entry
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, icon_button, label, tabs
+from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Choice, EmptyState
 from mcp_desk.ui.kit.theme import L, S
@@ -97,7 +98,7 @@ class TrafficPanel(QWidget):
         self._call_actions = build
 
     def close_message(self) -> None:
-        if self._detail and self._detail.isAncestorOf(self.focusWidget()):
+        if self._detail and holds_focus(self._detail):
             self._table.setFocus()
         self._table.clearSelection()
 
