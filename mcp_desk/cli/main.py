@@ -48,7 +48,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
 
     from mcp_desk.base.dirs import Dirs
     from mcp_desk.base.errors import DeskError, FileError
-    from mcp_desk.cli.output import discard_output, say
+    from mcp_desk.cli.output import discard_output, finish_output, say
     from mcp_desk.desk import Desk
 
     desk = Desk(Dirs.of_this_machine())
@@ -59,7 +59,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     try:
         with desk:
             code: int = import_module(f"mcp_desk.cli.commands.{name}").run(desk, options)
-            sys.stdout.flush()
+            finish_output()
             return code
     except DeskError as error:
         say(f"{error.message}\n{error.detail}".rstrip())

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from unicodedata import east_asian_width
 
 from mcp_desk.base import exact_json
@@ -11,11 +10,16 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import printable, printable_json
 
+_unwritten: list[OSError] = []
+"""What `say` met when it flushed. Python may drop that data, so a later flush would succeed."""
+
 
 def say(message: str) -> None:
     if sys.stdout:  # in a log that takes both streams, a message must not overtake the data that it is about
-        with suppress(OSError):  # the command's last flush meets it again
+        try:
             sys.stdout.flush()
+        except OSError as error:
+            _unwritten[:] = [error]
     print(printable(message), file=sys.stderr, flush=True)
 
 
@@ -25,6 +29,13 @@ def show(text: str) -> None:
 
 def show_json(value: Json) -> None:
     print(printable_json(exact_json.dumps(value, indent=2)))
+
+
+def finish_output() -> None:
+    """Raises `OSError` if any of the data could not be written."""
+    sys.stdout.flush()
+    if _unwritten:
+        raise _unwritten.pop()
 
 
 def discard_output() -> None:
