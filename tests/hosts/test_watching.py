@@ -35,6 +35,13 @@ def kept(desk, server):
     return server
 
 
+def test_undo_says_that_it_undid_the_start_of_watching(desk, host_file):
+    file = host_file(desk.hosts, "cursor")
+    file.write(json.dumps({"mcpServers": {"notes": {"command": PY}}}))
+    do(file, "watch", "notes")
+    assert desk.hosts.plan.undo().summary.startswith("Undid the change that started watching “notes” in Cursor")
+
+
 @each_host
 @settings(max_examples=4)
 @given(

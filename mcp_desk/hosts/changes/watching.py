@@ -42,7 +42,7 @@ class Watching:
                 self._watch(part, draft, server, entry)
 
         plan = Plan(lambda: self.watch(names, places, move=move))
-        if self._each(plan, names, places, step, "Watching {} in {}.", "Already watching {} in {}.").edits:
+        if self._each(plan, names, places, step, "Started watching {} in {}.", "Already watching {} in {}.").edits:
             if move and any(exposed(e.before.entry(n), e.place.host.dialect) for e in plan.edits for n in e.names):
                 self._tell_of_move(plan)
             plan.watches = plan.edits[0].names[0]
