@@ -54,11 +54,12 @@ def _import_lightly() -> None:
     # The SDK has hundreds of models, and a connection uses a dozen: build each when it is first used. An adapter for a
     # union has no public switch for that, and would build all of its members.
     BaseModel.model_config["defer_build"] = True
-    TypeAdapter._defer_build = True  # type: ignore[assignment, method-assign]
+    if isinstance(vars(TypeAdapter).get("_defer_build"), property):  # another release may have it in another shape
+        TypeAdapter._defer_build = True  # type: ignore[assignment, method-assign]
     try:
         with _without_server_half():
             import_module("mcp")
-    except ImportError:  # another release of the SDK imports other names, and so is loaded whole
+    except Exception:  # another release of the SDK wants more than the stand-ins give, and so is loaded whole
         for name in [name for name in sys.modules if name.startswith("mcp.")]:
             del sys.modules[name]
 
