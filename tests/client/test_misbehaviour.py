@@ -1,4 +1,7 @@
+import asyncio
 import json
+import os
+import sys
 import time
 
 import pytest
@@ -10,7 +13,9 @@ from mcp_desk.client.connection import State
 from mcp_desk.client.content import as_text
 from mcp_desk.client.local import process
 from mcp_desk.client.local.stdio_link import StdioLink
+from mcp_desk.servers.launch import Launch
 from mcp_desk.servers.server import Options
+from mcp_desk.traffic.redact import Redactor
 from tests.support import posix_only, until
 
 
@@ -32,6 +37,40 @@ async def test_a_flood_on_stderr_leaves_the_server_usable_and_its_last_words_rea
     detail = (await use(connection, "die")).error.detail
     assert "out of cheese" in detail
     assert len(detail) < 2**16
+
+
+LAST_WORDS = """
+import os
+for size in (1001, 5):
+    os.write(1, b'{"method":"x"}\\n' * size)
+    os.read(0, 1)
+"""
+
+
+@pytest.fixture
+async def flooded(desk, tmp_path, monkeypatch):
+    """A link with a full inbox, whose server sends five more messages when it gets a line."""
+    monkeypatch.setattr(process, "GRACE", 10)
+    redactor, launch = Redactor(()), Launch(sys.executable, ("-c", LAST_WORDS), dict(os.environ), tmp_path)
+    link = StdioLink(launch, desk.traffic.open_run("x", "MCP Desk", redactor), redactor)
+    await until(lambda: link.inbox.qsize() == 1001)
+    yield link
+    await link.close()
+
+
+async def test_a_flood_is_not_kept_while_the_server_stops(flooded):
+    await flooded.close()
+    assert flooded.inbox.qsize() == 1001 + 1
+
+
+async def test_the_last_messages_of_a_flood_come_before_the_end(flooded):
+    for _ in range(2):
+        flooded.send_line(b"", None, {})
+    await flooded.ended.wait()
+    flooded._received([b'{"method":"late"}'])  # as from a reader that has outlasted the wait for it
+    await asyncio.sleep(0)
+    waiting = [flooded.inbox.get_nowait() for _ in range(flooded.inbox.qsize())]
+    assert waiting == [{"method": "x"}] * 1006 + [None]
 
 
 async def test_a_flood_of_progress_does_not_pile_up(connect, use, monkeypatch):

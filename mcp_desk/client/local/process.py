@@ -35,7 +35,11 @@ class KnownLaunch(Launch):
 class Process:
     """The callbacks run in its threads. `ended` comes last, once, with words that follow the server's name."""
 
-    def __init__(self, launch: Launch, stdout: OnLines, stderr: OnLines, ended: Callable[[str], None]) -> None:
+    def __init__(
+        self, launch: Launch, stdout: OnLines, stderr: OnLines, ended: Callable[[str], None], behind: Callable[[], bool]
+    ) -> None:
+        """While `behind`, a flood waits in the pipe and not in our memory."""
+        self._behind = behind
         self._family = start_family(launch)
         self._leader = self._family.leader
         self.pid = self._leader.pid
@@ -101,6 +105,8 @@ class Process:
                 for lines in read_lines(pipe, MAX_MESSAGE, cut=False):
                     self._has_spoken = True
                     deliver(lines)
+                    while self._behind() and not self._exited.wait(0.005):  # its last words must come before the end
+                        pass
         except LineTooLong:
             self._fault = f"sent a message over the limit of {MAX_MESSAGE // 2**20} MiB, and was stopped"
         if not self._fault and not self._exited.wait(GRACE) and not self._stopping.locked():

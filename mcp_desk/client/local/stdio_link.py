@@ -1,7 +1,6 @@
 """A link to a server that runs as our child, over its stdin and stdout."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable, Mapping
 
@@ -29,7 +28,7 @@ class StdioLink(Link):
         self._closing = False
         self._read = self._delivered = 0
         run.event(f"Starting {launch.program} in {launch.cwd}")
-        self._process = Process(launch, self._received, self._noted, self._ended)
+        self._process = Process(launch, self._received, self._noted, self._ended, self._behind)
         self.pid = self._process.pid
 
     def send(self, message: JsonObject, headers: Mapping[str, str] | None = None) -> None:
@@ -53,15 +52,16 @@ class StdioLink(Link):
         self._run.received(lines)
         if self._overhear:
             self._overhear(lines)
-        if messages := usable(lines):
+        if not self._closing and (messages := usable(lines)):
             self._read += len(messages)
             self._loop.call_soon_threadsafe(self._deliver, messages)
-        # A flood waits in the pipe, not in our memory, also while the loop is too busy to deliver.
-        while self._read - self._delivered + self.inbox.qsize() > 1000 and not self._closing:
-            time.sleep(0.005)
+
+    def _behind(self) -> bool:
+        """It counts what the loop has been too busy to deliver, too."""
+        return self._read - self._delivered + self.inbox.qsize() > 1000 and not self._closing
 
     def _deliver(self, messages: list[JsonObject]) -> None:
-        for message in messages:
+        for message in () if self.ended.is_set() else messages:  # nobody would take them out again
             self.inbox.put_nowait(message)
         self._delivered += len(messages)
 
@@ -72,5 +72,8 @@ class StdioLink(Link):
     def _ended(self, how: str) -> None:
         self._ending = how
         self._run.event(f"Stopped; it {how}" if self._closing else f"The server {how}", failed=not self._closing)
-        self._loop.call_soon_threadsafe(self.inbox.put_nowait, None)
-        self._loop.call_soon_threadsafe(self.ended.set)
+        self._loop.call_soon_threadsafe(self._deliver_end)
+
+    def _deliver_end(self) -> None:
+        self.inbox.put_nowait(None)
+        self.ended.set()
