@@ -1,5 +1,6 @@
 """The launcher's main loop: signals, the server's options, restarts, and the end."""
 
+import math
 import os
 import signal
 import sys
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.launcher.child import Child, start_thread
+from mcp_desk.launcher.edits import Edits
 from mcp_desk.launcher.family import GRACE, Family, describe_exit
 from mcp_desk.launcher.pipes import STDOUT
 from mcp_desk.launcher.recording import Recording
@@ -37,6 +39,10 @@ class Keeper:
         self._library = Library(starter.dirs.data)
         self._options = Options()
         self._sources: Sources | None = None
+        self._edits = Edits()
+        self._watched_since = starter.began
+        self._up_at = math.inf
+        """When the latest restart was over."""
         self._next_look = 0.0
         self._restarted_at = 0.0
         self._answers_before: int | None = None
@@ -78,6 +84,8 @@ class Keeper:
             self._give_up(f"did not answer the handshake within {self._patience():g} s")
         elif child.stdout_closed and not self._stdout_closed and not self._on_trial() and not child.ended.wait(_TICK):
             self._close_stdout()
+        if self._restarted_at and self._up_at == math.inf and not self._relay.shaking_hands:
+            self._up_at = time.time()
         self._library.refresh()
         if self._relay.input_ended or self._stdout_closed:
             self._presence.withdraw()
@@ -114,6 +122,7 @@ class Keeper:
         self._stop(f"{self._name} was restarted before it answered. Try again.")
         with self._relay.conversation.state() as state:
             self._answers_before = state.answers
+            self._up_at = math.inf if state.handshake else time.time() + GRACE  # only a handshake tells when it is up
         self._down, self._told_to_end, self._restarted_at = False, False, time.monotonic()
         try:
             self._child = Child(self._starter.start())
@@ -163,15 +172,15 @@ class Keeper:
 
     def _changed_source(self) -> str | None:
         if not self._options.restart_on_change:
-            self._sources = None
+            self._sources, self._watched_since = None, time.time()
         elif not self._sources:
             from mcp_desk.servers.sources import Sources
 
-            self._sources = Sources(self._starter.launch, self._starter.dirs.home)
+            self._sources = Sources(self._starter.launch, self._starter.dirs.home, since=self._watched_since)
         elif time.monotonic() >= self._next_look:
             changes = self._sources.changes()
             self._next_look = time.monotonic() + self._sources.pause
-            return next((path.name for path in changes), None)
+            return next((path.name for path in self._edits.among(changes, self._up_at)), None)
         return None
 
     def _wake(self) -> None:

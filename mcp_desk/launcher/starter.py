@@ -1,6 +1,7 @@
 """Starts the server as the host would have, with its secrets put in."""
 
 import os
+import time
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -23,6 +24,8 @@ class Starter:
         self.launch = Launch(wrapped.command, wrapped.args, env, Path())
         """As last started; until then, as given."""
         self._given = self.launch
+        self.began = 0.0
+        """When it was last started."""
 
     @cached_property
     def dirs(self) -> Dirs:
@@ -35,6 +38,7 @@ class Starter:
             raise ServerError(f"The folder of {self.wrapped.name}, {cwd}, does not exist. Choose another after --cwd.")
         program = find_program(launch.program, launch.env.get("PATH", os.defpath), cwd)
         self.launch = replace(launch, program=program, cwd=cwd)
+        self.began = time.time()
         return start_family(self.launch)
 
     def _with_secrets(self, launch: Launch) -> Launch:

@@ -6,7 +6,7 @@ from mcp_desk.launcher.messages import SUBSCRIPTION
 from mcp_desk.launcher.running import instances, request_restart
 from mcp_desk.servers.server import Options, Server
 from tests.launcher.host import eventually, recorded
-from tests.support import gone
+from tests.support import gone, posix_only
 
 CHANGED = ["notifications/tools/list_changed", "notifications/resources/list_changed"]
 
@@ -97,14 +97,37 @@ def test_it_ends_with_its_input_while_there_is_no_server(changing, version, rest
     assert b"bad edit" in host.communicate()[1] and host.returncode == 3
 
 
-def test_a_change_of_source_restarts_it(changing, desk, dirs, tmp_path):
+@pytest.fixture
+def on_change(desk, dirs):
+    """Turns the option on, and gives the names of the files that have caused restarts."""
     desk.library.save(Server("demo", sys.executable, options=Options(restart_on_change=True)))
+    return lambda: [entry.head.split()[2] for entry in recorded(dirs) if entry.head.startswith(b"Restarting because")]
+
+
+def test_a_change_of_source_restarts_it(changing, on_change, tmp_path):
     (host := changing()).shake_hands()
-    eventually(lambda: instances(dirs))
-    assert request_restart(dirs, "demo") and hears_of_the_change(host)  # by now it has had its first look
     (tmp_path / "source" / "helper.py").write_text("x = 1")
     assert hears_of_the_change(host)
-    eventually(lambda: any(b"because helper.py changed" in entry.head for entry in recorded(dirs)))
+    eventually(lambda: on_change() == [b"helper.py"])
+
+
+@posix_only
+def test_an_edit_before_the_first_look_at_the_source_counts(launch, on_change, tmp_path):
+    """The shell holds the launcher still while it edits."""
+    (script := tmp_path / "server.sh").write_text(
+        "[ -e $1 ] || { kill -STOP $PPID; sleep 0.05; echo > $1; kill -CONT $PPID; }; exec cat"
+    )
+    launch(str(script), str(tmp_path / "helper.py"), command="sh")
+    eventually(lambda: on_change() == [b"helper.py"])
+
+
+def test_a_server_that_writes_source_as_it_starts_settles(changing, on_change, tmp_path):
+    script = tmp_path / "source" / "changing.py"
+    script.write_text(f"open({str(script.with_name('made.py'))!r}, 'w').close()\n{script.read_text()}")
+    (host := changing()).shake_hands()
+    assert hears_of_the_change(host) and hears_of_the_change(host)
+    script.with_name("other.py").write_text("x = 1")
+    eventually(lambda: on_change() == [b"made.py", b"made.py", b"other.py"])
 
 
 def test_restarting_what_does_not_run_says_so(cli):

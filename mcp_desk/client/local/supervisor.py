@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,14 +11,13 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.events import Event
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.connection import Connection, State
+from mcp_desk.launcher.edits import Edits
 from mcp_desk.servers.launch import Launch, env_file_of
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 """Seconds before each restart in a row. One more crash is a loop."""
 STEADY = 60.0
 """A server that has run this long starts with a clean record."""
-
-_OWN_WRITING = 3  # a file that changes during this many starts in a row is written by the server
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Supervisor:
         """Of the latest start, if that got as far as a process and the user has not stopped it."""
         self._crashes = 0
         self._up_at = math.inf
-        self._changed_in_start: Counter[Path] = Counter()
+        self._edits = Edits()
         self._restart: asyncio.Task[None] | None = None
         self._watch: asyncio.Task[None] | None = None
         self._ours = False
@@ -138,16 +136,10 @@ class Supervisor:
             return
         while True:
             await asyncio.sleep(sources.pause)
-            if changed := self._edits(await asyncio.to_thread(sources.changes)):
+            if changed := self._edits.among(await asyncio.to_thread(sources.changes), self._up_at):
                 self._call_off()
                 self._restart = spawn(self._restart_for(changed), "Restarting after an edit")
                 return
-
-    def _edits(self, changes: dict[Path, float]) -> list[Path]:
-        """Without what the server builds each time that it starts, which would restart it for ever."""
-        for path, when in changes.items():
-            self._changed_in_start[path] = self._changed_in_start[path] + 1 if when <= self._up_at else 0
-        return [path for path in changes if self._changed_in_start[path] < _OWN_WRITING]
 
     def _stop_watching(self) -> None:
         if self._watch:
