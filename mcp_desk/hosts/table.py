@@ -16,7 +16,7 @@ from mcp_desk.hosts.formats.yaml_editor import YamlEditor
 from mcp_desk.hosts.habits import Habits
 from mcp_desk.hosts.switches import Switches
 
-_JSON, _USUAL = JsonEditor(), Habits()
+_JSON, _USUAL = JsonEditor(spelling=True), Habits()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from unicodedata import normalize
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import encodable, listing, one_line
+from mcp_desk.hosts.formats.numbers import as_text
 from mcp_desk.importing.proposal import Answers, Input
 from mcp_desk.servers.placeholders import PLACEHOLDER
 
@@ -19,7 +19,7 @@ _LONGEST = 8000
 def text_of(value: Json) -> str:
     """Empty for what is neither text, a number nor true or false."""
     if isinstance(value, bool | int | float | Decimal):
-        return exact_json.dumps(value)
+        return as_text(value)
     return encodable(value) if isinstance(value, str) else ""
 
 

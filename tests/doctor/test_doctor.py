@@ -206,3 +206,19 @@ def test_any_value_under_any_key_is_examined(desk, value):
             write(desk, place.host.id, json.dumps({place.servers_at[0]: entries}))
     found = desk.doctor.examine()
     assert {finding.place.host.id for finding in found if finding.server == "whole"} >= {"cursor", "zed", "opencode"}
+
+
+@pytest.mark.parametrize(
+    ("host_id", "text"),
+    [
+        ("cursor", '{"mcpServers": {"s": {"command": "uvx", "args": ["--python", 3.10, "s"]}}}'),
+        ("codex", '[mcp_servers.s]\ncommand = "uvx"\nargs = ["--python", 3.10, "s"]\n'),
+        ("goose", "extensions:\n  s: {type: stdio, cmd: uvx, args: [--python, 3.10, s], enabled: true}\n"),
+    ],
+)
+def test_a_number_is_put_in_quotes_as_it_was_typed(desk, host_id, text):
+    place = write(desk, host_id, text)
+    assert desk.hosts.files.read(place).entry("s").server.args == ("--python", "3.10", "s")
+    [finding] = [each for each in desk.doctor.examine() if each.rule == "not-text"]
+    desk.hosts.apply(finding.fixes[0].plan(""))
+    assert place.path.read_text() == text.replace("3.10", '"3.10"')

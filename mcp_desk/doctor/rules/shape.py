@@ -11,6 +11,7 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.misplaced import is_nest
 from mcp_desk.hosts.changes.plan import Draft, Plan, where
 from mcp_desk.hosts.entries.guessing import translated, understood
+from mcp_desk.hosts.formats.numbers import as_text
 from mcp_desk.servers.server import Server
 
 _HOLD_TEXTS = ("args", "command", "env", "envs", "environment", "headers", "http_headers")
@@ -84,7 +85,7 @@ def transport(case: Case) -> Iterator[Finding]:
 
 def _quoted(raw: JsonObject, case: Case) -> JsonObject:
     def text(item: Json) -> Json:
-        return item if isinstance(item, str | list) else "" if item is None else exact_json.dumps(item)
+        return item if isinstance(item, str | list) else "" if item is None else as_text(item)
 
     def texts(value: Json) -> Json:
         if isinstance(value, dict):

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.hosts.entries.shapes import NEEDS, Misshapen, Shape
+from mcp_desk.hosts.formats.numbers import as_text
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server, Transport
 
@@ -263,7 +263,7 @@ def _each(value: Json, change: Callable[[str], str]) -> Json:
     """Change a text, or each text of a list or a map. A value that should have been in quotes becomes text."""
 
     def one(item: Json) -> str:
-        return change(item if isinstance(item, str) else exact_json.dumps(item))
+        return change(item if isinstance(item, str) else as_text(item))
 
     if isinstance(value, dict):
         return {key: one(item) for key, item in value.items()}

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
+from mcp_desk.hosts.formats import numbers
 from mcp_desk.hosts.formats.editor import Flaw, Keys, Parsed, RepeatedKey, pasted
 from mcp_desk.hosts.formats.json_text import JsonText, Member
 from mcp_desk.hosts.formats.lines import LINE_END, indent_at, newline_of
@@ -24,12 +26,15 @@ _CAUSES = {
 
 
 class JsonEditor:
-    """See `Editor`."""
+    """See `Editor`. With `spelling`, its fractions are those of `numbers`."""
+
+    def __init__(self, *, spelling: bool = False) -> None:
+        self._fraction = _spelled_fraction if spelling else exact_json.fraction
 
     def parse(self, text: str, keys: Keys) -> Parsed:
         try:  # the largest files are strict JSON, and looking for comments takes longer than parsing them
             source = JsonText(text, text, text)
-            loaded = _load(source)
+            loaded = _load(source, self._fraction)
         except Flaw:
             source, loaded = JsonText.of(text), None
         extra = None
@@ -38,7 +43,7 @@ class JsonEditor:
             extra = Flaw("a trailing comma" if text[first] == "," else "a comment", text, first)
         if source.skip(0) == len(text):
             return Parsed({}, extra=extra)
-        content, repeats = loaded or _load(source)
+        content, repeats = loaded or _load(source, self._fraction)
         for depth in range(len(keys) + 1):
             if not isinstance(content, dict):
                 trail = source.trail(keys[:depth])
@@ -85,7 +90,11 @@ class JsonEditor:
         return "".join([*parts, text[done:]])
 
 
-def _load(source: JsonText) -> tuple[Json, bool]:
+def _spelled_fraction(text: str) -> Json:
+    return numbers.spelled(exact_json.fraction(text), text)
+
+
+def _load(source: JsonText, fraction: Callable[[str], Json]) -> tuple[Json, bool]:
     """The content, and whether some object has a key twice."""
     repeats = False
 
@@ -101,9 +110,7 @@ def _load(source: JsonText) -> tuple[Json, bool]:
 
     try:
         # A number that is too large for a float stays comparable and printable as a Decimal.
-        content = json.loads(
-            source.plain, object_pairs_hook=build, parse_float=exact_json.fraction, parse_constant=refuse
-        )
+        content = json.loads(source.plain, object_pairs_hook=build, parse_float=fraction, parse_constant=refuse)
     except json.JSONDecodeError as error:
         raise Flaw(_cause(error), source.text, error.pos) from None
     except RecursionError:

@@ -10,6 +10,7 @@ import tomli
 from mcp_desk.base.exact_json import Json
 from mcp_desk.hosts.formats.editor import Flaw, Span, pasted
 from mcp_desk.hosts.formats.lines import line_start, next_token, past
+from mcp_desk.hosts.formats.numbers import spelled
 from mcp_desk.hosts.formats.splicing import MAX_DEPTH, Route
 
 _STRING = r""""(?:[^"\\]++|\\.)*+"|'[^']*+'"""
@@ -64,7 +65,7 @@ class Item:
 
 def load(text: str) -> Json:
     try:
-        return _as_json(tomli.loads(text), 0)
+        return _as_json(tomli.loads(text, parse_float=lambda word: spelled(float(word), word)), 0)
     except tomli.TOMLDecodeError as error:
         cause = next((cause for start, cause in _CAUSES.items() if error.msg.startswith(start)), None)
         # The parser counts in a copy without the CR of each CRLF.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from mcp_desk.base.exact_json import Json
+from mcp_desk.hosts.formats import numbers
 from mcp_desk.hosts.formats.editor import Flaw, RepeatedKey, Span, pasted
 from mcp_desk.hosts.formats.lines import line_end, line_start, next_token, past
 from mcp_desk.hosts.formats.splicing import MAX_DEPTH, MAX_LENGTH
@@ -126,7 +127,7 @@ class Tree:
                 node.end = line_end(self._text, node.start + len(spelled.rstrip()))
         elif not node.style and event.tag not in ("!", "tag:yaml.org,2002:str"):
             if number := _NUMBER.fullmatch(event.value):
-                node.data = int(number[1], 0) if number[1] else float(number[0])
+                node.data = numbers.spelled(int(number[1], 0) if number[1] else float(number[0]), number[0])
             else:
                 node.data = _WORDS.get(event.value, event.value)
 

@@ -95,7 +95,7 @@ def _parsed(piece: str, text: str, start: int) -> Json:
     opening, closing = {"{": ("", ""), "[": ('{"":', "}")}.get(piece[0], ("{", "}"))
     column = start - text.rfind("\n", 0, start) - 1
     try:
-        parsed = JsonEditor().parse(f"{opening}\n{' ' * column}{piece}{closing}", ())
+        parsed = JsonEditor(spelling=True).parse(f"{opening}\n{' ' * column}{piece}{closing}", ())
         if parsed.ambiguity:
             raise parsed.ambiguity
     except Flaw as flaw:
