@@ -38,6 +38,11 @@ def size(octets: float) -> str:
     return f"{octets:.{1 if octets < 10 and unit != 'B' else 0}f} {unit}"
 
 
+def so_far(received: int, total: int) -> str:
+    """Of a download, whose total is 0 if it is unknown."""
+    return f"{size(received)} of {size(total)}" if total else size(received) if received else "Connecting…"
+
+
 def listing(words: Sequence[str], last: str = "and") -> str:
     """Words as in "a, b and c"."""
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

@@ -10,7 +10,7 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.names import free_name
-from mcp_desk.base.wording import listing, one_line
+from mcp_desk.base.wording import listing, one_line, so_far
 from mcp_desk.cli.output import read_secret, say, show, show_json
 from mcp_desk.desk import Desk
 from mcp_desk.importing import adding
@@ -69,10 +69,20 @@ def _chosen(proposals: Sequence[Proposal], options: Namespace) -> list[_Choice]:
 
 
 def _fetch(choice: _Choice) -> None:
+    import asyncio
+
+    from mcp_desk.importing.bundles.transfer import followed
     from mcp_desk.registry.ways import opened
 
+    def overwrite(line: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{line:<24}\r", end="", file=sys.stderr, flush=True)
+
     say(" ".join((f"{choice.name}:", *choice.proposal.notes)))
-    bundle = opened(choice.proposal)
+    try:
+        bundle = asyncio.run(followed(lambda: opened(choice.proposal), lambda *octets: overwrite(so_far(*octets))))
+    finally:
+        overwrite("")
     choice.ways = tuple(bundle if way is choice.proposal else way for way in choice.ways)
     choice.proposal = bundle
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from mcp_desk.base.wording import one_line, size
+from mcp_desk.base.wording import one_line, so_far
 from mcp_desk.importing.bundles.transfer import followed
 from mcp_desk.ui.kit.controls import ElidedLabel
 from mcp_desk.ui.kit.layout import column
@@ -35,8 +35,7 @@ class DownloadBar(QWidget):
             self.hide()
 
     def _show(self, name: str, received: int, total: int) -> None:
-        amount = f"{size(received)} of {size(total)}" if total else size(received) if received else "Connecting…"
-        self._words.setText(f"{amount}  ·  {one_line(name)}")
+        self._words.setText(f"{so_far(received, total)}  ·  {one_line(name)}")
         self._bar.setMaximum(_STEPS if total else 0)
         self._bar.setValue(received * _STEPS // total if total else 0)
         self.show()
