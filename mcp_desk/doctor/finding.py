@@ -27,6 +27,8 @@ class Fix:
     """The answer is one."""
     sure: bool = True
     """It needs no choice of the user's, so `doctor --fix` applies it."""
+    path: Literal["file", "folder", ""] = ""
+    """What the answer must be the path of, if that is known."""
 
 
 @dataclass(frozen=True)

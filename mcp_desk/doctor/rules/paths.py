@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from mcp_desk.base.errors import UsageError
@@ -152,4 +153,5 @@ def _asking(case: Case, kind: str, text: str) -> Fix:
         spelled = (raw_text for *_, raw_text in case.settings if Path(raw_text).name == Path(text).name)
         return _replacing(next(spelled, text), path)(raw)
 
-    return fixes.answer_fix(case.hosts, case.place, case.name, f"The {kind}’s full path", change, secret=False)
+    fix = fixes.answer_fix(case.hosts, case.place, case.name, f"The {kind}’s full path", change, secret=False)
+    return replace(fix, path="folder" if kind == "folder" else "file")

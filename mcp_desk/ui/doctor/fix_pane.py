@@ -24,8 +24,6 @@ from mcp_desk.ui.viewer.block import Block
 
 Apply = Callable[[Finding, Callable[[], Plan]], object]
 _TYPING_MS = 250
-_FILES = ("The script", "The program")
-"""How the questions start that a file answers."""
 
 
 @dataclass(frozen=True)
@@ -104,10 +102,9 @@ class FixPane(QWidget):
             self._answer.setEchoMode(QLineEdit.EchoMode.Password if fix.secret else QLineEdit.EchoMode.Normal)
             for part in (self._question, self._answer):
                 part.setVisible(bool(fix.question))
-            wants_folder, wants_file = fix.question.startswith("The folder"), fix.question.startswith(_FILES)
             may_be_path = bool(fix.question) and not fix.secret
-            self._file.setVisible(may_be_path and not wants_folder)
-            self._folder.setVisible(may_be_path and not wants_file)
+            self._file.setVisible(may_be_path and fix.path != "folder")
+            self._folder.setVisible(may_be_path and fix.path != "file")
         self._work_out()
 
     def _take_path(self, path: Path) -> None:
