@@ -14,7 +14,7 @@ _QUICK = 100_000
 # Narrower than for a server's settings: among arguments, a plain "key" or "token" is mostly an ID or a page's cursor.
 _NAMES = r"pass(?:word|wd|phrase)|(?:api|secret|private)[_-]?key|(?:api|auth|access|refresh|bearer)[_-]?token|secret"
 _NAME = re.compile(rf"(?:{_NAMES})\Z", re.IGNORECASE)
-_MARK = re.compile(rf"(?:{_NAMES}|'writeOnly)'", re.IGNORECASE)
+_MARK = re.compile(rf"""(?:{_NAMES}|'writeOnly)['"]""", re.IGNORECASE)
 
 
 @lru_cache(16)  # each call asks, and then its history

@@ -30,13 +30,14 @@ def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, 
     """The arguments with a mask for each string in a secret field, and those strings with their keys."""
     passwords: list[tuple[str | int, str]] = []
 
-    def masked(field: Field, value: Json, name: str | int = "") -> Json:
+    def masked(field: Field, value: Json, name: str | int = "", secret: bool = False) -> Json:
         shape = field.branches[field.branch_for(value)] if field.branches else field
+        secret = secret or is_secret_field(str(name), shape.schema)
         if isinstance(value, dict) and shape.kind == "object":
             return {key: masked(shape.child(key), part, key) for key, part in value.items()}
         if isinstance(value, list) and shape.kind == "array":
-            return [masked(shape.child(index), item, index) for index, item in enumerate(value)]
-        if value and isinstance(value, str) and is_secret_field(str(name), shape.schema):
+            return [masked(shape.child(index), item, index, secret) for index, item in enumerate(value)]
+        if value and isinstance(value, str) and secret:
             passwords.append((name, value))
             return MASK
         return value

@@ -113,6 +113,22 @@ def test_commands_for_a_template_and_for_invalid_arguments():
     assert as_command("a b", tool, {}, "windows") == 'mcp-desk call t --anyway --server "a b"'
 
 
+@pytest.mark.parametrize(
+    ("name", "schema", "value"),
+    [
+        ("user's password", STRING, "hunter2"),
+        ("secret", list_of(STRING), ["hunter2"]),
+        ("codes", list_of(STRING) | {"writeOnly": True}, ["hunter2"]),
+        ("pin", {"anyOf": [STRING, {"type": "integer"}], "writeOnly": True}, "hunter2"),
+    ],
+)
+def test_a_secret_field_of_an_unusual_shape_is_not_kept(history, name, schema, value):
+    offer = Offer("tool", {"name": "login", "inputSchema": of(**{name: schema})})
+    record(history, {name: value}, offer=offer)
+    (run,) = history.runs("a", offer).result()
+    assert run.masked and "hunter2" not in str(run.arguments)
+
+
 def test_a_field_that_the_schema_calls_a_password_is_not_kept(history, tmp_path):
     password = {"anyOf": [{"type": "string", "format": "password"}, {"type": "null"}]}
     schema = of(user=STRING, pin=password, logins=list_of(of(key=STRING | {"writeOnly": True})))
