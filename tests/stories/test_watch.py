@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from mcp_desk.launcher.running import instances
+from tests.stories.person import PATIENCE
 from tests.stories.test_hosts_page import Grid, entry, holding
 from tests.stories.test_main_job import entries, write
 
@@ -154,7 +155,11 @@ def test_moving_secrets_and_repairing_from_the_grid(person, home):
 
 def test_finding_and_mending_a_hosts_failed_call_by_keyboard_alone(person, desk, home, host_starts):
     def focus_reaches(name):
-        person.waits(lambda: (focused := QApplication.focusWidget()) and focused.accessibleName() == name)
+        def there():
+            assert (focused := QApplication.focusWidget()), f"no focus; {QApplication.activeWindow()} is active"
+            assert focused.accessibleName() == name
+
+        person.bot.waitUntil(there, timeout=PATIENCE)
         return QApplication.focusWidget()
 
     example, file = desk.example(), home / ".cursor" / "mcp.json"
