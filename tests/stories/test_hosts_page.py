@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QMenu
 
 from mcp_desk.hosts.cell import Cell
 from mcp_desk.servers.library import Library
@@ -375,3 +375,13 @@ def test_many_warnings_can_all_be_read_before_agreeing(person, grid, cursor):
         person.presses(keys)
     person.reads("Notice", "other warnings below")
     assert all(f"/folder{number}." in person.finds("Notice").findChild(TextView).text() for number in range(30))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its offscreen display has no real fonts")
+def test_the_grids_instruction_fits_a_small_window(person):
+    person.opens(NOTES)
+    person.window.resize(1100, 700)
+    person.window.show_hosts()
+    [hint] = [each for each in person.finds("Selection").findChildren(QLabel) if each.text().startswith("Click")]
+    person.window.grab()  # which lays it out
+    person.waits(lambda: hint.width() >= hint.sizeHint().width())

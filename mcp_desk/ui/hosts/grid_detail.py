@@ -1,6 +1,5 @@
 """Under the grid: what is selected, and what can be done with it."""
 
-import re
 from collections.abc import Sequence
 
 from PySide6.QtWidgets import QFrame, QPushButton
@@ -22,7 +21,7 @@ class GridDetail(QFrame):
         self.choices: Sequence[Choice] = ()
         self._title = ElidedLabel(font="strong")
         self._state = Badge()
-        self._hint = ElidedLabel("Click a box to register a server, or a name to select several.", "muted", "small")
+        self._hint = ElidedLabel("Click a box to register, or a name to select.", "muted", "small")
         self._legend = legend()
         self._about = label(tone="muted", wrap=True)
         self._diff = Block("Difference", titled=False)
@@ -46,10 +45,7 @@ class GridDetail(QFrame):
         self._hint.setVisible(not title)
         self._legend.setVisible(not title)
         show_text(self._about, printable(about[:1000]))
-        if diff.rstrip() != self._diff.text:
-            self._diff.set_text(diff, "diff")
-            if first := re.search(r"^[-+]", diff, re.MULTILINE):
-                self._diff.view.select(first.start(), first.start())
+        self._diff.set_text(diff, "diff")
         if [text for text, _ in choices] != [text for text, _ in self.choices]:
             before, self._buttons = self._buttons, [self._button(at, text) for at, (text, _) in enumerate(choices)]
             for old in before:

@@ -25,6 +25,12 @@ def json_tones(line: str, continued: bool) -> Iterator[tuple[int, int, Tone]]:
         yield *token.span(), "accent" if token.lastgroup == "key" else "ok" if token.lastgroup else "warning"
 
 
+def first_change(diff: str) -> int:
+    """Where its line starts, or 0 if there is none."""
+    found = re.search(r"(?m)^(?!\+\+\+ |--- )[-+]", diff)
+    return found.start() if found else 0
+
+
 def diff_tone(line: str) -> Tone:
     if line.startswith(("+++ ", "--- ", "@@")):
         return "muted"

@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from mcp_desk.base.exact_json import Json
@@ -15,7 +15,7 @@ from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.lines import Lines
 from mcp_desk.ui.viewer.rows import Piece
 from mcp_desk.ui.viewer.search import SearchBar
-from mcp_desk.ui.viewer.syntax import Syntax
+from mcp_desk.ui.viewer.syntax import Syntax, first_change
 
 DESCRIBED = 4000
 """How many characters go into an accessible description."""
@@ -38,6 +38,8 @@ class TextView(Canvas):
         self._anchor = self._caret = 0
         self._column: float | None = None
         """Where the caret was before it passed through shorter rows."""
+        self._opening = 0
+        """A diff's first change. It is kept in sight until it is painted, since the view may not have its size yet."""
         self._search: SearchBar | None = None
         self._worker, self._copier = Worker(self), Worker(self)
         self._pointer = QPointF()
@@ -51,7 +53,9 @@ class TextView(Canvas):
         self._top = self._last_top = self._anchor = self._caret = 0
         self._placeholder = ""
         self.setAccessibleDescription(text[:DESCRIBED])
+        self._opening = first_change(text) if syntax == "diff" else 0
         self._refit()
+        self._show_opening()
         if self._search:
             self._search.retarget(text)
 
@@ -111,7 +115,16 @@ class TextView(Canvas):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        self._show_opening()
         self._place_search()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._opening = 0
+        super().paintEvent(event)
+
+    def _show_opening(self) -> None:
+        if self._opening:
+            self._scroll_to(self._rows.step(self._opening, -(self._page() // 2)).start)
 
     def _marks(self, piece: Piece) -> list[Mark]:
         matches = []

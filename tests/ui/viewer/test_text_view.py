@@ -134,3 +134,18 @@ def test_the_wheel_scrolls_by_rows(bot, view):
     turn = QWheelEvent(at, at, QPoint(), QPoint(0, -240), Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False)
     QApplication.sendEvent(view.viewport(), turn)
     assert top_row(bot, view).endswith(f"ne {2 * QApplication.wheelScrollLines()}")
+
+
+def test_a_diff_opens_on_its_first_change_whatever_size_it_then_gets(bot):
+    bot.addWidget(view := TextView("Sample"))
+    view.resize(400, 2000)
+    view.set_text("--- a\n+++ b\n" + " same\n" * 40 + "-old\n+new\n" + " same\n" * 40, "diff")
+    view.resize(400, 2 * view.minimumSizeHint().height())
+    with bot.waitExposed(view):
+        view.show()
+    view.grab()
+    for _ in range(4):
+        if top_row(bot, view).endswith("ld"):
+            return
+        view.verticalScrollBar().triggerAction(QAbstractSlider.SliderSingleStepAdd)
+    pytest.fail("the change is out of sight")
