@@ -9,10 +9,14 @@ import pytest
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
+from mcp_desk.hosts.cell import Cell
 from mcp_desk.hosts.config import MAX_BYTES
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR
+from mcp_desk.servers.concealing import concealed
+from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
+from mcp_desk.servers.vault import REFERENCE
 
 NOTES = Server("notes", sys.executable, ("-m", "notes"))
 CONFIG = "Claude/claude_desktop_config.json"
@@ -182,3 +186,15 @@ def test_reading_imports_nothing_that_only_writing_needs(cursor):
         "*{'psutil', 'filelock', 'difflib', 'mcp_desk.hosts.changes.planner'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("value", "state"),
+    [("YOUR_API_KEY", "differs"), ("mcp-desk-secret-ba9876543210", "differs"), ("a-plain-copy-1", "registered")],
+)
+def test_what_stands_where_the_library_has_a_secret(desk, value, state):
+    desk.save(concealed(replace(NOTES, env={"API_KEY": "the-stored-key-1"}), Keychain(desk.dirs)))
+    server, place = desk.library.servers()["notes"], desk.hosts.files.place("cursor")
+    desk.hosts.apply(desk.hosts.plan.register([server], [place]))
+    place.path.write_text(REFERENCE.sub(value, place.path.read_text()))
+    assert Cell.of(server, desk.hosts.files.read(place)).state == state

@@ -5,17 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mcp_desk.hosts.entries.dialect import Dialect, Entry, texts, with_texts
+from mcp_desk.servers.blanks import blank_in
 from mcp_desk.servers.concealing import plain_secrets, references
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE
 
 
-def filled_from(server: Server, other: Server) -> Server:
-    """With the other's plain values in the place of its references. Asking the keychain could make it prompt."""
+def filled_from(server: Server, other: Server, *, blanks: bool = True) -> Server:
+    """With the other's plain values in the place of its references. Asking the keychain could make it prompt.
+
+    Without `blanks`, an example's placeholder such as YOUR_API_KEY is not taken for the value.
+    """
 
     def value(ours: str, theirs: str) -> str:
         if REFERENCE.search(theirs) or PLACEHOLDER.findall(ours) != PLACEHOLDER.findall(theirs):
+            return ours
+        if not blanks and REFERENCE.search(ours) and blank_in(theirs) != blank_in(ours):
             return ours
         return theirs if re.fullmatch(".+".join(map(re.escape, REFERENCE.split(ours))), theirs, re.DOTALL) else ours
 

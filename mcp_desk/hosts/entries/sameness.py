@@ -22,7 +22,7 @@ def same(server: Server, held: Server, place: Place) -> bool:
     """Whether what a host holds is this server, as it was typed or as `for_host` writes it."""
     if server == held:
         return True
-    server, held = filled_from(server, held), filled_from(held, server)
+    server, held = filled_from(server, held, blanks=False), filled_from(held, server, blanks=False)
     # A server that only hosts have may itself be what we wrote, and the held one its original.
     written = own_path(server).endswith(ENDS_OF_OUR_PATHS)
     return server == held or _is_written_as(server, held, place) or (written and _is_written_as(held, server, place))
