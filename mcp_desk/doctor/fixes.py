@@ -3,7 +3,11 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
+from typing import Literal
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -16,6 +20,7 @@ from mcp_desk.hosts.entries.launched import through_launcher
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.launcher.command import unwrap
 from mcp_desk.servers.blanks import is_secret_name
+from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.server import Server
 
 Change = Callable[[JsonObject], JsonObject]
@@ -84,11 +89,44 @@ def variable_fix(hosts: Hosts, place: Place, name: str, variable: str) -> Fix:
     return answer_fix(hosts, place, name, f"The value of {variable}", change, is_secret_name(variable))
 
 
+def path_fixes(
+    hosts: Hosts, place: Place, name: str, kind: str, missing: Path, to: Callable[[str], Change]
+) -> list[Fix]:
+    """For a path that leads nowhere: a like name beside it, if there is one, and asking. `kind` may be empty."""
+    wanted: Literal["file", "folder", ""] = "folder" if kind == "folder" else "file" if kind else ""
+
+    def change(raw: JsonObject, answer: str) -> JsonObject:
+        path = at_home(answer.strip('"'), place.dirs)
+        if not (Path(path).is_absolute() and os.path.lexists(path)):
+            raise UsageError(f"There is no {kind or 'file or folder'} at {path}. Give its full path.")
+        return to(path)(raw)
+
+    question = f"The {kind}’s full path" if kind else "The right path"
+    asking = replace(
+        answer_fix(hosts, place, name, question, change, secret=False), label="Enter the path", path=wanted
+    )
+    with suppress(OSError, ValueError):
+        names = [each.name for each in missing.parent.iterdir()] if missing.is_absolute() else []
+        for near in map(missing.with_name, get_close_matches(missing.name, names, cutoff=0.8)):
+            if wanted in ("", "folder" if near.is_dir() else "file"):
+                label = f"Use “{near.name}”"
+                return [entry_fix(hosts, place, name, label, "Corrected a path", to(str(near)), sure=False), asking]
+    return [asking]
+
+
 def full_path_fix(
-    hosts: Hosts, place: Place, name: str, program: str | Path, first: Sequence[str] = (), *, sure: bool = True
+    hosts: Hosts,
+    place: Place,
+    name: str,
+    program: str | Path,
+    first: Sequence[str] = (),
+    *,
+    sure: bool = True,
+    other: bool = False,
 ) -> Fix:
     """Starts the entry by this program, with the PATH that its first line needs. `first` folders lead that PATH.
 
+    `other` says that it is not the program which the entry names.
     It is never sure in a project's file, where the path would hold for one machine only.
     """
 
@@ -109,8 +147,9 @@ def full_path_fix(
             return with_command(raw, place, words if os.name == "nt" else ["/usr/bin/env", f"PATH={path}", *words])
         return with_variable(with_command(raw, place, words), place, key, path)
 
-    sure = sure and not place.shared
-    return entry_fix(hosts, place, name, "Use the full path", "Wrote the full path", change, sure=sure)
+    shown = place.dirs.short(Path(program))
+    label, done = (f"Use {shown}", f"Switched to {shown}") if other else ("Use the full path", "Wrote the full path")
+    return entry_fix(hosts, place, name, label, done, change, sure=sure and not place.shared)
 
 
 def command_of(raw: JsonObject, place: Place) -> list[str]:

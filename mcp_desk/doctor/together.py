@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mcp_desk.base.errors import DeskError, UsageError
-from mcp_desk.base.wording import count
 from mcp_desk.doctor.finding import Finding
 from mcp_desk.hosts.changes.plan import Edit, Plan, where
 from mcp_desk.hosts.config import Config, Place
@@ -31,8 +30,12 @@ class Rehearsal(Reader):
         pairs = [(self.edits.get(edit.place.file), edit) for edit in edits]
         if any(old and (old.place, old.after.content) != (new.place, new.before.content) for old, new in pairs):
             return False
-        self.edits |= {new.place.file: replace(old, after=new.after) if old else new for old, new in pairs}
+        self.edits |= {new.place.file: _joined(old, new) if old else new for old, new in pairs}
         return bool(edits)
+
+
+def _joined(old: Edit, new: Edit) -> Edit:
+    return Edit(old.before, new.after, (old.mended or old.after) if old.before.fault else None)
 
 
 def together(files: Rehearsal, first: Sequence[Finding], look: Callable[[], list[Finding]], can_ask: bool) -> Plan:
@@ -41,7 +44,8 @@ def together(files: Rehearsal, first: Sequence[Finding], look: Callable[[], list
     Working it out anew starts from the `first` findings, whose fixes know what a host has emptied since.
     """
     whole = Plan(lambda: together(files, first, look, can_ask), anyway="Continue")
-    files.edits, found, taken = {}, first, 0
+    files.edits, found = {}, first
+    taken: list[str] = []
     tried: set[object] = set()
     while due := [each for each in found if each.is_sure and each.identity not in tried]:
         stale: set[tuple[Place | None, str]] = set()
@@ -55,7 +59,7 @@ def together(files: Rehearsal, first: Sequence[Finding], look: Callable[[], list
                 whole.refusals.append(error)
                 continue
             if files.take(plan.edits):
-                taken += 1
+                taken.append(plan.summary)
                 stale.add((finding.place, finding.server))
                 whole.asks += [ask for ask in plan.asks if ask not in whole.asks]
                 whole.notes += plan.notes
@@ -68,7 +72,8 @@ def together(files: Rehearsal, first: Sequence[Finding], look: Callable[[], list
     whole.settle_refusals()
     if not taken:
         raise UsageError("There is nothing left to fix without a choice of yours.")
-    whole.summary = f"Applied {count(taken, 'fix', 'fixes')} to {where([edit.place for edit in whole.edits])}."
+    several = f"Applied {len(taken):,} fixes to {where([edit.place for edit in whole.edits])}."
+    whole.summary = several if taken[1:] else taken[0]
     return whole
 
 

@@ -33,7 +33,7 @@ class Cell:
         state: State = "registered"
         problem = ""
         if config.fault:
-            state, problem = "invalid", config.fault.message
+            state, problem = "invalid", config.fault.notice
         elif not entry:
             state = "absent"
         elif entry.problem or not entry.server:

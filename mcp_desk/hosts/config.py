@@ -29,6 +29,8 @@ class ConfigError(FileError):
 
     what = fix = ""
     flaw: Flaw | None = None
+    notice = ""
+    """The message for when no change was tried."""
 
     @property
     def position(self) -> tuple[int, int] | None:
@@ -106,7 +108,9 @@ class Place:
             raise self.fault(f"could not be read ({error.strerror})", "Check its permissions.") from error
 
     def fault(self, what: str, fix: str, flaw: Flaw | None = None) -> ConfigError:
-        error = ConfigError(f"{self.host.name}’s file {self.shown} {what}. It was left untouched. {fix}")
+        said = f"{self.host.name}’s file {self.shown} {what}."
+        error = ConfigError(f"{said} It was left untouched. {fix}")
+        error.notice = said if flaw else f"{said} {fix}"
         error.what, error.fix, error.flaw = what, fix, flaw
         return error
 
@@ -167,6 +171,14 @@ class Config:
     def text(self) -> str:
         """Without any byte order mark. For a large file this is slow, and `source.text` has all but its bulk."""
         return self.source.whole
+
+    @property
+    def decoded(self) -> str | None:
+        """Also of a file that does not parse. None if it is not text."""
+        try:
+            return (self.content or b"").decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return None
 
     def entry(self, name: str) -> Entry | None:
         """None too for what a host keeps among its servers that is no server, such as an extension's settings."""

@@ -183,9 +183,9 @@ class Hosts:
 
 
 def faults_of(config: Config) -> list[FileError]:
-    faults = [config.fault] if config.fault else [FileError(config.hazard)] if config.hazard else []
+    whole = config.fault.notice if config.fault else config.hazard
     invalid = (invalid_entry(config.place, name, entry) for name, entry in config.entries.items() if not entry.server)
-    return [*faults, *map(FileError, invalid)]
+    return [FileError(said) for said in (whole, *invalid) if said]
 
 
 def _is_fuller(server: Server, config: Config) -> bool:

@@ -35,6 +35,8 @@ AS_READMES_HAVE_THEM = [
     ),
     ("docker", ["run", "--rm", "-i", "-v", "data:/app/data", "mcp/x", "node", "/app/dist/index.js"], {}),
     ("docker", ["run", "--interactive", "--mount", "type=bind,src=/a,dst=/projects/a", "mcp/x", "/projects"], {}),
+    ("docker", ["run", "-i", "node", "npx", "@modelcontextprotocol/server-filesystem", "/projects"], {}),
+    ("npx", ["-y", "notes-mcp", "/not/made/yet"], {}),
     ("docker", ["exec", "-i", "box", "python", "server.py"], {}),
     ("docker", ["mcp", "gateway", "run"], {}),
     ("ssh", ["box", "node", "~/server.js"], {}),

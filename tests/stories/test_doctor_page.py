@@ -273,3 +273,27 @@ def test_a_fix_restarts_a_running_host_that_would_save_over_it(desk, person, tmp
         assert app.launch(2) == ["notes"]
         saved = {"mcpServers": {"notes": GOOD | {"env": {"PORT": "1"}}}, "preferences": {"quit": True}}
         assert json.loads(path.read_text()) == saved
+
+
+def test_a_failed_test_takes_the_place_of_the_all_clear(desk, person):
+    for host_id in ("claude-desktop", "cursor"):
+        write(desk, host_id, notes={"command": sys.executable, "args": ["-c", "pass"]})
+    opens_doctor(person)
+    person.sees("Doctor looked at 1 server in 2 files")
+    person.clicks("Test them all…")
+    person.clicks("Test 1 server in 2 hosts")
+    person.turns_to("Findings", "Doctor tabs")
+    person.sees("2 tests failed")
+    person.clicks("Show test")
+    person.reads("Test state", "Fails")
+
+
+def test_the_notice_of_a_broken_file_leads_to_its_fix(desk, person):
+    write(desk, notes=ONE_LINE)
+    path = write(desk, "cursor", notes=GOOD)
+    path.write_text(path.read_text().replace('",\n', '"\n'))
+    person.opens()
+    assert "try again" not in person.reads("Host notice", "has an error at line")
+    person.clicks("Show in Doctor")
+    person.clicks("Add the missing comma")
+    person.sees("Added the missing comma in Cursor")

@@ -151,7 +151,11 @@ def _not_on_path(case: Case, name: str, program: str | Path) -> Iterator[Finding
     if not found:
         remedy = f"Install {runtime.name}" if (runtime := runtime_of(name)) else "Check the spelling"
         others = (case.programs.anywhere(other) for other in _OTHER_NAMES.get(name, ()) if name == program)
-        best = [fixes.full_path_fix(case.hosts, case.place, case.name, each, sure=False) for each in others if each]
+        best = [
+            fixes.full_path_fix(case.hosts, case.place, case.name, each, sure=False, other=True)
+            for each in others
+            if each
+        ]
         yield case.finding(
             "missing-program" if name == program else "missing-interpreter",
             # A project's file may be for a program that the project's own environment brings.
@@ -192,7 +196,7 @@ def _missing(case: Case, path: PurePath) -> Finding:
         "The program’s path is for Windows." if _of_windows(str(path)) else "The program does not exist.",
         os.path.normpath(path) + (f"\nThere is one at {other}" if other else ""),
         "Correct the path, or install the program again.",
-        *([fixes.full_path_fix(case.hosts, case.place, case.name, other, sure=sure)] if other else []),
+        *([fixes.full_path_fix(case.hosts, case.place, case.name, other, sure=sure, other=True)] if other else []),
     )
 
 

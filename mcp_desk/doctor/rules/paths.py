@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.doctor import fixes
@@ -13,7 +12,7 @@ from mcp_desk.doctor.cases import Case
 from mcp_desk.doctor.finding import Finding, Fix, Severity
 from mcp_desk.doctor.rules.keys import folder_fix, ignored_folder
 from mcp_desk.doctor.rules.values import is_unsettled
-from mcp_desk.hosts.entries.words import folder_in, has_folder, is_container_tool, script_in
+from mcp_desk.hosts.entries.words import folder_in, has_folder, is_container_tool, script_in, served_folders
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.runtimes import stem
 from mcp_desk.toolbox.command import folders_of
@@ -73,13 +72,29 @@ def files(case: Case) -> Iterator[Finding]:
             return
         if not there and kind != "program":  # which `command.program` explains
             problem, remedy = f"The {kind} does not exist.", "Correct the path. If it is a build’s result, build it."
-            yield case.finding(
-                f"missing-{kind}", "error", problem, os.path.normpath(path), remedy, _asking(case, kind, text)
-            )
+            offered = _correcting(case, kind, text, path)
+            yield case.finding(f"missing-{kind}", "error", problem, os.path.normpath(path), remedy, *offered)
             return
         if kind == "folder":
             folder, anchored = path, anchored or not relative
     yield from _needs_its_folder(case, words)
+
+
+def served(case: Case) -> Iterator[Finding]:
+    """The server skips a folder that is missing, and ends if that leaves none."""
+    folders = served_folders([case.runs.command, *case.runs.args])
+    missing = [
+        each for each in folders if Path(each).is_absolute() and not (os.path.lexists(each) or is_unsettled(each))
+    ]
+    if missing:
+        yield case.finding(
+            "missing-folder",
+            "error" if missing == folders else "advice",
+            "A folder that it is to serve does not exist.",
+            missing[0],
+            "Correct the path, or make the folder.",
+            *_correcting(case, "folder", missing[0], Path(missing[0])),
+        )
 
 
 def _is_there(path: Path) -> bool:
@@ -116,7 +131,7 @@ def _relative(case: Case, kind: str, text: str) -> Finding:
         f'{host} ignores "cwd", so it does not find the {kind}.' if cwd else f"The {kind}’s path is relative.",
         f"{text}\n{host} starts servers in {start}.",
         "Write the full path.",
-        *(best or [_asking(case, kind, text)]),
+        *(best or _correcting(case, kind, text, Path(text))),
         *([folder_fix(case, str(case.dirs.home / at_home(cwd, case.dirs)))] if cwd and found else []),
     )
 
@@ -145,13 +160,7 @@ def _replacing(old: str, new: str) -> fixes.Change:
     return lambda raw: dict(fixes.with_texts(raw, lambda text: new if text == old else text))
 
 
-def _asking(case: Case, kind: str, text: str) -> Fix:
-    def change(raw: JsonObject, answer: str) -> JsonObject:
-        path = at_home(answer.strip('"'), case.dirs)
-        if not (Path(path).is_absolute() and os.path.lexists(path)):
-            raise UsageError(f"There is no {kind} at {path}. Give its full path.")
-        spelled = (raw_text for *_, raw_text in case.settings if Path(raw_text).name == Path(text).name)
-        return _replacing(next(spelled, text), path)(raw)
-
-    fix = fixes.answer_fix(case.hosts, case.place, case.name, f"The {kind}’s full path", change, secret=False)
-    return replace(fix, path="folder" if kind == "folder" else "file")
+def _correcting(case: Case, kind: str, text: str, path: Path) -> list[Fix]:
+    texts = [raw_text for *_, raw_text in case.settings]
+    spelled = text if text in texts else next((each for each in texts if Path(each).name == Path(text).name), text)
+    return fixes.path_fixes(case.hosts, case.place, case.name, kind, path, partial(_replacing, spelled))

@@ -11,7 +11,7 @@ from mcp_desk.doctor.finding import Finding, Fix
 from mcp_desk.doctor.rules.misplaced import is_nest
 from mcp_desk.hosts.changes.plan import Draft, Plan, where
 from mcp_desk.hosts.entries.guessing import translated, understood
-from mcp_desk.hosts.formats.numbers import as_text
+from mcp_desk.hosts.formats.numbers import as_text, as_typed
 from mcp_desk.servers.server import Server
 
 _HOLD_TEXTS = ("args", "command", "env", "envs", "environment", "headers", "http_headers")
@@ -21,7 +21,7 @@ def invalid(case: Case) -> Iterator[Finding]:
     entry, host, place = case.entry, case.host, case.place
     if not entry.problem or entry.repairable or is_nest(case.name, entry.raw):
         return
-    evidence = exact_json.dumps(entry.raw)[:2000]
+    evidence = exact_json.dumps(as_typed(entry.raw))[:2000]
     worse = f" Until then {host.name} may reject the whole file." if host.fragile else ""
     said = f"{host.name} cannot use this entry: {entry.problem}."
     meant = understood(case.name, entry.raw, place.dirs.system)

@@ -35,7 +35,9 @@ def unreadable(case: FileCase) -> Iterator[Finding]:
     fixes = []
     if guess := _mended(case.config):
         label, text, sure = guess
-        fixes.append(_mending(case, label, text, lambda: case.hosts.mend.rewrite(case.config, text), sure=sure))
+        verb, rest = label.split(" ", 1)
+        done = f"{verb.removesuffix('e')}ed {rest} in"
+        fixes.append(_mending(case, label, text, lambda: case.hosts.mend.rewrite(case.config, text, done), sure=sure))
     if isinstance(flaw := fault.flaw, RepeatedKey):
         matters = flaw.key in (*case.place.servers_at, *case.config.raw)
         remedy = f"{case.host.name} sees only the last. Keep one, or merge the two."
@@ -95,10 +97,10 @@ def _lines(case: FileCase) -> str:
 
 def _mended(config: Config) -> tuple[str, str, bool] | None:
     """A label, a text that the host can read, and whether that is surely what was meant."""
-    from mcp_desk.hosts.changes.mending import objection_to, text_of  # a healthy set-up never pays for it
+    from mcp_desk.hosts.changes.mending import objection_to  # a healthy set-up never pays for it
 
     content = config.content or b""
-    for label, text, sure in _guesses(config, text_of(config)) if len(content) < _LARGEST_GUESSED_AT else ():
+    for label, text, sure in _guesses(config, config.decoded) if len(content) < _LARGEST_GUESSED_AT else ():
         after = Config.of(config.place, text.encode(errors="surrogatepass"))
         if not after.fault and not objection_to(after := Config.of(config.place, after.repaired.encode()), config):
             return label, after.text, sure
@@ -106,10 +108,11 @@ def _mended(config: Config) -> tuple[str, str, bool] | None:
 
 
 def _guesses(config: Config, text: str | None) -> Iterator[tuple[str, str, bool]]:
+    """Each label starts with a regular verb, whose past tense starts the summary."""
     if text is None:
         with suppress(UnicodeError):  # what ">" saves in Windows PowerShell
             if config.content and config.content.startswith(b"\xff\xfe"):
-                yield "Save it as UTF-8", config.content.decode("utf-16"), True
+                yield "Save the file as UTF-8", config.content.decode("utf-16"), True
         return
     yield "Double the backslashes", _WINDOWS_PATH.sub(lambda path: re.sub(r"\\\\?", r"\\\\", path[0]), text), True
     yield "Remove the code fence", re.sub(r"(?m)^```\w*\r?\n?", "", text), True

@@ -34,6 +34,7 @@ ENTRY_RULES: tuple[Callable[[Case], Iterable[Finding]], ...] = (
     values.unknown_input,
     paths.tilde,
     paths.files,
+    paths.served,
     command.program,
     command.typed_for_a_shell,
     command.docker_without_stdin,

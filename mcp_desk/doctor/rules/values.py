@@ -151,7 +151,7 @@ def _adding(case: Case, name: str) -> Fix:
         item = {"type": "promptString", "id": name, "description": name, "password": is_secret_name(name)}
         text = editor.put(config.text, ("inputs",), [*(inputs if isinstance(inputs, list) else ()), item])
         return fixes.amended(
-            lambda: case.hosts.mend.rewrite(config, text),
+            lambda: case.hosts.mend.rewrite(config, text, f"Added the input “{name}” in"),
             lambda made: made.notes.append(f'"inputs" now has {exact_json.dumps(item)}.'),
         )
 

@@ -88,7 +88,15 @@ def missing_argument_file(attempt: Attempt) -> Finding | None:
 def _about_argument(attempt: Attempt, at: int, path: str) -> Finding:
     evidence = f"It starts in {attempt.cwd}\n{attempt.tail}".strip()
     if Path(path).root:
-        return Finding("missing-file", "error", f"{path} does not exist.", attempt.tail, "Correct the path.")
+        option = [attempt.server.command, *attempt.server.args][at].removesuffix(path)
+
+        def to(right: str) -> fixes.Change:
+            return fixes.of_command(attempt.place, lambda was: [*was[:at], option + right, *was[at + 1 :]])
+
+        ways = tuple(fixes.path_fixes(attempt.hosts, attempt.place, attempt.name, "", Path(path), to))
+        return Finding(
+            "missing-file", "error", f"{path} does not exist.", attempt.tail, "Correct the path.", fixes=ways
+        )
     if (expanded := at_home(path, attempt.place.dirs)) != path:
         problem = f"{attempt.host} does not expand the ~ in {path}."
     else:

@@ -46,16 +46,19 @@ class Mending:
         plan.summary = f"Repaired {where([place])}." if plan.edits else f"{where([place])} needs no repair."
         return plan
 
-    def rewrite(self, base: Config, typed: str) -> Plan:
-        """`typed` is the text of `base` as the user has left it. Others' edits to other lines since are kept."""
+    def rewrite(self, base: Config, typed: str, done: str = "Saved the file of") -> Plan:
+        """`typed` is the text of `base` as the user has left it. Others' edits to other lines since are kept.
+
+        `done` starts the summary, before the host's name.
+        """
         place = base.place
-        plan, now = Plan(lambda: self.rewrite(base, typed)), self._reader.read(place)
+        plan, now = Plan(lambda: self.rewrite(base, typed, done)), self._reader.read(place)
         if now.content is None and now.fault:
             raise now.fault.with_traceback(None)
-        text: str | None = with_line_ends(typed, text_of(base) or "")
+        text: str | None = with_line_ends(typed, base.decoded or "")
         if text is not None and now.content != base.content:
-            theirs = text_of(now)
-            text = None if theirs is None else merged(text_of(base) or "", text, theirs)
+            theirs = now.decoded
+            text = None if theirs is None else merged(base.decoded or "", text, theirs)
             plan.notes.append("Another program changed the file meanwhile, and its edit was kept.")
         if text is None:
             raise Collision(
@@ -69,16 +72,8 @@ class Mending:
             plan.summary = f"{where([place])} already has this text."
         else:
             plan.edits.append(Edit(now, after))
-            plan.summary = f"Saved the file of {where([place])}."
+            plan.summary = f"{done} {where([place])}."
         return self._masked(plan)
-
-
-def text_of(config: Config) -> str | None:
-    """Also of a file that does not parse. None if it is not text."""
-    try:
-        return (config.content or b"").decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return None
 
 
 def objection_to(after: Config, before: Config) -> str:

@@ -11,7 +11,7 @@ from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count, listing
 from mcp_desk.hosts.config import Config, Place
-from mcp_desk.hosts.entries.diffs import diff
+from mcp_desk.hosts.entries.diffs import diff, text_diff
 from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.servers.server import Server
 
@@ -34,6 +34,8 @@ class Edit:
 
     before: Config
     after: Config
+    mended: Config | None = None
+    """The file in between, if it did not parse and its entries are changed too."""
 
     @property
     def place(self) -> Place:
@@ -45,7 +47,21 @@ class Edit:
         old, new = self.before.raw, self.after.raw
         return [name for name in old | new if (name in old) != (name in new) or old[name] != new[name]]
 
+    @property
+    def shown_names(self) -> list[str]:
+        """Of the entries that the diff shows in full."""
+        if self.mended:
+            return Edit(self.mended, self.after).shown_names
+        return [] if self.before.fault or self.after.fault else self.names
+
     def diff(self, secrets: set[str]) -> str:
+        if self.mended:
+            steps = (Edit(self.before, self.mended), Edit(self.mended, self.after))
+            return "\n".join(filter(None, (step.diff(secrets) for step in steps)))
+        if self.before.fault or self.after.fault:
+            was, now = self.before.decoded, self.after.decoded
+            entries = self.after.raw if self.before.fault else self.before.raw
+            return "" if was is None or now is None else text_diff(self.place.shown, was, now, entries, secrets)
         names = self.names
         for name in names:
             if (one := self.before.entry(name)) and (other := self.after.entry(name)):

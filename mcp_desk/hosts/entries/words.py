@@ -23,6 +23,10 @@ RUNNER_OPTIONS = (
 _INTERPRETER = r"pythonw?[\d.]*|py|node|tsx|ts-node|bun|deno|java|dotnet|ruby|php|(ba|z)?sh|uv|poetry|fastmcp|mcp"
 _LEADS_TO_SCRIPT = lazy_regex(rf"{_INTERPRETER}|run|dev")
 _SCRIPT = lazy_regex(r"(?!@|\w{2,}:)[^=\n]*\.(py|[cm]?[jt]s|sh|jar|dll|rb|php)")
+_FILESYSTEM = lazy_regex(
+    r"@modelcontextprotocol/server-filesystem(@[\w.^~-]+)?"
+    r"|.*@modelcontextprotocol[/\\]server-filesystem[/\\]dist[/\\]index\.js"
+)
 _NO_SCRIPT = ("-m", "-c", "-lc", "-e", "--eval", "-cp", "-classpath", "--module")
 _TAKES_VALUE = lazy_regex(r"-[rpXW]|--(directory|project|with.*|python|require|import|loader|env-file|extra|config)")
 
@@ -72,3 +76,12 @@ def script_in(words: Sequence[str]) -> int | None:
 def folder_in(words: Sequence[str]) -> int | None:
     """Which word is the folder that uv changes to."""
     return words.index("--directory") + 1 if stem(words[0]) in ("uv", "uvx") and "--directory" in words[:-1] else None
+
+
+def served_folders(words: Sequence[str]) -> list[str]:
+    """Those given to the reference filesystem server. Another server's path may be one that it is yet to make."""
+    first, *args = without_cmd(words)
+    if stem(first) == "mcp-server-filesystem":
+        return args
+    here = stem(first) in ("npx", "bunx", "node")
+    return next((args[at + 1 :] for at, arg in enumerate(args) if here and _FILESYSTEM.fullmatch(arg)), [])

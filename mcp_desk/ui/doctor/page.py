@@ -15,7 +15,7 @@ from mcp_desk.doctor.shown import command_of
 from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.config import Place
 from mcp_desk.ui.doctor.checkup import Checkup, Registered, Report
-from mcp_desk.ui.doctor.entries import entry_at, host_of
+from mcp_desk.ui.doctor.entries import entry_at, host_of, quoted, servers_of, spread_of
 from mcp_desk.ui.doctor.fix_pane import FixPane
 from mcp_desk.ui.doctor.retest import Retest
 from mcp_desk.ui.doctor.trial_pane import TrialPane
@@ -73,6 +73,7 @@ class DoctorPage(QWidget):
         column(top, (self._panes, 1), self._banner, self._retest, on=self, spacing=0)
         self._tabs.currentChanged.connect(self._turn)
         self._trials.changed.connect(self._count_tests)
+        self._trials.changed.connect(self._word_no_findings)
         watch(desk.hosts.changed, self, self._withdraw_offer)
         checkup.changed.connect(self._update)
         self._turn(_FINDINGS)
@@ -107,6 +108,11 @@ class DoctorPage(QWidget):
         findings.selectRow(next((at for at, each in enumerate(findings.items) if each in wanted), 0))
         findings.setFocus()
 
+    def show_file(self, place: Place) -> None:
+        """Chooses the first finding about it."""
+        self._tabs.setCurrentIndex(_FINDINGS)
+        self._checkup.look(lambda report: self.show_first_of([each for each in report.findings if each.place == place]))
+
     def focus_filter(self) -> None:
         self._tabs.setCurrentIndex(_TESTS)
         self._tests.filter.setFocus()
@@ -129,7 +135,7 @@ class DoctorPage(QWidget):
         if not lines:
             self._banner.say("muted", "No host has a server that is switched on.")
             return
-        start = (f"Test {count(len(lines), 'server')}", partial(self._test, list(lines)))
+        start = (f"Test {spread_of(lines)}", partial(self._test, list(lines)))
         message = "Each of these is started as its host starts it, and stopped once it has connected."
         self._offer(message, start, printable("\n".join(lines.values())))
 
@@ -152,9 +158,9 @@ class DoctorPage(QWidget):
         self._banner.say("accent", "Working out the fixes…")
         plan = await asyncio.to_thread(self._desk.doctor.fix_all)
         diff = await asyncio.to_thread(lambda: plan.diff)
-        touched = [(edit.place, name) for edit in plan.edits for name in edit.names]
+        touched = [(edit.place, name) for edit in plan.edits for name in edit.shown_names]
         files = listing([edit.place.shown for edit in plan.edits])
-        then = f" Afterwards {count(len(touched), 'server')} below will be started, as a test." if touched else ""
+        then = f" Afterwards {servers_of(touched)} below will be started, as a test." if touched else ""
         apply = ("Apply the fixes", partial(self._make, lambda: plan, touched))
         message = f"These fixes need no choice of yours. They change {files}.{then}"
         self._offer(message, apply, diff)
@@ -201,12 +207,20 @@ class DoctorPage(QWidget):
             self._tests.show_entries(self._report.entries)
 
     def _update(self) -> None:
-        report, empty = self._checkup.report, self._findings.empty
-        self._report = now = report or Report()
-        seen = f"{count(len(now.entries), 'server')} in {count(len(now.files), 'file')}"
-        self._about.setText(f"{tally(now.findings)} · looked at {seen}" if now.findings else _PURPOSE)
+        self._report = now = self._checkup.report or Report()
+        self._about.setText(f"{tally(now.findings)} · looked at {_seen(now)}" if now.findings else _PURPOSE)
         self._tabs.setTabText(_FINDINGS, f"Findings  {len(now.findings):,}" if now.findings else "Findings")
         self._fix_all.setVisible(any(finding.is_sure for finding in now.findings))
+        self._word_no_findings()
+        before = self._findings.current()
+        self._findings.show_findings(now.findings)
+        if before and before == self._findings.current():
+            self._fixes.refresh()
+        self._list_entries()
+        self._count_tests()
+
+    def _word_no_findings(self) -> None:
+        report, empty = self._checkup.report, self._findings.empty
         if not report:
             empty.set("doctor", "Reading your hosts’ files…")
         elif report.failure:
@@ -214,16 +228,16 @@ class DoctorPage(QWidget):
         elif not report.entries:
             text = "No host has a server yet. Once one has, Doctor says here what would keep it from starting."
             empty.set("doctor", "Nothing to look at yet", text, ("Open Hosts", self._open_hosts))
+        elif failed := [entry for entry in report.entries if self._trials.of(entry).bad]:
+            place, name = first = failed[0]
+            cause = f"{quoted(name)} fails as {host_of(place)}. {one_line(self._trials.of(first).summary, 200)}"
+            text, show = f"{cause}\nYour hosts’ files alone show no problem.", partial(self.show_test, first)
+            empty.set("error", f"{count(len(failed), 'test')} failed", text, ("Show test", show))
         else:
             hosts = listing(list(dict.fromkeys(place.host.name for place in report.files)))
-            text = f"Doctor looked at {seen}, by the rules of {hosts}.\nIt started nothing: a test does that."
+            text = f"Doctor looked at {_seen(report)}, by the rules of {hosts}."
+            text += "" if self._trials.standings else "\nIt started nothing: a test does that."
             empty.set("check-circle", "No problems in your hosts’ files", text, ("Test them all…", self.review_tests))
-        before = self._findings.current()
-        self._findings.show_findings(now.findings)
-        if before and before == self._findings.current():
-            self._fixes.refresh()
-        self._list_entries()
-        self._count_tests()
 
     def _count_tests(self) -> None:
         standings = self._trials.standings.values()
@@ -234,3 +248,7 @@ class DoctorPage(QWidget):
         self._tabs.setTabText(_TESTS, f"Test as a host{note}")
         self._cancel_all.setVisible(busy > 1)
         self._test_all.setVisible(busy <= 1 and bool(self._report.entries))
+
+
+def _seen(report: Report) -> str:
+    return f"{servers_of(report.entries)} in {count(len(report.files), 'file')}"

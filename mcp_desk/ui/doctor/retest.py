@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from mcp_desk.base.wording import count
+from mcp_desk.base.wording import count, listing
 from mcp_desk.ui.doctor.checkup import Registered
-from mcp_desk.ui.doctor.entries import quoted
+from mcp_desk.ui.doctor.entries import host_of, quoted, servers_of, spread_of
 from mcp_desk.ui.doctor.trials import Trials
 from mcp_desk.ui.kit.notices import Banner
 
@@ -36,17 +36,20 @@ class Retest(Banner):
         unsure = [entry for entry, standing in standings.items() if standing.state == "Cannot tell"]
         place, name = entry = (bad or unsure or self._entries)[0]
         alone, host = len(standings) == 1, place.host.name
-        everyone, details = count(len(standings), "server"), ("Show test", partial(self._show, entry))
+        everyone, details = spread_of(standings), ("Show test", partial(self._show, entry))
         if busy := any(standing.busy for standing in standings.values()):
-            message = f"Testing {quoted(name)} as {host}…" if alone else f"Testing {everyone} as their hosts…"
+            message = f"Testing {quoted(name)} as {host}…" if alone else f"Testing {everyone}…"
         elif bad:
-            others = f" {count(len(bad) - 1, 'other')} failed too." if len(bad) > 1 else ""
+            others = f" {count(len(bad) - 1, 'other test')} failed too." if len(bad) > 1 else ""
             message = f"{quoted(name)} still fails as {host}. {standings[entry].summary}{others}"
         elif unsure:
             message = f"Only {host} can tell whether {quoted(name)} connects. {standings[entry].summary}"
-        else:
+        elif alone:
             message = f"{quoted(name)} connects as {host}: {standings[entry].summary}."
-            message = message if alone else f"The {everyone} connect as their hosts start them."
+        elif all(each == name for _, each in standings):
+            message = f"{quoted(name)} connects as {listing([host_of(each) for each, _ in standings])}."
+        else:
+            message = f"The {servers_of(standings)} connect as their hosts start them."
         if message != self._said:
             self._said = message
             cancel = ("Cancel test", partial(self._trials.cancel, self._entries))

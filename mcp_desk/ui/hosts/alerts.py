@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
@@ -20,6 +20,7 @@ from mcp_desk.ui.kit.notices import Banner, Choice
 if TYPE_CHECKING:
     from mcp_desk.hosts.changes.plan import Plan
     from mcp_desk.hosts.changes.snapshots import Loss
+    from mcp_desk.ui.window import Window
 
 _MOST = 3
 """Notices at once. The next one shows when one of them is dealt with."""
@@ -114,11 +115,16 @@ class HostAlerts(QWidget):
                 if notice.config.extra and place.host.strict:
                     message += " Repairing it removes its comments and trailing commas; Undo brings them back."
                 choices.append(("Repair", staying(lambda: self._make(lambda: hosts.mend.repair(place)))))
+            else:
+                choices.append(("Show in Doctor", staying(partial(self._show_in_doctor, place))))
             choices.append(("Open file", staying(partial(self._open_file, place))))
         if notice.loss:
             say_with_diff(banner, "warning", message, *choices, diff=notice.loss.diff if with_diff else "")
         else:
             banner.say("warning", message, *choices)
+
+    def _show_in_doctor(self, place: Place) -> None:
+        cast("Window", self.window()).show_doctor().show_file(place)
 
     def _make(self, work_out: "Callable[[], Plan]") -> None:
         if not self._changes.busy:  # a double click is one click

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import listing, printable, size
 from mcp_desk.desk import Desk
-from mcp_desk.hosts.changes.mending import Collision, objection_to, text_of
+from mcp_desk.hosts.changes.mending import Collision, objection_to
 from mcp_desk.hosts.changes.typed_text import for_typing, with_line_ends
 from mcp_desk.hosts.config import Config, Place
 from mcp_desk.ui.forms.code_box import CodeBox
@@ -145,9 +145,9 @@ class RawFile(QWidget):
         first, self._shown, base = not self._shown, sheet, sheet.base
         json = base.place.path.suffix in (".json", ".jsonc")
         if base.content is None and base.fault:
-            self._empty.set("warning", "This file cannot be shown", base.fault.message)
+            self._empty.set("warning", "This file cannot be shown", base.fault.notice)
             self._stack.setCurrentWidget(self._empty)
-        elif self._box.holds(sheet.clean) and text_of(base) is not None:
+        elif self._box.holds(sheet.clean) and base.decoded is not None:
             if first or self._box.text() != sheet.typed:
                 position = 0 if first else self._box.verticalScrollBar().value()
                 self._box.load(sheet.typed, json=json)
@@ -227,7 +227,7 @@ class RawFile(QWidget):
             # What was typed during the save stays unsaved, and is merged with the file at the next one.
             sheet.clean = typed
             if sheet.unsaved:
-                sheet.base = Config(base.place, with_line_ends(typed, text_of(base) or "").encode(), raw=base.raw)
+                sheet.base = Config(base.place, with_line_ends(typed, base.decoded or "").encode(), raw=base.raw)
             self._show_state()
             attempt(self._read(base.place), self._banner.fail, self)
 

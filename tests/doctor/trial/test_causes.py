@@ -203,8 +203,6 @@ async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
         (ailing("no-list"), "tools-not-listed", "No list today"),
         (ailing("dies-listing"), "start-failed", "on fire"),
         (ailing("imports", "no_such_module"), "missing-module", "no_such_module"),
-        (ailing("reads", f"{AILING}.gone"), "missing-file", ".gone"),
-        (ailing("fails", "Cannot access directory", "/no/where"), "missing-file", "/no/where"),
         (ailing("fails"), "silent-exit", "python"),
         (ailing("fails", "Cannot connect to the Docker daemon at unix:///x."), "docker-not-running", "daemon"),
         (ailing("fails", "npm error code E404"), "no-such-package", "E404"),
@@ -219,6 +217,19 @@ async def test_an_http_server_registered_as_stdio(setup, monkeypatch):
 async def test_causes_that_have_no_fix(setup, entry, rule, seen):
     finding = await setup("claude-desktop", entry).fails(rule)
     assert seen in finding.evidence and not finding.fixes
+
+
+async def test_a_path_that_leads_nowhere_is_asked_for(setup):
+    finding = await setup("claude-desktop", ailing("fails", "Cannot access directory", "/no/where")).fails(
+        "missing-file"
+    )
+    assert "/no/where" in finding.evidence and [fix.question for fix in finding.fixes] == ["The right path"]
+
+
+async def test_a_mistyped_path_is_offered_the_name_beside_it(setup, home):
+    (home / "notes.txt").write_text("")
+    finding = await setup("claude-desktop", ailing("reads", str(home / "ntoes.txt"))).is_mended("missing-file")
+    assert finding.fixes[0].label == "Use “notes.txt”" and not finding.is_sure
 
 
 async def test_a_value_that_only_the_host_knows_is_no_error(setup):
