@@ -9,7 +9,7 @@ import psutil
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
 from mcp_desk.doctor.programs import Programs
 from mcp_desk.hosts.hosts import Hosts
@@ -327,3 +327,45 @@ def test_every_shortcut_is_its_own_and_the_two_settings_are_told_apart(person):
     assert person.rows("Matches") == ["Settings"]
     person.presses("Return")
     assert person.finds("Pages").current() == "Settings"
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_enter_adds_after_a_host_is_ticked(person, host_files, by_hand):
+    person.opens()
+    pastes(person, snippet(notes={}))
+    person.finds("What will run")
+    if by_hand:
+        person.clicks("Edit by hand")
+    person.finds("Cursor").setFocus()  # as a click does
+    person.presses("Space")
+    person.presses("Return")
+    person.reads("State", "Running")
+    person.reads("Window notice", "Registered “notes” in Cursor")
+
+
+def test_one_line_goes_on_to_its_key_if_it_replaces_all_and_not_if_it_is_typed_or_inserted(person):
+    person.opens()
+    person.presses("Ctrl+N")
+    person.types(BOX, "no-such-one --token YOUR_TOKEN")
+    person.reads("To be added", "Needs 1 value")
+    pastes(person, " --stdio")
+    person.reads("What will run", "--stdio")
+    assert person.finds(BOX).hasFocus()
+    person.presses("Ctrl+N")
+    pastes(person, snippet(weather={"WEATHER_API_KEY": "YOUR_API_KEY_HERE"}).replace("\n", ""))
+    person.waits(person.finds("WEATHER_API_KEY").hasFocus)
+
+
+@pytest.mark.parametrize(("key", "watched"), [(KEY, True), ("YOUR_API_KEY", True), ("${API_KEY}", False)])
+def test_the_form_says_that_a_server_with_a_secret_will_be_watched(person, host_files, key, watched):
+    person.opens()
+    pastes(person, snippet(plain={}, notes={"API_KEY": key}))
+    person.finds("Cursor").click()
+    notes = (each for each in person.window.findChildren(QLabel) if "records the traffic" in each.text())
+    assert any(each.isVisible() for each in notes) == watched
+    if key == "YOUR_API_KEY":
+        person.clicks("Add")
+        pastes(person, KEY)
+    person.clicks("Add")
+    person.reads("Window notice", "Registered")
+    assert ("--name" in host_files["Cursor"].read_text()) == watched

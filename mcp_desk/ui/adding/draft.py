@@ -6,7 +6,8 @@ from dataclasses import replace
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.names import free_name
-from mcp_desk.importing.adding import already_there, answered, preview, problems
+from mcp_desk.hosts.entries.dialect import texts
+from mcp_desk.importing.adding import MASK, already_there, answered, preview, problems
 from mcp_desk.importing.addresses import built
 from mcp_desk.importing.bundles import download
 from mcp_desk.importing.proposal import Proposal
@@ -51,6 +52,16 @@ class Draft:
         given = {each.key: self.answers.get(each.key, each.default) for each in self.proposal.inputs}
         blank = [key for key in self.problems() if not given[key]]
         return built(self.proposal, given | {key: (f"<{key}>",) for key in blank}, str, blank)
+
+    def has_secret(self) -> bool:
+        """Whether anything would go to the keychain, once what is required has been filled in."""
+        lacking = self.problems()
+        try:
+            return any(each.secret and each.key in lacking for each in self.proposal.inputs) or any(
+                MASK in text for text in texts(preview(self.proposal, self.answers))
+            )
+        except DeskError:
+            return False
 
     def empty_variables(self) -> set[str]:
         """Those with no answer that can be left out. A README lists many that few people need."""

@@ -20,6 +20,8 @@ from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.theme import XS, L, M
 
+_WATCHING = "A server with a secret is watched in these hosts: MCP Desk supplies the secret and records the traffic."
+
 
 class HostTicks(QWidget):
     def __init__(self, desk: Desk, banner: Banner) -> None:
@@ -31,7 +33,9 @@ class HostTicks(QWidget):
         self._grid.setHorizontalSpacing(L)
         self._grid.setVerticalSpacing(XS)
         self._title = label("Register in", "muted")
-        row(column(self._title, None), self._grid, None, on=self, spacing=M, margins=(L, M, L, XS))
+        self._watching = label(_WATCHING, "muted", "small", wrap=True)
+        ticks = row(column(self._title, None), self._grid, None, spacing=M)
+        column(ticks, self._watching, on=self, spacing=XS, margins=(L, M, L, XS))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
 
     def refresh(self) -> None:
@@ -51,6 +55,10 @@ class HostTicks(QWidget):
             self._ticks[place.host.id] = place, box
         self._arrange()
         self.setVisible(bool(self._ticks))
+
+    def tell_of_watching(self, secret: bool) -> None:
+        """Whatever is ticked, or the ticks would move under the pointer."""
+        self._watching.setVisible(secret)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

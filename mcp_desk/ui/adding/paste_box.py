@@ -21,7 +21,7 @@ class PasteBox(TextBox):
     entered = Signal()
     files_given = Signal(object)
     snippet_given = Signal(str)
-    """Several lines were pasted or dropped in the place of all that it held."""
+    """Text was pasted or dropped in the place of all that it held."""
 
     def __init__(self) -> None:
         super().__init__("What to add", json=True, most_lines=0)
@@ -57,7 +57,7 @@ class PasteBox(TextBox):
     def insertFromMimeData(self, source: QMimeData) -> None:
         if files := files_in(source):
             self.files_given.emit(files)
-        elif "\n" in source.text().strip() and self._all_chosen():
+        elif source.text().strip() and self._all_chosen():
             self.snippet_given.emit(source.text())
         else:
             super().insertFromMimeData(source)

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.wording import count
@@ -21,9 +21,9 @@ from mcp_desk.ui.adding.download_bar import DownloadBar
 from mcp_desk.ui.adding.draft import Draft, give_names
 from mcp_desk.ui.adding.host_ticks import HostTicks
 from mcp_desk.ui.adding.saving import save
-from mcp_desk.ui.forms.text_box import ENTER
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do, ElidedLabel, action, button, keys, reword, submit_action, tip
+from mcp_desk.ui.kit.fields import submits
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.rows import Row, RowList
@@ -138,7 +138,7 @@ class ProposalForm(QWidget):
             self._hosts.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in ENTER and isinstance(self.focusWidget(), QLineEdit):
+        if submits(event, self):
             self.submit(start=True)
         else:
             super().keyPressEvent(event)
@@ -254,6 +254,7 @@ class ProposalForm(QWidget):
         self._without.setVisible(bool(not self._busy and needed and self.draft and self.draft.empty_variables()))
         some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else needed and f"Needs {count(needed, 'value')}"
         self._status.setText(self._busy or some or "")
+        self._hosts.tell_of_watching(any(draft.wanted and draft.has_secret() for draft in self._drafts))
         reword(self._all, "Leave all out" if wanted == found else "Include all")
         self._list.repaint_rows()
         if self._card:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLayout, QLineEdit, QWidget
 
 from mcp_desk.base.errors import UsageError
@@ -29,6 +29,12 @@ def tick(text: str) -> QCheckBox:
     box = QCheckBox(text)
     box.setAccessibleName(text)
     return box
+
+
+def submits(event: QKeyEvent, form: QWidget) -> bool:
+    """Enter, in a field or on a tick, which have no use for it themselves."""
+    enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+    return enter and isinstance(form.focusWidget(), QLineEdit | QCheckBox)
 
 
 def number_field(name: str, hint: str = "") -> QLineEdit:

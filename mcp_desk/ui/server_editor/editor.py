@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, UsageError
@@ -17,7 +16,7 @@ from mcp_desk.servers.naming import suggest_name
 from mcp_desk.servers.server import Server, Transport
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do, button, line_field, submit_action
-from mcp_desk.ui.kit.fields import Dropdown, line
+from mcp_desk.ui.kit.fields import Dropdown, line, submits
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import L, M, S
@@ -117,7 +116,7 @@ class Editor(QWidget):
             self.problem.fail(error)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(self.focusWidget(), QLineEdit):
+        if submits(event, self):
             self.submit(self._on_enter)
         else:
             super().keyPressEvent(event)
