@@ -266,3 +266,9 @@ def test_the_keys_lead_from_the_filter_to_the_newest_row_and_replay_it(bot, desk
     bot.waitUntil(lambda: table.chosen_entry() is not None)
     bot.keyClick(table, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
     assert done == [("B", "t49")]
+
+
+def test_stderr_keeps_its_spaces_so_that_a_caret_points_at_the_right_place(desk, panel, sees):
+    panel.show_server("files")
+    start(desk.traffic).stderr([b"    x  = 1 / 0", b"         ~~^~~ \r", b"\tat \x1b[31mmain\x07"])
+    sees(Column.DETAILS, "    x  = 1 / 0", "         ~~^~~", "        at main\\x07")
