@@ -45,7 +45,8 @@ def test_a_pasted_secret_goes_to_the_keychain_by_default(person, keychain):
 
 def test_a_saved_secret_is_shown_replaced_and_unlocked(person, keychain, reference):
     value = person.finds("Variable value")
-    assert (value.text(), value.placeholderText()) == ("", f"Kept in {keychain.where(reference)}")
+    assert value.text() == "" and f"Kept in {keychain.where(reference)}" in value.toolTip()
+    assert value.placeholderText() == "Kept in a file that only you can read"
     person.clicks("Show variable value")
     person.reads("Variable value", "q7z")
     assert value.echoMode() == QLineEdit.EchoMode.Normal

@@ -50,3 +50,11 @@ def test_half_typed_settings_wait_while_another_server_shows(person):
     assert (person.finds("Command").text(), person.finds("Arguments").text()) == ("b", "")
     person.picks("Servers", "one")
     assert person.finds("Arguments").text() == '"no closing quote'
+
+
+def test_the_ticks_are_stacked_so_that_a_narrow_window_does_not_cut_the_form(person):
+    person.opens(fixture_server("quirky"))
+    person.turns_to("Setup")
+    names = ("Start with MCP Desk", "Restart after a crash", "Restart when its source changes")
+    ticks = [person.finds(name) for name in names]
+    person.waits(lambda: ticks[0].y() < ticks[1].y() < ticks[2].y())

@@ -12,7 +12,7 @@ from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.fields import Dropdown, line, number_field, number_in, tick
 from mcp_desk.ui.kit.layout import column, frame, row
-from mcp_desk.ui.kit.theme import XS, L, M, S
+from mcp_desk.ui.kit.theme import XS, M, S
 from mcp_desk.ui.server_editor.folders import Folders, browse_button, folder_in
 
 
@@ -31,7 +31,7 @@ class OptionFields(QWidget):
         self._roots = Folders("Root", str(dirs.home))
         browse = browse_button(self._env_file, "Choose env file", str(dirs.home), file=True)
         self._env_line = frame(column(line("Env file", row(self._env_file, browse, spacing=XS))))
-        running = row(self._autostart, self._on_crash, self._on_change, None, spacing=L, margins=(0, 6))
+        running = row(column(self._autostart, self._on_crash, self._on_change), None, margins=(0, 6))
         limits = row(
             self._start_limit, label("s to start, and"), self._call_limit, label("s for a call"), None, spacing=S
         )

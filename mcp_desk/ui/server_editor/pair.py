@@ -127,7 +127,7 @@ class Pair(QWidget):
         hidden = secret and not self._eye.isChecked()
         self.value.setEchoMode(QLineEdit.EchoMode.Password if hidden else QLineEdit.EchoMode.Normal)
         where = self._whereabouts() if self._locked and self._kept else ""
-        self.value.setPlaceholderText(where or "value")
+        self.value.setPlaceholderText(re.sub(r"(?<=^Kept in ).*, ", "", where) or "value")  # a file's path has no room
         self.value.setToolTip(tip(where and f"{where}. Type to replace it."))
         self._show_lock()
 
