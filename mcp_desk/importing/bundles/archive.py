@@ -76,7 +76,7 @@ class Archive:
         if _MANIFEST not in files:
             inner = next((name for name in files if name.partition("/")[2] == _MANIFEST), None)
             fix = f"It has {one_line(inner, 80)}: pack the folder’s content" if inner else "Make one"
-            raise UsageError(f"{path.name} has no {_MANIFEST} at its top, so it is no bundle. {fix} with `mcpb pack`.")
+            raise UsageError(f"{path.name} has no {_MANIFEST} at its top, so it is no bundle. {fix} with “mcpb pack”.")
         if files[_MANIFEST].file_size > _LARGEST_MANIFEST:
             raise UsageError(f"The {_MANIFEST} of {path.name} is over the limit of 4 MiB. Tell its author.")
         with zipped.open(files[_MANIFEST]) as file:
