@@ -182,6 +182,7 @@ def test_a_costly_tool_is_hidden_and_the_way_to_the_launcher_is_offered(person, 
 
     send, search = map(int, amounts("Cost of tools"))
     person.reads("Total cost", f"About {send + search} tokens for 2 tools")
+    assert person.finds("Saving").wordWrap()
     person.reads("Effect of hiding", f"Saves about {send} tokens")
     person.finds("Cost of tools").setFocus()
     person.presses("Space")

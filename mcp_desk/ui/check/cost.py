@@ -14,7 +14,7 @@ from mcp_desk.servers.server import Server
 from mcp_desk.ui.check.bars import Bar, BarList
 from mcp_desk.ui.check.checker import Report
 from mcp_desk.ui.check.host_costs import HostCosts
-from mcp_desk.ui.kit.controls import ElidedLabel, action, button, search_field
+from mcp_desk.ui.kit.controls import ElidedLabel, action, button, label, search_field
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, splitter
 from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.search import matching
@@ -34,7 +34,7 @@ class CostView(QWidget):
         self._cells: list[Cell] = []
         self._total = ElidedLabel(font="title")
         self._total.setAccessibleName("Total cost")
-        self._saving = ElidedLabel(tone="muted", font="small")
+        self._saving = label("", "muted", "small", wrap=True)
         self._saving.setAccessibleName("Saving")
         self._filter = search_field("Filter the costs", "Filter")
         self._filter.setFixedWidth(150)
@@ -48,7 +48,7 @@ class CostView(QWidget):
         self._reach = Banner("Reach of hiding")
         self._said: object = None
         self._hosts = HostCosts(desk)
-        head = row((column(self._total, self._saving, spacing=2), 1), self._filter, margins=(L - 2, M, M, S))
+        head = column(row((self._total, 1), self._filter), self._saving, spacing=2, margins=(L - 2, S, M, S))
         foot = row(self._hide, self._show, (self._effect, 1), margins=(M, S))
         middle = ((self._list, 1), (self._no_match, 1), self._problem, self._reach)
         tools = frame(column(head, *middle, hairline(), foot, spacing=0))
