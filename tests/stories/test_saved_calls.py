@@ -175,3 +175,15 @@ def test_a_file_that_was_edited_is_not_overwritten_unasked(person, home):
     assert json.loads(path.read_text()) == content
     person.clicks("Overwrite them")
     person.waits(lambda: list(json.loads(path.read_text())["tests"]) == ["echoes"])
+
+
+def test_save_as_test_is_never_cut_in_a_narrow_window(person):
+    person.starts(QUIRKY)
+    person.picks("Tools", "refuse")
+    person.clicks("Call")
+    person.window.resize(2000, 780)
+    person.reads("Save as test", "Save as test")
+    person.window.resize(900, 780)
+    person.waits(lambda: not (save := person.finds("Save as test")).text() and save.width() >= save.sizeHint().width())
+    person.clicks("Save as test")
+    person.waits(lambda: stored(person))

@@ -41,6 +41,9 @@ class _Timing(ElidedLabel):
     def sizeHint(self) -> QSize:
         return self.minimumSizeHint()  # its width decides its text, so not the other way round
 
+    def least_width(self) -> int:
+        return self.fontMetrics().horizontalAdvance(self._took)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
@@ -51,7 +54,8 @@ class _Timing(ElidedLabel):
 class ResultPane(QWidget):
     resource_requested = Signal(str)
     went_back = Signal()
-    rendered = Signal()
+    heading_changed = Signal()
+    """Its words or its width."""
 
     def __init__(self, verb: str) -> None:
         super().__init__()
@@ -137,6 +141,13 @@ class ResultPane(QWidget):
         self._comparer = self._comparer or Worker(self)
         self._comparer.run(make, show)
 
+    def room_for_extras(self) -> int:
+        words = self._title.sizeHint().width() + self._outcome.sizeHint().width() + self._time.least_width()
+        return self.width() - words - M - 4 * S  # the margins and the gaps
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.heading_changed.emit()
+
     def focus_back(self) -> None:
         self._back.setFocus()
 
@@ -165,19 +176,20 @@ class ResultPane(QWidget):
         call = self.call
         running = call is not None and call.outcome is Outcome.RUNNING
         self._ticker.start() if running else self._ticker.stop()
-        self.rendered.emit()
         self._title.setText("Result")
         self._cancel.setVisible(running)
         self._progress.setVisible(running)
         if call is None:
             self._outcome.set("")
             self._time.set("")
+            self.heading_changed.emit()
             self._problem.hide()
             self._say("", "No result yet", f"Press {self._verb} or {keys('Ctrl+Return')}.")
             return
         self._outcome.set(call.outcome.value, OUTCOME_LOOKS[call.outcome][1])
         took = duration(time.time() - call.started if running else call.seconds)
         self._time.set(took, "" if running else moment(call.started))
+        self.heading_changed.emit()
         masked = None if call is self._revealed else call.masked_result
         reveal = [("Show it", self._reveal)] if masked else []
         if call.warnings:

@@ -54,11 +54,13 @@ class Results(ResultPane):
         self._toggle.setToolTip(tip(f"History of earlier runs ({keys(_HISTORY_KEYS)})"))
         self._save = button("Save as test", lambda: self.test_asked.emit(self.call), "link")
         self._save.setToolTip(tip(f"Keep this call, and expect this result of it ({keys(_TEST_KEYS)})"))
-        self._save.hide()
-        self.rendered.connect(lambda: self._save.setVisible(self._can_save()))
+        self._small_save = icon_button("plus", "Save as test", self._save.click)
+        self._small_save.setToolTip(tip(f"Save as test ({keys(_TEST_KEYS)})"))
+        self.heading_changed.connect(self._show_save)
         action(self, "Save as test", lambda: self._save.click() if self._can_save() else None, _TEST_KEYS)
-        self.extras.addWidget(self._save)
-        self.extras.addWidget(self._toggle)
+        for each in (self._save, self._small_save, self._toggle):
+            self.extras.addWidget(each)
+        self._show_save()
         action(self, "History", self._toggle.click, _HISTORY_KEYS)
         self._recalling = QTimer(self, singleShot=True, interval=150)
         self._recalling.timeout.connect(lambda: self._fetching_now(self._recall()))
@@ -102,6 +104,12 @@ class Results(ResultPane):
         runs = self.runs
         runs.recorded, runs.again, runs.shown, runs.links = call, None, call or runs.last, []
         self._show()
+
+    def _show_save(self) -> None:
+        """Where its words would be cut, an icon stands for them."""
+        fits = self._save.sizeHint().width() + self._toggle.sizeHint().width() <= self.room_for_extras()
+        self._save.setVisible(self._can_save() and fits)
+        self._small_save.setVisible(self._can_save() and not fits)
 
     def _can_save(self) -> bool:
         call = self.call
