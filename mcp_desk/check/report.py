@@ -38,13 +38,20 @@ _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 
 
 def check(
-    server: Server, tools: Sequence[Json], traffic: "TrafficStore | None" = None, hosts: "Sequence[Host]" = ()
+    server: Server,
+    tools: Sequence[Json],
+    traffic: "TrafficStore | None" = None,
+    hosts: "Sequence[Host]" = (),
+    problem: str = "",
 ) -> list[Finding]:
     """One finding for each rule that is broken, errors first. Any thread may call this.
 
-    `tools` are quoted in findings, so give `Listing.masked()`. `hosts` are those that the server is registered in.
+    `tools` are quoted in findings, so give `Listing.masked()`, and its `problem`. `hosts` are those that the server is
+    registered in.
     """
     tally, ids = Tally(), [host.id for host in hosts]
+    if problem:
+        tally.note("incomplete-list", "", problem)
     schemas = Schemas(tally)
     by_name: dict[str, JsonObject] = {}
     for tool in in_turns(tools):

@@ -26,6 +26,11 @@ class Rule:
 _UNTIL_CALLED = " This goes once you have restarted the server and called the tool again."
 
 RULES = {
+    "incomplete-list": Rule(
+        "error",
+        "The list of tools is incomplete.",
+        "Only the tools that arrived were checked, and none were compared or accepted.",
+    ),
     "stray-stdout": Rule(
         "error",
         "The server printed text on stdout that is no message.",

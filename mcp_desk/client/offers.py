@@ -8,8 +8,10 @@ from typing import Literal
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.base.json_values import SHALLOW, heavier, pruned, text_at
+from mcp_desk.base.json_values import SHALLOW, heavier, object_at, pruned, text_at
+from mcp_desk.base.wording import one_line
 from mcp_desk.client.errors import ProtocolError
+from mcp_desk.toolbox.command import LEFT_OUT
 
 Shelf = Literal["tools", "resources", "prompts"]
 """Also the name of the capability. The resources shelf holds templates too."""
@@ -208,9 +210,16 @@ async def _fetch_pages(
             del offers[MAX_OFFERS:]
             return f"The server lists more than the limit of {MAX_OFFERS:,}. Only the first are shown."
         if (cursor := page.get("nextCursor")) is None:
-            return ""
+            return _left_out(page, mask)
         empty_pages = 0 if items else empty_pages + 1
         if (spelling := exact_json.dumps(cursor)) in cursors or empty_pages > _MAX_EMPTY_PAGES:
             return f"The server's pages of {wire.list_method} never end, so the list stops here."
         cursors.add(spelling)
         params = {"cursor": cursor}
+
+
+def _left_out(page: JsonObject, mask: Callable[[str], str]) -> str:
+    match object_at(page, "_meta").get(LEFT_OUT):
+        case [str(first), *others]:
+            return one_line(mask(first), 400) + (f" (and {len(others):,} more)" if others else "")
+    return ""

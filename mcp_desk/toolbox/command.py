@@ -10,6 +10,9 @@ from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.own_command import own_command, own_words
 from mcp_desk.servers.server import Server
 
+LEFT_OUT = "mcp-desk/problems"
+"""In the `_meta` of a toolbox's list of tools: a line for each thing that failed to load."""
+
 
 def toolbox_server(name: str, folders: Sequence[Path], dirs: Dirs) -> Server:
     command, args = own_command("serve", *(_in_full(str(folder), dirs.home, dirs) for folder in folders))

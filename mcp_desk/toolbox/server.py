@@ -24,6 +24,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from mcp_desk.base.wording import encodable
 from mcp_desk.forms.validate import did_you_mean
 from mcp_desk.toolbox import wire
+from mcp_desk.toolbox.command import LEFT_OUT
 from mcp_desk.toolbox.context import Context, run
 from mcp_desk.toolbox.hooks import Hooks
 from mcp_desk.toolbox.offers import Offer, Problem, problem_of
@@ -41,6 +42,7 @@ class Server(MCPServer[Any]):
         self.scanned = asyncio.Event()
         self._hooks = hooks
         self._offers: dict[tuple[str, str], Offer] = {}
+        self._problems: Sequence[Problem] = ()
         self._crashes: dict[str, tuple[Offer, Problem]] = {}
         self._greeted = False
         self._older_client: ServerSession | None = None
@@ -57,9 +59,10 @@ class Server(MCPServer[Any]):
         async with stdio_server(lines, output) as (reading, writing):
             await self._lowlevel_server.run(reading, writing, options)
 
-    async def offer(self, offers: Sequence[Offer]) -> None:
+    async def offer(self, offers: Sequence[Offer], problems: Sequence[Problem]) -> None:
         """Replace what is offered, and tell the client. A call that is under way ends with the code it began with."""
         before, self._offers = self._offers, {(each.kind, each.key): each for each in offers}
+        self._problems = problems
         self._resource_manager = ResourceManager(resources=self._items("resource"))
         self._resource_manager._templates = {each.uri_template: each for each in self._items("template")}
         self._prompt_manager = PromptManager()
@@ -92,6 +95,15 @@ class Server(MCPServer[Any]):
             changed = await run(hook, [tool.model_copy(deep=True) for tool in tools])
             tools = tools if changed is None else list(changed)
         return tools
+
+    async def _handle_list_tools(
+        self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+    ) -> types.ListToolsResult:
+        lines = [encodable(f"{Path(each.file).name}, line {each.line}: {each.message}") for each in self._problems]
+        result = await super()._handle_list_tools(ctx, params)
+        if lines:
+            result.meta = {LEFT_OUT: lines}
+        return result
 
     async def _handle_call_tool(self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams) -> Result:
         name, arguments = params.name, params.arguments or {}

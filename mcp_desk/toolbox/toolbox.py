@@ -164,13 +164,13 @@ class Toolbox:
         async def publish() -> None:
             while await self._changed.wait():
                 self._changed.clear()
-                await server.offer(self._offers)
+                await server.offer(self._offers, self._problems)
 
         async def watch() -> None:
             if self.auto_scan:
                 await run(self._scan)
             self._changed.clear()
-            await server.offer(self._offers)
+            await server.offer(self._offers, self._problems)
             server.scanned.set()
             group.start_soon(publish)
             pause = PAUSE

@@ -197,4 +197,4 @@ def test_real_servers_have_no_errors_and_little_advice():
 
 def test_the_manual_lists_every_rule():
     listed = re.findall(r"^\| `([a-z-]+)` \| (error|advice)", (ROOT / "docs/check.md").read_text("utf-8"), re.MULTILINE)
-    assert dict(listed) == {name: rule.severity for name, rule in RULES.items()} | {"incomplete-list": "error"}
+    assert dict(listed) == {name: rule.severity for name, rule in RULES.items()}

@@ -23,3 +23,18 @@ def test_nothing_is_made_or_overwritten_by_a_mistake(cli, desk, home, words, sai
     done = cli("new", *words)
     assert (done.returncode, said in done.stderr) == (2, True)
     assert ((home / "full/greet.py").read_text(), desk.servers(), (home / "x").exists()) == ("mine", {}, False)
+
+
+def test_each_command_names_a_file_that_fails_to_load(cli, home):
+    cli("new", "box")
+    (home / "box/stats.py").write_text("\n\ndef average(numbers)\n")
+    cli("register", "box", "--host", "cursor")
+    for words, code in (
+        (("tools", "--server", "box"), 1),
+        (("call", "average", "--server", "box"), 2),
+        (("check", "box"), 1),
+        (("doctor", "box", "--host", "cursor"), 1),
+    ):
+        done = cli(*words)
+        assert (done.returncode, "stats.py, line 3: SyntaxError" in done.stdout + done.stderr) == (code, True), words
+    assert cli("call", "greet", "name=Ada", "--server", "box").returncode == 0

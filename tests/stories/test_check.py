@@ -111,8 +111,10 @@ def test_a_list_that_fails_is_not_taken_for_removed_tools(person, lists, home):
     views(person, "Changes")
     person.sees("Nothing has changed")
     rewrite(home / "tools.json", "null")
-    person.sees("Its tools could not be listed")
-    assert title(person) == "Check"
+    person.sees("The tools could not be compared")
+    assert title(person) == "Check  1"
+    views(person, "Findings")
+    person.sees("The list of tools is incomplete.")
 
 
 def test_a_changed_description_is_noticed_reviewed_and_accepted(person, lists):
@@ -152,7 +154,6 @@ def test_damaged_definitions_spoil_only_the_changes(person, lists, dirs):
 
 def test_an_author_is_not_nagged_about_their_own_edits(person, home, dirs):
     file = write(home / "box" / "hello.py", tool_file("hello"))
-    write(home / "box" / "bad.py", "def (")
     person.starts(toolbox_server("box", [file.parent], dirs))
     views(person, "Changes")
     person.sees("Nothing has changed")
@@ -161,7 +162,9 @@ def test_an_author_is_not_nagged_about_their_own_edits(person, home, dirs):
     person.turns_to("Tools")
     assert title(person) == "Check"
     assert not shows(person, "Changed descriptions")
+    write(home / "box" / "bad.py", "def (")
     person.finds("Load problems")
+    person.waits(lambda: title(person) == "Check  1")
     if sys.platform != "win32":  # where the offscreen platform does not use the system's fonts
         assert person.window.minimumSizeHint().width() <= 1100
 

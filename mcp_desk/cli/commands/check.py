@@ -64,24 +64,16 @@ def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing"
     from mcp_desk.check.report import check
     from mcp_desk.cli.common import findings
     from mcp_desk.client.memory import launch_of
-    from mcp_desk.doctor.finding import Finding
 
     tools = listing.masked()
-    found = check(server, tools, desk.traffic, desk.hosts.registered_in(server.name) if options.server else ())
+    hosts = desk.hosts.registered_in(server.name) if options.server else ()
+    found = check(server, tools, desk.traffic, hosts, listing.problem)
     costs = dict(sorted(cost.of_tools(tools).items(), key=lambda pair: -pair[1]))
     # A typed command's name is a guess, and may be that of another server.
     definitions = desk.definitions if options.server else Definitions(desk.dirs.data / "remembered")
     subject = server if options.server else replace(server, name=launch_of(server))
     changes: list[Change] = []
-    if listing.problem:
-        remedy = "Only the tools that arrived were checked, and none were compared or accepted."
-        found.insert(
-            0,
-            Finding(
-                "incomplete-list", "error", "The list of tools is incomplete.", listing.problem, remedy, server.name
-            ),
-        )
-    else:
+    if not listing.problem:
         definitions.meet(subject, tools)
         changes = definitions.changes(subject, tools)
     since = definitions.since(subject)

@@ -222,7 +222,7 @@ class Attempt:
             self.tools_problem = error.message
             return
         if listing:
-            self.tools, self.tools_problem = len(listing.offers), "" if listing.offers else listing.problem
+            self.tools, self.tools_problem = len(listing.offers), listing.problem
 
     async def _look_for_port(self, connection: Connection, traffic: TrafficStore) -> str:
         """Ends only with an address at which the server's own processes answer. Each is asked once."""

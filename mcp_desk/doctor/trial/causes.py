@@ -114,7 +114,8 @@ def _no_tools(attempt: Attempt) -> Finding | None:
     if not attempt.tools_problem:
         return None
     evidence, remedy = f"{attempt.tools_problem}\n{attempt.tail}".strip(), "Its reply is in the traffic log."
-    return Finding("tools-not-listed", "error", "It connects, but fails to list its tools.", evidence, remedy)
+    problem = f"It connects, but fails to list {'some of ' * bool(attempt.tools)}its tools."
+    return Finding("tools-not-listed", "error", problem, evidence, remedy)
 
 
 def _silent(attempt: Attempt) -> Finding | None:

@@ -108,7 +108,8 @@ class Checker(QObject):
             # A tool is hidden by its true name, which a mask could alter.
             costs = of_tools([offer.sent for offer in listing.offers])
             ranked = dict(sorted(costs.items(), key=lambda each: -each[1]))
-            report = Report(server, listing, tools, ranked, check(server, tools, self._desk.traffic, hosts))
+            found = check(server, tools, self._desk.traffic, hosts, listing.problem)
+            report = Report(server, listing, tools, ranked, found)
             pause()
             if listing.problem:  # the tools that are missing would count as removed
                 return replace(report, not_compared=DeskError(f"The list is incomplete. {listing.problem}"))

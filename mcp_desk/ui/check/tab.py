@@ -116,7 +116,7 @@ class CheckTab(QWidget):
         """Once for each state, so that a notice that was dismissed stays away."""
         connection, listing = self._checker.connection, self._checker.connection.catalog.listing("tools")
         shown = bool(report and listing.offers)
-        state = (connection, shown, connection.active, listing.live, listing.problem)
+        state = (connection, shown, connection.active, listing.live)
         if state == self._said:
             return
         self._said = state
@@ -127,8 +127,6 @@ class CheckTab(QWidget):
             self._source.say("muted", message, (f"{verb} and check", self._start))
         elif shown and not listing.live:
             self._source.say("muted", "This is about the tools that it listed last time, until it lists them again.")
-        elif shown and listing.problem:
-            self._source.say("warning", f"The list may be incomplete. {listing.problem}")
 
     def _explain(self, empty: EmptyState, report: Report | None) -> None:
         connection, listing = self._checker.connection, self._checker.connection.catalog.listing("tools")

@@ -84,10 +84,12 @@ class ToolboxBar(QWidget):
         edit = partial(self._edit_source, (offer.kind, offer.key), spot)
         return Source(self._name_of(spot), spot.file, edit, partial(self._show_folder, spot.file.parent))
 
-    def explain(self, empty: EmptyState, shelf: Shelf) -> None:
+    def explain(self, empty: EmptyState, shelf: Shelf, problem: str) -> None:
         """What to do about a running toolbox that has nothing on this shelf."""
         if self._status.problems:
             title, text = f"No {shelf} have loaded", "They appear here as soon as the problem is mended."
+        elif problem:
+            title, text = f"No {shelf} have loaded", problem
         else:
             where = listing([self._dirs.short(folder) for folder in self._folders], "or")
             title, mark = f"No {shelf} yet", shelf.removesuffix("s")

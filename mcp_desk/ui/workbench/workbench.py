@@ -286,10 +286,10 @@ class Workbench(QWidget):
             empty.set("server", f"{name} is not running", about, ("Start server", self._start))
         elif not listing.live:
             empty.set("clock", f"Asking for its {shelf}…")
+        elif self.toolbox:
+            self.toolbox.explain(empty, shelf, listing.problem)
         elif listing.problem:
             empty.set("error", f"Its {shelf} could not be listed", listing.problem, ("Try again", self._refresh))
-        elif self.toolbox:
-            self.toolbox.explain(empty, shelf)
         else:
             empty.set(self._words.glyph, f"No {shelf}", f"{name} does not offer any.", ("Refresh", self._refresh))
 
