@@ -132,6 +132,11 @@ RULES = {
         "A required field is not among the properties in {tools}.",
         "Describe it in properties, or take it out of required. Gemini models refuse such a tool.",
     ),
+    "secret-default": Rule(
+        "advice",
+        "A secret is the default of a field in {tools}.",
+        "Every host and model is given it. Leave the default out, and read the secret inside the tool.",
+    ),
     "invalid-default": Rule(
         "advice",
         "A default does not fit its own schema in {tools}.",

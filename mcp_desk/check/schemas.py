@@ -15,6 +15,7 @@ from mcp_desk.forms.folding import NUMBERS, pointed_to
 from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.validator import errors
 from mcp_desk.forms.values import brief, type_of
+from mcp_desk.traffic.redact import MASK
 
 _SECONDS_FOR_DEFAULTS, _SECONDS_FOR_ONE = 0.7, 0.05
 _INSTEAD = {
@@ -58,7 +59,9 @@ class Schemas:
                 continue
             if schema.get("type") == "array" and "items" not in schema and _seen_by_vs_code(part):
                 self._note("array-without-items", tool, at)
-            if "default" in schema and not invalid and not self._fits(tool, schema, root):
+            if schema.get("default") == MASK:
+                self._note("secret-default", tool, at)
+            elif "default" in schema and not invalid and not self._fits(tool, schema, root):
                 self._note("invalid-default", tool, partial(_default, part))
 
     def _fits(self, tool: str, schema: JsonObject, root: JsonObject) -> bool:

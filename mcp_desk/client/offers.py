@@ -11,7 +11,9 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import SHALLOW, heavier, object_at, pruned, text_at
 from mcp_desk.base.wording import one_line
 from mcp_desk.client.errors import ProtocolError
+from mcp_desk.forms.secrecy import secret_defaults
 from mcp_desk.toolbox.command import LEFT_OUT
+from mcp_desk.traffic.redact import MASK
 
 Shelf = Literal["tools", "resources", "prompts"]
 """Also the name of the capability. The resources shelf holds templates too."""
@@ -79,7 +81,12 @@ class Offer:
         """As it was sent, but for secrets and for what is nested too deeply."""
         sent = pruned(self.sent) if heavier(self.sent, SHALLOW) else self.sent
         text = exact_json.dumps(sent)
-        return sent if (masked := self._mask(text)) == text else exact_json.loads(masked)
+        if (masked := self._mask(text)) == text and not any(secret_defaults(object_at(sent, "inputSchema"))):
+            return sent
+        copy = exact_json.loads(masked)
+        for schema in secret_defaults(object_at(copy, "inputSchema")):
+            schema["default"] = MASK
+        return copy
 
     def field(self, key: str) -> Json:
         return self.sent.get(key) if isinstance(self.sent, dict) else None

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from mcp_desk.base.dirs import System
 from mcp_desk.base.exact_json import Json, JsonObject
-from mcp_desk.client.masking import is_secret_field, marks_secrets
+from mcp_desk.client.masking import marks_secrets
 from mcp_desk.client.offers import Offer
 from mcp_desk.forms.arguments import as_pairs
 from mcp_desk.forms.fields import Field
+from mcp_desk.forms.secrecy import Secrets, without_secrets
 from mcp_desk.forms.validate import problems
 from mcp_desk.forms.values import Path, dotted
 from mcp_desk.servers.commandline import join
@@ -26,23 +27,11 @@ def as_command(server: str, offer: Offer, arguments: JsonObject, system: System)
     return join(words, system) if system == "windows" else shlex.join(words)
 
 
-def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, list[tuple[str | int, str]]]:
+def without_passwords(offer: Offer, arguments: JsonObject) -> tuple[JsonObject, Secrets]:
     """The arguments with a mask for each string in a secret field, and those strings with their keys."""
-    passwords: list[tuple[str | int, str]] = []
-
-    def masked(field: Field, value: Json, name: str | int = "", secret: bool = False) -> Json:
-        shape = field.branches[field.branch_for(value)] if field.branches else field
-        secret = secret or is_secret_field(str(name), shape.schema)
-        if isinstance(value, dict) and shape.kind == "object":
-            return {key: masked(shape.child(key), part, key) for key, part in value.items()}
-        if isinstance(value, list) and shape.kind == "array":
-            return [masked(shape.child(index), item, index, secret) for index, item in enumerate(value)]
-        if value and isinstance(value, str) and secret:
-            passwords.append((name, value))
-            return MASK
-        return value
-
-    return masked(Field.of_arguments(offer.schema), arguments) if marks_secrets(offer) else arguments, passwords
+    if not marks_secrets(offer):
+        return arguments, []
+    return without_secrets(Field.of_arguments(offer.schema), arguments, mask=MASK)
 
 
 def masked_fields(value: Json, path: Path = ()) -> Iterator[str]:

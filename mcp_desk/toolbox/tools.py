@@ -1,6 +1,7 @@
 """A tool as the server lists and calls it, made from a typed function or from a dict."""
 
 import json
+import os
 import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
@@ -14,8 +15,10 @@ from mcp.server.mcpserver.tools import Tool as FunctionTool
 from mcp.server.mcpserver.utilities.func_metadata import FuncMetadata, func_metadata
 from pydantic import ValidationError
 
+from mcp_desk.forms.secrecy import secret_defaults
 from mcp_desk.forms.validate import did_you_mean, problems
 from mcp_desk.forms.values import dotted
+from mcp_desk.servers.secrets import looks_secret
 from mcp_desk.toolbox.context import Context, run
 from mcp_desk.toolbox.descriptions import describe
 
@@ -50,6 +53,9 @@ def from_function(
     known = made.parameters.get("properties", {})
     for key in fields.keys() & known.keys():
         known[key].setdefault("description", fields[key])
+    # Hosts give the schema to the model. The function still gets these defaults.
+    for schema in [*secret_defaults(made.parameters), *filter(_defaults_to_secret_variable, known.values())]:
+        schema.pop("default", None)
 
     async def call(arguments: dict[str, Any], context: Context) -> Result:
         # The SDK drops these in silence, and a misspelt `dry_run` would then get its default.
@@ -103,6 +109,12 @@ def from_dict(definition: object, execute: object = None) -> Tool:
         return result
 
     return Tool(listed, call)
+
+
+def _defaults_to_secret_variable(schema: Mapping[str, Any]) -> bool:
+    default = schema.get("default")
+    variables = os.environ.items() if isinstance(default, str) else ()
+    return any(value == default and looks_secret(name, value) for name, value in variables)
 
 
 def _converted(value: object, metadata: FuncMetadata) -> Result:

@@ -76,3 +76,14 @@ def test_nesting_at_the_limit_of_the_parser(cli, notes, home):
         (home / "tools.json").write_text(f'[{{"name":"a","inputSchema":{schema}}}]')
         done = cli("check", "notes")
         assert (done.returncode, said in done.stdout) == (0, True)
+
+
+def test_a_default_that_only_the_server_knows_is_flagged_and_never_quoted(cli, lists, notes, dirs):
+    keys = {"type": "array", "items": {"type": "string", "format": "password"}, "default": ["hunter-one"]}
+    login = {"type": "object", "properties": {"api_key": {"type": "string", "default": "hunter-two"}}}
+    fields = {"keys": keys, "login": login, "secret": {"enum": ["yes", "no"], "default": "no"}}
+    lists({"tools": [tool(schema={"properties": fields})]})
+    report, docs = cli("check", "notes").stdout, cli("check", "notes", "--docs").stdout
+    assert ("[secret-default]" in report, "invalid-default" in report) == (True, False)
+    assert (docs.count('Default: `"[masked]"`'), 'Default: `"no"`' in docs) == (2, True)
+    assert "hunter" not in report + docs + "".join(path.read_text() for path in dirs.data.glob("*/*.json"))

@@ -38,3 +38,16 @@ def test_each_command_names_a_file_that_fails_to_load(cli, home):
         done = cli(*words)
         assert (done.returncode, "stats.py, line 3: SyntaxError" in done.stdout + done.stderr) == (code, True), words
     assert cli("call", "greet", "name=Ada", "--server", "box").returncode == 0
+
+
+def test_a_toolbox_keeps_secret_defaults_to_itself(cli, home, monkeypatch):
+    monkeypatch.setenv("ACME_TOKEN", "from-a-variable")
+    cli("new", "box")
+    (home / "box/greet.py").write_text(
+        "import os\nfrom mcp_desk.toolbox import tool\n@tool\n"
+        "def ask(api_key='from-the-code', login=os.environ['ACME_TOKEN'], sort_key='created_at'):\n"
+        "    return str(len(api_key + login))\n"
+    )
+    listed = cli("tools", "--json", "--server", "box").stdout
+    assert ("from-" in listed, "created_at" in listed) == (False, True)
+    assert cli("call", "ask", "--server", "box").stdout == "28\n"
