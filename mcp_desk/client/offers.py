@@ -173,13 +173,14 @@ class Listing:
         """To store or to quote. One by one, so that in a thread it leaves the window its turns."""
         return [offer.masked for offer in self.offers]
 
-    def named(self, key: str, noun: str) -> Offer:
+    def named(self, key: str, noun: str, advice: str = "") -> Offer:
+        """`advice` takes the place of that for the command line."""
         if found := next((offer for offer in self.offers if offer.key == key), None):
             return found
         from difflib import get_close_matches
 
         close = get_close_matches(key, [offer.key for offer in self.offers], n=1)
-        hint = f"Did you mean “{close[0]}”?" if close else f"`mcp-desk {noun}s` lists them."
+        hint = f"Did you mean “{close[0]}”?" if close else advice or f"`mcp-desk {noun}s` lists them."
         raise UsageError(f"The server has no {noun} named “{key}”. {self.problem or hint}")
 
 

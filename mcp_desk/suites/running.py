@@ -112,7 +112,7 @@ async def run(
 async def _verdict(connection: Connection, saved: SavedCall, tools: Listing, variables: Mapping[str, str]) -> Verdict:
     try:
         # Even a test that expects an error: a mistyped name would give it one.
-        offer = tools.named(saved.tool, "tool")
+        offer = tools.named(saved.tool, "tool", "It may have been renamed or removed.")
         if missing := saved.missing(variables):
             advice = "Type a value at the end of the test's form, or set one in the server's environment."
             raise UsageError(f"{unset(missing)} not set, so nothing was sent. {advice}")

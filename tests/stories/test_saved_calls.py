@@ -187,3 +187,9 @@ def test_save_as_test_is_never_cut_in_a_narrow_window(person):
     person.waits(lambda: not (save := person.finds("Save as test")).text() and save.width() >= save.sizeHint().width())
     person.clicks("Save as test")
     person.waits(lambda: stored(person))
+
+
+def test_a_test_whose_tool_is_gone_says_so_without_a_command_line(person):
+    has_tests(person, replace(ECHO, tool="zzz"))
+    person.clicks("Run all")
+    person.sees("The server has no tool named “zzz”. It may have been renamed or removed.")
