@@ -13,8 +13,10 @@ from hypothesis import HealthCheck, settings
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.cli.main import OWN_FAULT
 from mcp_desk.desk import Desk
+from mcp_desk.ui.app import import_qt
 from tests.fixture_servers.registry import FakeRegistry
 
+import_qt()  # as the app does, and before pytest-qt would
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

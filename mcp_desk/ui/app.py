@@ -32,11 +32,7 @@ def run(desk: Desk, request: Request) -> int:
     gc.disable()  # start-up makes many objects and no garbage
     # A busy background thread holds the window up for this long each time that Qt calls into Python.
     sys.setswitchinterval(0.0005)
-    plain_import = builtins.__import__
-    import_module("PySide6.QtCore")
-
-    # PySide hooks every later import to read its source, for `from __feature__ import`, which we do not use.
-    builtins.__import__ = plain_import
+    import_qt()
     from PySide6.QtGui import QIcon
     from qasync import QEventLoop
 
@@ -89,6 +85,16 @@ def run(desk: Desk, request: Request) -> int:
         session.result()
     logging.shutdown()
     return 0
+
+
+def import_qt() -> None:
+    """Without PySide's hook on every later import, for `from __feature__ import`, which we do not use.
+
+    The hook reads each module's source, which is slow, and can break pydantic's import while that is half done.
+    """
+    plain_import = builtins.__import__
+    import_module("PySide6.QtCore")
+    builtins.__import__ = plain_import
 
 
 async def _until_closed(window: "Window") -> None:
