@@ -4,10 +4,11 @@ import re
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
-from mcp_desk.base.wording import one_line
+from mcp_desk.base.wording import one_line, printable
 from mcp_desk.traffic.entry import MESSAGES
 from mcp_desk.traffic.reader import Entry
 
+_LONGEST = 400
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][A-Z0-9])")
 _STARTS = [re.compile(rf'"{key}"\s*:\s*') for key in ("arguments", "(?:params|result|error)")]
 
@@ -23,8 +24,11 @@ def without_terminal_codes(text: str) -> str:
 
 def preview(entry: Entry) -> str:
     text = as_text(entry.head)
+    if entry.kind == "stderr":  # it keeps its spaces, by which a traceback's caret points into the line above
+        line = printable(re.sub(r"\s", " ", without_terminal_codes(text).expandtabs()).rstrip())
+        return line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"
     if entry.kind not in MESSAGES:
-        return one_line(without_terminal_codes(text), 400)
+        return one_line(without_terminal_codes(text), _LONGEST)
     try:
         return one_line(_gist(exact_json.loads(text)))
     except ValueError:  # it is longer than its head

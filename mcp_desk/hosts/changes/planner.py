@@ -57,7 +57,8 @@ class Planner:
             plan.summary = _registered(names, [edit.place for edit in plan.edits])
             self.watching.offer_move(plan)
             if not plain and (secret := [each for each in servers if references(each) and each.name in names]):
-                plan.notes.append("Its secrets stay out of the file, and MCP Desk supplies them at each start.")
+                watched = "" if all(each.remote for each in secret) else " and records the traffic"
+                plan.notes.append(f"Its secrets stay out of the file: MCP Desk supplies them at each start{watched}.")
                 if able := [at for at in places if any(each.transport in at.host.dialect.types for each in secret)]:
                     plan.offers["Write plain values instead"] = lambda: self.register(secret, able, plain=True)
         else:

@@ -53,15 +53,14 @@ class Draft:
         blank = [key for key in self.problems() if not given[key]]
         return built(self.proposal, given | {key: (f"<{key}>",) for key in blank}, str, blank)
 
-    def has_secret(self) -> bool:
-        """Whether anything would go to the keychain, once what is required has been filled in."""
-        lacking = self.problems()
+    def needs_launcher(self) -> bool:
+        """Whether it is local and has something for the keychain, once what is required has been filled in."""
         try:
-            return any(each.secret and each.key in lacking for each in self.proposal.inputs) or any(
-                MASK in text for text in texts(preview(self.proposal, self.answers))
-            )
+            server, lacking = preview(self.proposal, self.answers), self.problems()
         except DeskError:
             return False
+        asks = any(each.secret and each.key in lacking for each in self.proposal.inputs)
+        return not server.remote and (asks or any(MASK in text for text in texts(server)))
 
     def empty_variables(self) -> set[str]:
         """Those with no answer that can be left out. A README lists many that few people need."""

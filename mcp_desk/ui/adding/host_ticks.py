@@ -20,7 +20,7 @@ from mcp_desk.ui.kit.layout import column, empty, row
 from mcp_desk.ui.kit.notices import Banner, window_banner
 from mcp_desk.ui.kit.theme import XS, L, M
 
-_WATCHING = "A server with a secret is watched in these hosts: MCP Desk supplies the secret and records the traffic."
+_WATCHING = "A local server with a secret is watched there: MCP Desk supplies the secret and records the traffic."
 
 
 class HostTicks(QWidget):

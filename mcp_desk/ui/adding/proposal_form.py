@@ -254,7 +254,7 @@ class ProposalForm(QWidget):
         self._without.setVisible(bool(not self._busy and needed and self.draft and self.draft.empty_variables()))
         some = f"{wanted:,} of {count(found, 'server')}" if found > 1 else needed and f"Needs {count(needed, 'value')}"
         self._status.setText(self._busy or some or "")
-        self._hosts.tell_of_watching(any(draft.wanted and draft.has_secret() for draft in self._drafts))
+        self._hosts.tell_of_watching(any(draft.wanted and draft.needs_launcher() for draft in self._drafts))
         reword(self._all, "Leave all out" if wanted == found else "Include all")
         self._list.repaint_rows()
         if self._card:

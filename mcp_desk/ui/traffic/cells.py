@@ -1,6 +1,5 @@
 """How an entry reads in a row, and how a row is painted."""
 
-import re
 from datetime import date, datetime
 from enum import IntEnum
 from typing import NamedTuple, get_args
@@ -8,9 +7,9 @@ from typing import NamedTuple, get_args
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from mcp_desk.base.wording import duration, one_line, printable, size
+from mcp_desk.base.wording import duration, one_line, size
 from mcp_desk.traffic.entry import MESSAGES
-from mcp_desk.traffic.preview import as_text, preview, without_terminal_codes
+from mcp_desk.traffic.preview import preview
 from mcp_desk.traffic.reader import Entry, Reader
 from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import FontKind
@@ -57,15 +56,8 @@ def status_words(entry: Entry) -> tuple[str, Tone]:
     return {"stdout": "Stray text", "gap": "Missing"}.get(entry.kind, ""), "warning"
 
 
-def _gist(entry: Entry) -> str:
-    """Stderr keeps its spaces, by which a traceback's caret points into the line above."""
-    if entry.kind != "stderr":
-        return preview(entry)
-    return printable(re.sub(r"\s", " ", without_terminal_codes(as_text(entry.head)).expandtabs()).rstrip())
-
-
 def row_of(entry: Entry, reader: Reader) -> Row:
-    when, ending, gist = datetime.fromtimestamp(entry.time), outcome(entry, reader), _gist(entry)
+    when, ending, gist = datetime.fromtimestamp(entry.time), outcome(entry, reader), preview(entry)
     texts = (
         when.time().isoformat("milliseconds") if when.date() == date.today() else f"{when:%b} {when.day} {when:%H:%M}",
         one_line(entry.host),
