@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,8 @@ from mcp_desk.ui.app import import_qt
 from tests.fixture_servers.registry import FakeRegistry
 
 import_qt()  # as the app does, and before pytest-qt would
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a background job; the tests' processes would inherit it
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
