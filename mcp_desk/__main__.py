@@ -14,7 +14,7 @@ def main() -> None:
     sys.exit(run(sys.argv[1:], _open_window))
 
 
-def _open_window(desk: "Desk", request: "Request") -> int:
+def _open_window(desk: Desk, request: Request) -> int:
     from mcp_desk.ui.app import run
 
     return run(desk, request)

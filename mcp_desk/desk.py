@@ -44,43 +44,43 @@ class Desk:
         self.library.changed.listen(lambda: setattr(self, "_library_changed", True))
 
     @cached_property
-    def hosts(self) -> "Hosts":
+    def hosts(self) -> Hosts:
         from mcp_desk.hosts.hosts import Hosts
 
         return Hosts(self.dirs, self.library)
 
     @cached_property
-    def traffic(self) -> "TrafficStore":
+    def traffic(self) -> TrafficStore:
         from mcp_desk.traffic.store import TrafficStore
 
         return TrafficStore(self.dirs.data)
 
     @cached_property
-    def history(self) -> "History":
+    def history(self) -> History:
         from mcp_desk.client.history import History
 
         return History(self.dirs.data)
 
     @cached_property
-    def doctor(self) -> "Doctor":
+    def doctor(self) -> Doctor:
         from mcp_desk.doctor.doctor import Doctor
 
         return Doctor(self.hosts, self.library, lambda: self.traffic)
 
     @cached_property
-    def definitions(self) -> "Definitions":
+    def definitions(self) -> Definitions:
         from mcp_desk.check.definitions import Definitions
 
         return Definitions(self.dirs.data)
 
     @cached_property
-    def suites(self) -> "Suites":
+    def suites(self) -> Suites:
         from mcp_desk.suites.shelf import Suites
 
         return Suites(self.dirs)
 
     @property
-    def registry(self) -> "Registry":
+    def registry(self) -> Registry:
         """The one that the settings name now. Getting it contacts nothing."""
         from mcp_desk.registry.registry import Registry, address_of
 
@@ -92,13 +92,13 @@ class Desk:
         return self._registry
 
     @cached_property
-    def connections(self) -> "Connections":
+    def connections(self) -> Connections:
         """The window's connections, which last and keep their lists current."""
         from mcp_desk.client.connections import Connections
 
         return Connections(self.connect, self.library, self.dirs)
 
-    def connect(self, server: Server) -> "Connection":
+    def connect(self, server: Server) -> Connection:
         """A new connection, not yet started."""
         from mcp_desk.client.connection import Connection
 
@@ -107,7 +107,7 @@ class Desk:
         connection.catalog.listed.listen(lambda shelf: self._meet(connection) if shelf == "tools" else None)
         return connection
 
-    def _meet(self, connection: "Connection") -> None:
+    def _meet(self, connection: Connection) -> None:
         """Keep a server's first whole list of tools, for Check to compare with."""
         listing = connection.catalog.listing("tools")
         if not listing.problem and self._is_listed(connection.server):

@@ -1,4 +1,4 @@
-"""Builds the bundle for this system, and its archive, in dist/. It needs only Python 3.11 or newer."""
+"""Builds the bundle for this system, and its archive, in dist/. It needs only Python 3.15 or newer."""
 
 import os
 import platform

@@ -71,7 +71,7 @@ def _usable(python: Path) -> bool:
     """Whether it runs, has pip, and was made in this place: its scripts hold their own absolute path."""
     try:
         activate = (python.parent / ("activate.bat" if os.name == "nt" else "activate")).read_bytes()
-        check = [str(python), "-c", "import pip, sys; assert sys.version_info >= (3, 11)"]
+        check = [str(python), "-c", "import pip, sys; assert sys.version_info >= (3, 15)"]
         in_place = os.fsencode(python.parent.parent) in activate
         return in_place and subprocess.run(check, capture_output=True, check=False).returncode == 0
     except OSError:

@@ -7,7 +7,7 @@ python3 packaging/run.py -- test FILE          mcp-desk's own `test`: a leading 
 
 # This file runs before every start, so it does without pathlib and subprocess, which take longer to import than all
 # else here. It also keeps to syntax that Python 3.6 reads, so that an old Python gets as far as the message.
-# ruff: noqa: PTH110, PTH118, PTH120, PTH123, UP036
+# ruff: noqa: PTH110, PTH118, PTH120, PTH123
 
 import os
 import sys
@@ -18,9 +18,9 @@ PYTHON = os.path.join(VENV, "Scripts", "python.exe") if os.name == "nt" else os.
 
 
 def main(arguments: "list[str]") -> None:
-    if sys.version_info < (3, 11):
+    if sys.version_info < (3, 15):
         sys.exit(
-            f"MCP Desk needs Python 3.11 or newer, and {sys.executable} is {sys.version.split()[0]}. "
+            f"MCP Desk needs Python 3.15 or newer, and {sys.executable} is {sys.version.split()[0]}. "
             "Install one from https://www.python.org/downloads/ and run this command with it."
         )
     testing = arguments[:1] == ["test"]

@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - name: Install Qt's system libraries and a display
         if: runner.os == 'Linux'
         run: >-

@@ -27,7 +27,7 @@ class Dirs:
     env: Mapping[str, str]
 
     @classmethod
-    def of_this_machine(cls) -> "Dirs":
+    def of_this_machine(cls) -> Dirs:
         from platformdirs import user_data_path
 
         data = os.environ.get("MCP_DESK_HOME") or user_data_path("mcp-desk", appauthor=False)

@@ -2,12 +2,9 @@
 
 import logging
 from collections.abc import Callable
-from typing import Generic, TypeVarTuple
-
-Args = TypeVarTuple("Args")
 
 
-class Event(Generic[*Args]):
+class Event[*Args]:
     """Calls its listeners in the thread that emits. One that fails is logged and the rest carry on."""
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ MAX_DIGITS = 100_000
 sys.set_int_max_str_digits(MAX_DIGITS)
 
 
-def fraction(text: str) -> "float | Decimal":
+def fraction(text: str) -> float | Decimal:
     """The value of a JSON number that has a point or an exponent."""
     number = float(text)
     if repr(number) == text:

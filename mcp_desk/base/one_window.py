@@ -34,7 +34,7 @@ def only_window(data: Path, request: Request) -> Iterator[bool]:
     """True while this process is to be the window. False once another has taken the request."""
     try:
         lock = os.open(private_folder(data) / "open-window.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    except (OSError, FileError):  # the window is where a folder that cannot be written gets explained
+    except OSError, FileError:  # the window is where a folder that cannot be written gets explained
         lock = None
     try:
         yield lock is None or _acquire(lock) or not _handed_over(data, request, lock)

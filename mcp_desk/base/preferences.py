@@ -81,7 +81,7 @@ class Preferences:
             self._announced = now
             self.changed.emit()
 
-    def _document(self) -> "Document":
+    def _document(self) -> Document:
         from mcp_desk.base.document import Document
 
         return Document(self.path, version=1)

@@ -4,12 +4,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextvars import copy_context
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def in_thread(work: Callable[[], T]) -> Future[T]:
+def in_thread[T](work: Callable[[], T]) -> Future[T]:
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()  # one waiter that gives up does not cancel it for the rest
 

@@ -72,7 +72,7 @@ def of_tools(tools: Sequence[Json]) -> dict[str, int]:
     return costs
 
 
-def of_hosts(hosts: "Hosts", library: "Library") -> list[HostCost]:
+def of_hosts(hosts: Hosts, library: Library) -> list[HostCost]:
     """The hosts that have servers, from the tools that each server listed last. It reads files, and starts nothing."""
     own, data = library.servers(), hosts.files.dirs.data
     known: dict[str, dict[str, int] | None] = {}

@@ -40,8 +40,8 @@ _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 def check(
     server: Server,
     tools: Sequence[Json],
-    traffic: "TrafficStore | None" = None,
-    hosts: "Sequence[Host]" = (),
+    traffic: TrafficStore | None = None,
+    hosts: Sequence[Host] = (),
     problem: str = "",
 ) -> list[Finding]:
     """One finding for each rule that is broken, errors first. Any thread may call this.

@@ -131,7 +131,7 @@ class _Targets:
             if not fragment.startswith("/"):
                 return (address, fragment) in self._named or "//json-schema.org/" in address
             target = pointed_to(self._named[address, ""], fragment)
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return "//json-schema.org/" in reference  # validators carry the metaschemas
         return isinstance(target, dict | bool)
 

@@ -29,7 +29,7 @@ class Part(NamedTuple):
     keyword: str = ""
     key: str | int | None = None
 
-    def lineage(self) -> "Iterator[Part]":
+    def lineage(self) -> Iterator[Part]:
         """Itself and those that it lies in, without the root."""
         part = self
         while part.parent:

@@ -92,7 +92,7 @@ def _collect_less() -> None:
     atexit.register(gc.freeze)  # or Python goes through them all several times on its way out
 
 
-def _report_faults(desk: "Desk") -> None:
+def _report_faults(desk: Desk) -> None:
     from mcp_desk.cli.output import say
 
     def tell(kind: str) -> None:

@@ -14,7 +14,7 @@ class Address:
     warning: str = ""
 
     @classmethod
-    def of(cls, text: str) -> "Address":
+    def of(cls, text: str) -> Address:
         try:
             parts = urlsplit(text)
             host, _ = parts.hostname or "", parts.port

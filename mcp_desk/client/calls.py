@@ -88,7 +88,7 @@ class Call:
             self.task.get_loop().call_soon(self.task.cancel)
 
 
-def start_call(connection: "Connection", offer: Offer, arguments: JsonObject, *, for_history: bool = True) -> Call:
+def start_call(connection: Connection, offer: Offer, arguments: JsonObject, *, for_history: bool = True) -> Call:
     """Starts the server too, if it is not running. A call is sent once, and never again by itself."""
     call = Call(connection.server.name, offer, arguments, for_history=for_history)
     connection.start()
@@ -97,7 +97,7 @@ def start_call(connection: "Connection", offer: Offer, arguments: JsonObject, *,
 
 
 class _Caller:
-    def __init__(self, connection: "Connection", call: Call, limit: float) -> None:
+    def __init__(self, connection: Connection, call: Call, limit: float) -> None:
         self._connection, self._call, self._limit = connection, call, limit
         self._begun = self._heard = time.perf_counter()
 

@@ -48,7 +48,7 @@ class Catalog:
         declared: Json = self._session.greeting.get("capabilities", {}).get(capability) if self._session else None
         return isinstance(declared, dict) and (not feature or bool(declared.get(feature)))
 
-    def attach(self, session: "Session") -> None:
+    def attach(self, session: Session) -> None:
         self._session = session
         for uri in self.followed:  # from before the connection was lost
             self._begin(f"follow again {uri}", self._follow_again(uri))
@@ -141,7 +141,7 @@ class Catalog:
             self.followed.discard(uri)
 
     async def _listen(
-        self, session: "Session", shelves: Sequence[Shelf], uris: Sequence[str], accepted: Callable[[], object]
+        self, session: Session, shelves: Sequence[Shelf], uris: Sequence[str], accepted: Callable[[], object]
     ) -> None:
         """Proxies cut streams that are idle, so one that the network ends is opened again."""
         pause, first = _BETWEEN_STREAMS, True

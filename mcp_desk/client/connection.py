@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, FileError, ServerError
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from mcp_desk.client.calls import Call
     from mcp_desk.client.protocol.session import Session
 
-AnyError = TypeVar("AnyError", bound=DeskError)
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _STEADY = 10.0
@@ -148,7 +147,7 @@ class Connection:
         await self.stop()
         self.start()
 
-    async def session(self) -> "Session":
+    async def session(self) -> Session:
         """Wait out a start. Raises `ServerError` if the server is not running after that."""
         await self._until(lambda: self.state is not State.STARTING)
         if self._session is None:
@@ -211,7 +210,7 @@ class Connection:
         except FileError:  # a start says what is wrong with the file
             return self._editions
 
-    def masked(self, error: AnyError) -> AnyError:
+    def masked[AnyError: DeskError](self, error: AnyError) -> AnyError:
         error.message, error.detail = self.redactor.text(error.message), self.redactor.text(error.detail)
         return error
 

@@ -32,7 +32,7 @@ class Undelivered(ServerError):
         """The same request may well get through later."""
 
     @classmethod
-    def of_reply(cls, reply: JsonObject) -> "Undelivered | None":
+    def of_reply(cls, reply: JsonObject) -> Undelivered | None:
         """The reverse of `as_reply`. None for a reply that the server sent."""
         if isinstance(error := reply.get("error"), dict) and error.get("code") == cls.CODE:
             return cls(error["message"], *error["data"])

@@ -219,5 +219,5 @@ def _read_run(file: Path, server: str, offer: Offer) -> PastCall | None:
             masked=bool(run["masked"]),
             has_arguments=run["arguments"] is not None,
         )
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None

@@ -56,7 +56,7 @@ class Offer:
         self._mask = mask
 
     @classmethod
-    def unlisted(cls, kind: Kind, key: str) -> "Offer":
+    def unlisted(cls, kind: Kind, key: str) -> Offer:
         return cls(kind, {_WIRE[kind].identity: key})
 
     @property

@@ -71,7 +71,7 @@ class Case(FileCase):
     file: FileCase = field(repr=False)
 
     @classmethod
-    def of(cls, file: FileCase, name: str) -> "Case":
+    def of(cls, file: FileCase, name: str) -> Case:
         return cls(file.hosts, file.library, file.programs, file.config, name, file.config.entries[name], file)
 
     @property

@@ -27,7 +27,7 @@ _OF_ALL = ("unreadable-file", "syntax", "byte-order-mark", "repeated-key", "untr
 
 
 class Doctor:
-    def __init__(self, hosts: Hosts, library: Library, traffic: "Callable[[], TrafficStore]") -> None:
+    def __init__(self, hosts: Hosts, library: Library, traffic: Callable[[], TrafficStore]) -> None:
         self._hosts, self._library, self._traffic = hosts, library, traffic
 
     def examine(self, name: str = "", host: Host | None = None, project: Path | None = None) -> list[Finding]:
@@ -46,7 +46,7 @@ class Doctor:
 
     def fix_all(
         self, name: str = "", host: Host | None = None, project: Path | None = None, *, can_ask: bool = True
-    ) -> "Plan":
+    ) -> Plan:
         """The fixes that need no choice, as one change. Raises `DeskError` if there is none."""
         from mcp_desk.doctor.together import Rehearsal, together
 
@@ -64,7 +64,7 @@ class Doctor:
             if name in ("", each) and entry.server
         ]
 
-    async def trial(self, place: Place, name: str) -> "Trial":
+    async def trial(self, place: Place, name: str) -> Trial:
         """Start an entry as its host would, and connect."""
         from mcp_desk.doctor.trial.trial import run
 

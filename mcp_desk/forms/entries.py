@@ -47,7 +47,7 @@ class Entry:
         self._parts: list[Entry] | None = None
         self._loaded: Json = None
 
-    def load(self, value: Json, *, as_json: bool = False) -> "Entry":
+    def load(self, value: Json, *, as_json: bool = False) -> Entry:
         """Take any value. One that the field's control could not show exactly is edited as JSON."""
         if self.field.branches and not (self.state == "unset" and self.branch and self.shape.fits(value)):
             self.branch = self.field.branch_for(value)
@@ -100,7 +100,7 @@ class Entry:
                     part._take_over(kept[part.key])
         self._other_branches = others
 
-    def _take_over(self, other: "Entry") -> None:
+    def _take_over(self, other: Entry) -> None:
         """Text that is no value yet stays text to be mended; `read` would make a string of it."""
         faults: Faults = []
         value = other.read(faults)
@@ -110,17 +110,17 @@ class Entry:
             self.type(other.text)
 
     @property
-    def parts(self) -> list["Entry"]:
+    def parts(self) -> list[Entry]:
         """The entries of an object or an array, made when they are first needed."""
         if self._parts is None:
             self._parts = self._items() if self.shape.kind == "array" else self._properties()
         return self._parts
 
-    def _items(self) -> list["Entry"]:
+    def _items(self) -> list[Entry]:
         items = [Entry(self.shape.child(index)).load(item) for index, item in enumerate(self._loaded or ())]
         return items + [Entry(self.shape.child(index)) for index in range(len(items), self.shape.positions)]
 
-    def _properties(self) -> list["Entry"]:
+    def _properties(self) -> list[Entry]:
         loaded = self._loaded or {}
         if loaded:
             self.shape = self.own_shape.given(loaded)
@@ -133,7 +133,7 @@ class Entry:
                 self._imply(part)
         return parts
 
-    def _imply(self, part: "Entry") -> None:
+    def _imply(self, part: Entry) -> None:
         """Fill in what leaves the user no choice: a required constant or object, or the tag of the chosen branch."""
         required = part.key in self.shape.required
         if len(part.field.choices) == 1 and not part.field.nullable and (required or self._is_tag(part)):
@@ -141,7 +141,7 @@ class Entry:
         elif required and part.field.kind == "object" and not part.field.nullable and part.field.depth < 4:
             part.state = "implied"
 
-    def _is_tag(self, part: "Entry") -> bool:
+    def _is_tag(self, part: Entry) -> bool:
         """Whether another branch has something else under this key."""
         siblings = (branch.child(part.key) for branch in self.field.branches if part.key in branch.keys)
         return any(sibling.choices != part.field.choices for sibling in siblings)
@@ -189,7 +189,7 @@ class Entry:
         if implied and not present:
             self.state = "implied"
 
-    def add(self) -> "Entry":
+    def add(self) -> Entry:
         """A new item or key at the end."""
         is_list = self.shape.kind == "array"
         part = Entry(self.shape.child(len(self.parts) if is_list else ""), extra=not is_list)
@@ -211,7 +211,7 @@ class Entry:
     def is_null(self) -> bool:
         return self.state == "null" and not any(part.present for part in self._parts or ())
 
-    def sent_parts(self) -> list["Entry"]:
+    def sent_parts(self) -> list[Entry]:
         return [part for part in self.parts if part.state != "unset" or part.present]
 
     def read(self, faults: Faults, path: Path = ()) -> Json:
@@ -251,7 +251,7 @@ class Entry:
                 break
         return [part.read(faults, (*path, index)) for index, part in enumerate(sent)]
 
-    def trail(self, path: Path) -> list["Entry"]:
+    def trail(self, path: Path) -> list[Entry]:
         """The entries from this one down to the one at a path of its value, as far as there are any."""
         if path and self.shape.kind in ("object", "array"):
             if isinstance(path[0], int):
@@ -262,7 +262,7 @@ class Entry:
                 return [self, *found[0].trail(path[1:])]
         return [self]
 
-    def copy(self) -> "Entry":
+    def copy(self) -> Entry:
         twin = object.__new__(Entry)
         vars(twin).update(vars(self))
         twin._parts = None if self._parts is None else [part.copy() for part in self._parts]

@@ -53,7 +53,7 @@ class _Search:
                     valid.append(guess)
                 if len(valid) > skip or self._late():
                     break
-        except (ArithmeticError, ValueError, RecursionError):
+        except ArithmeticError, ValueError, RecursionError:
             pass  # bounds or a pattern that make no sense
         return valid[-1] if valid else next(iter(guesses), None)
 

@@ -40,7 +40,7 @@ class Field:
         self.source, self.root, self.depth = source, root, depth
         try:
             found = folded or (alternatives(source, root) if depth <= MAX_NESTING else [{}])
-        except (Unfoldable, RecursionError):
+        except Unfoldable, RecursionError:
             found = [{}]
         self.forbidden = not found
         self.nullable = any(each.get("type") == "null" or None in each.get("enum", ()) for each in found)
@@ -63,7 +63,7 @@ class Field:
         self.title = text if isinstance(text := described.get("title"), str) else ""
 
     @classmethod
-    def of_arguments(cls, schema: Json) -> "Field":
+    def of_arguments(cls, schema: Json) -> Field:
         """The top of the tree, which is an object, a choice of objects, or else free-form."""
         field = cls(schema, schema)
         if field.kind == "json" and isinstance(schema, dict) and field.type in ("", "object") and "$ref" not in schema:
@@ -104,7 +104,7 @@ class Field:
         """How many items at the start of an array have a schema each."""
         return len(self.schema.get("prefixItems", ()))
 
-    def child(self, key: str | int) -> "Field":
+    def child(self, key: str | int) -> Field:
         """A property or an item."""
         slot: Hashable
         if isinstance(key, int):
@@ -125,7 +125,7 @@ class Field:
     def has_rules(self) -> bool:
         return RULES in self.schema
 
-    def given(self, value: Json) -> "Field":
+    def given(self, value: Json) -> Field:
         """This object with what its `if` and dependency rules add for `value`."""
         field = self
         for _ in range(MAX_NESTING):  # what a rule adds may have rules of its own
@@ -134,7 +134,7 @@ class Field:
             field = field._with_rules_applied(value)
         return field
 
-    def _with_rules_applied(self, value: Json) -> "Field":
+    def _with_rules_applied(self, value: Json) -> Field:
         outcome = tuple(holds(test, self.root, value) for test, _, _ in self.schema[RULES])
         if ("rules", outcome) not in self._children:
             added = [rule[1 if met else 2] for rule, met in zip(self.schema[RULES], outcome, strict=True)]

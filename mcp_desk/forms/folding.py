@@ -96,7 +96,7 @@ class _Folder:
             if fragment and not fragment.startswith("/"):
                 return next(e for e in _objects(target) if fragment == e.get("$anchor") or reference == e.get("$id"))
             return pointed_to(target, fragment)
-        except (LookupError, TypeError, ValueError, StopIteration):
+        except LookupError, TypeError, ValueError, StopIteration:
             raise Unfoldable from None
 
 

@@ -42,7 +42,7 @@ def _compile(pattern: str) -> Any:
 
     try:
         return regex.compile(_translate(pattern), regex.V1) if len(pattern) <= _MOST_REPEATS else None
-    except (regex.error, ValueError, IndexError, RecursionError, OverflowError):
+    except regex.error, ValueError, IndexError, RecursionError, OverflowError:
         return None
 
 

@@ -24,11 +24,11 @@ def may_hold_secrets(schema: Json) -> bool:
     return bool(_MARK.search(repr(schema).lower()))
 
 
-def without_secrets(field: "Field", value: Json, name: str = "", mask: str = "") -> tuple[Json, Secrets]:
+def without_secrets(field: Field, value: Json, name: str = "", mask: str = "") -> tuple[Json, Secrets]:
     """The value with `mask` for each string in a secret field, and those strings."""
     found: Secrets = []
 
-    def masked(field: "Field", value: Json, name: str | int, secret: bool = False) -> Json:
+    def masked(field: Field, value: Json, name: str | int, secret: bool = False) -> Json:
         shape = field.branches[field.branch_for(value)] if field.branches else field
         marked = shape.schema.get("format") == "password" or shape.schema.get("writeOnly")
         secret = bool(secret or marked or _NAME.search(str(name)))
@@ -44,7 +44,7 @@ def without_secrets(field: "Field", value: Json, name: str = "", mask: str = "")
     return masked(field, value, name), found
 
 
-def has_secret_default(field: "Field", name: str) -> bool:
+def has_secret_default(field: Field, name: str) -> bool:
     """It may be one that only the server knows, as with `api_key=os.environ[...]`."""
     default = field.schema.get("default")
     return bool(default) and field.kind != "choice" and bool(without_secrets(field, default, name)[1])

@@ -3,9 +3,6 @@
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _TURN = 0.001
 _UNTIL_PAINTED = 0.04
@@ -19,7 +16,7 @@ def make_way() -> None:
     _resume_at = time.perf_counter() + _UNTIL_PAINTED
 
 
-def in_turns(items: Iterable[T]) -> Iterator[T]:
+def in_turns[T](items: Iterable[T]) -> Iterator[T]:
     due = time.perf_counter() + _TURN
     for item in items:
         yield item

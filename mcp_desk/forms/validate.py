@@ -63,7 +63,7 @@ def problems(schema: Json, value: Json, *, seconds: float = 2) -> list[Problem]:
     for error in errors(schema, schema, value, seconds):
         try:
             found.update(dict.fromkeys(_explain(error)))
-        except (TypeError, ValueError, AttributeError, RecursionError):
+        except TypeError, ValueError, AttributeError, RecursionError:
             continue  # the keyword that failed is itself malformed
     return list(found)
 
@@ -88,7 +88,7 @@ def did_you_mean(key: str, known: Iterable[str]) -> str:
     return f"; did you mean {one_line(by_lower[near[0]])}?" if near else ""
 
 
-def _explain(error: "ValidationError") -> Iterator[Problem]:
+def _explain(error: ValidationError) -> Iterator[Problem]:
     path = tuple(error.absolute_path)
     setting: Json = error.validator_value
     value: Json = error.instance
@@ -115,7 +115,7 @@ def _missing_discriminator(schema: Json, value: Json) -> str:
     return ""
 
 
-def _explain_union(error: "ValidationError") -> Iterator[Problem]:
+def _explain_union(error: ValidationError) -> Iterator[Problem]:
     """The errors of the branch that was meant; or, if the value is like none of them, what they take."""
     branches: dict[object, list[ValidationError]] = {}
     for each in error.context or ():
@@ -147,7 +147,7 @@ def _explain_union(error: "ValidationError") -> Iterator[Problem]:
     yield from min(zip(tags, explained, strict=True), key=lambda pair: (len(pair[0]), len(pair[1])))[1]
 
 
-def _takes(error: "ValidationError") -> list[str]:
+def _takes(error: ValidationError) -> list[str]:
     """What a branch takes, if the value is not even that sort of thing."""
     setting: Json = error.validator_value
     if error.path and error.parent:
@@ -166,7 +166,7 @@ def _either(words: list[str]) -> str:
     return listing(words if len(words) <= 8 else [*words[:7], f"one of {len(words) - 7:,} more"], "or")
 
 
-def _words(error: "ValidationError") -> str:
+def _words(error: ValidationError) -> str:
     keyword = str(error.validator)
     setting: Json = error.validator_value
     schema: Json = error.schema

@@ -28,7 +28,7 @@ class Cell:
     entry: Entry | None = field(repr=False, compare=False)
 
     @classmethod
-    def of(cls, server: Server, config: Config) -> "Cell":
+    def of(cls, server: Server, config: Config) -> Cell:
         place, entry = config.place, config.entry(server.name)
         state: State = "registered"
         problem = ""

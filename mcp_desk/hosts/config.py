@@ -102,7 +102,7 @@ class Place:
             if status.st_size > MAX_BYTES:
                 raise self.fault("is over 64 MiB, the most that MCP Desk reads", "Make it smaller.")
             return self.path.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         except OSError as error:
             raise self.fault(f"could not be read ({error.strerror})", "Check its permissions.") from error
@@ -132,7 +132,7 @@ class Config:
     """The entries that another file switches off, each with that file."""
 
     @classmethod
-    def of(cls, place: Place, content: bytes | None) -> "Config":
+    def of(cls, place: Place, content: bytes | None) -> Config:
         foldable = len(content or b"") > _WORTH_FOLDING and isinstance(place.host.editor, JsonEditor)
         if content and foldable and (source := fold_if_sound(content, place.servers_at)):
             config = cls._parsed(place, content, source)
@@ -145,13 +145,13 @@ class Config:
             return cls(place, content, fault=place.fault(f"is not UTF-8 text (line {line})", "Save it as UTF-8."))
         return cls._parsed(place, content, Folded(text))
 
-    def edited(self, text: str) -> "Config":
+    def edited(self, text: str) -> Config:
         """The file as it would be with this in the place of `folded.text`."""
         source = self.folded.edited(text)
         return self._parsed(self.place, self.kept_bom + source.encoded(), source)
 
     @classmethod
-    def _parsed(cls, place: Place, content: bytes | None, source: Folded) -> "Config":
+    def _parsed(cls, place: Place, content: bytes | None, source: Folded) -> Config:
         host, text = place.host, source.text
 
         def flawed(flaw: Flaw) -> ConfigError:

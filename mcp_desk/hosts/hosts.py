@@ -97,30 +97,30 @@ class Hosts:
         return self._watcher
 
     @cached_property
-    def history(self) -> "History":
+    def history(self) -> History:
         from mcp_desk.hosts.changes.history import History
 
         return History(self.files.dirs.data)
 
     @cached_property
-    def plan(self) -> "Planner":
+    def plan(self) -> Planner:
         from mcp_desk.hosts.changes.planner import Planner
 
         return Planner(self.files, self._library, self.history)
 
     @cached_property
-    def mend(self) -> "Mending":
+    def mend(self) -> Mending:
         from mcp_desk.hosts.changes.mending import Mending
 
         return Mending(self.files, self.check, self.plan.masked)
 
-    def running(self, plan: "Plan") -> list[Host]:
+    def running(self, plan: Plan) -> list[Host]:
         """The hosts that are open now, and would save over this change."""
         from mcp_desk.hosts.changes.writer import running_apps
 
         return [app.host for app in running_apps(plan)]
 
-    def apply(self, plan: "Plan", *, restart: bool = False) -> "Outcome":
+    def apply(self, plan: Plan, *, restart: bool = False) -> Outcome:
         """Write a plan whose asks the user has agreed to. If a file has changed since, the change is made anew.
 
         With `restart`, a host that would save over the change is asked to quit first, and is opened again afterwards.
@@ -135,12 +135,12 @@ class Hosts:
             self.changed.emit()
         return outcome
 
-    def check(self, patience: float = 0) -> "list[Loss]":
+    def check(self, patience: float = 0) -> list[Loss]:
         """Bring the snapshots up to date, and say what has vanished."""
         with self._snapshots.lock():
             return self._snapshots.check(self.files.configs(), patience)
 
-    def dismiss(self, loss: "Loss") -> None:
+    def dismiss(self, loss: Loss) -> None:
         """Forget for good what has vanished from a file."""
         with self._snapshots.lock():
             self._snapshots.dismiss(loss)
@@ -148,7 +148,7 @@ class Hosts:
         self.changed.emit()
 
     @cached_property
-    def _snapshots(self) -> "Snapshots":
+    def _snapshots(self) -> Snapshots:
         from mcp_desk.hosts.changes.snapshots import Snapshots
 
         return Snapshots(self.files.dirs.data)

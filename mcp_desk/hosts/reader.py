@@ -121,7 +121,7 @@ class Reader:
         try:
             text = (replace(place, path=switches.path).content() or b"").decode("utf-8-sig")
             off = switches.read(JsonEditor().parse(text, ()).entries)
-        except (FileError, Flaw, UnicodeDecodeError):  # the host cannot read it either
+        except FileError, Flaw, UnicodeDecodeError:  # the host cannot read it either
             off = {}
         self._switches[switches] = now, off
         return off

@@ -152,9 +152,10 @@ def _without_secret_defaults(server: Server) -> Server:
 
         return PLACEHOLDER.sub(one, text)
 
+    flags = ("", *(arg if arg.startswith("-") else "" for arg in server.args))
     return replace(
         server,
-        args=tuple(map(bare, server.args, ("", *(arg if arg.startswith("-") else "" for arg in server.args)))),
+        args=tuple(map(bare, server.args, flags, strict=False)),
         env={name: bare(value, name) for name, value in server.env.items()},
         headers={name: bare(value, name) for name, value in server.headers.items()},
         url=bare(server.url),

@@ -128,7 +128,7 @@ else:
             GUARD.remove(self._mark)
 
         @contextmanager
-        def _members(self) -> Iterator["Kin"]:
+        def _members(self) -> Iterator[Kin]:
             import psutil
 
             from mcp_desk.launcher.kin import Kin

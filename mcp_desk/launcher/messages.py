@@ -42,7 +42,7 @@ def rewrite(raw: bytes, change: Change) -> bytes:
             if (new := change(value, text[start:end])) is None:
                 return b""
             changed = text[:start] + new + text[end:]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return raw
     return changed.encode(errors="surrogateescape")
 

@@ -3,9 +3,7 @@
 import os
 import select
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, TypeVar
-
-T = TypeVar("T")
+from typing import IO
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 
@@ -50,7 +48,7 @@ def read_lines(pipe: IO[bytes], longest: int, *, cut: bool) -> Iterator[list[byt
     return _gathered(chunks(pipe.fileno()), longest, lambda _: False, as_lines)
 
 
-def _gathered(
+def _gathered[T](
     source: Iterable[bytes], longest: int, early: Callable[[bytes], bool], join: Callable[[list[bytes]], T]
 ) -> Iterator[T]:
     parts: list[bytes] = []

@@ -142,7 +142,7 @@ class Registry:
         return f"{origin.name} is deprecated. {entry.status_message}".strip() if entry.status == "deprecated" else ""
 
     @contextmanager
-    def _asking(self, stop: threading.Event | None) -> Iterator["Api"]:
+    def _asking(self, stop: threading.Event | None) -> Iterator[Api]:
         from mcp_desk.registry.api import Api, Stopped
 
         self.load()
@@ -162,7 +162,7 @@ class Registry:
         except FileError as error:
             self.fault = error
 
-    def _keep(self, page: "Page | None", **progress: float | str) -> None:
+    def _keep(self, page: Page | None, **progress: float | str) -> None:
         with self._lock:
             entries = []
             if page:

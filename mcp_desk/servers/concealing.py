@@ -27,7 +27,7 @@ def plain_secrets(server: Server) -> list[str]:
     return list(dict.fromkeys(name for name, text, secrets in _settings(server) if _literal(text, secrets)))
 
 
-def concealed(server: Server, keychain: "Keychain") -> Server:
+def concealed(server: Server, keychain: Keychain) -> Server:
     """This may wait for the keychain. If that refuses, nothing is kept.
 
     A variable or header goes in whole. Of an argument or the address only the secret goes, and the rest stays readable.
@@ -37,7 +37,7 @@ def concealed(server: Server, keychain: "Keychain") -> Server:
 
 
 @contextmanager
-def concealing(keychain: "Keychain") -> Iterator[Callable[[str], str]]:
+def concealing(keychain: Keychain) -> Iterator[Callable[[str], str]]:
     """Gives the function that swaps a secret for its reference. If the keychain refuses one, none is kept."""
     made: list[str] = []
 
@@ -53,7 +53,7 @@ def concealing(keychain: "Keychain") -> Iterator[Callable[[str], str]]:
         raise
 
 
-def forget(made: Iterable[str], keychain: "Keychain") -> None:
+def forget(made: Iterable[str], keychain: Keychain) -> None:
     """Take out of the keychain the references of a server that was not saved after all."""
     for reference in made:
         with suppress(FileError):
@@ -81,7 +81,7 @@ def with_secrets(server: Server, keep: Callable[[str], str]) -> Server:
     return _changed(server, hide)
 
 
-def revealed(server: Server, keychain: "Keychain") -> tuple[Server, set[str]]:
+def revealed(server: Server, keychain: Keychain) -> tuple[Server, set[str]]:
     """The server to start, never to save, and the values to mask. This may wait for the keychain.
 
     Fill placeholders first, so that a secret which happens to hold `${...}` stays as it is.

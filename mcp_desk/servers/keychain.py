@@ -184,7 +184,7 @@ class Keychain:
         return any("id" in entry for entry in self._entries(self._file.read()).values())
 
     @cached_property
-    def _backend(self) -> "KeyringBackend | None":
+    def _backend(self) -> KeyringBackend | None:
         if isinstance(bus := self._file.read().get("bus"), str):
             os.environ.setdefault(_BUS, bus)  # Linux's keyring is found by it, and few hosts pass it on
         with self._explained():
@@ -194,7 +194,7 @@ class Keychain:
             return chosen if core.recommended(chosen) else None  # the others keep nothing, or keep plain text
 
     @contextmanager
-    def _system(self) -> Iterator["KeyringBackend"]:
+    def _system(self) -> Iterator[KeyringBackend]:
         if self._backend is None:
             raise KeychainError(
                 f"MCP Desk keeps its secrets in {self._name}, which cannot be reached from here. Run this in your "

@@ -27,7 +27,7 @@ _RUNTIMES = (
     Runtime("uv", "uvx?", "docs.astral.sh/uv", "uv", "astral-sh.uv"),
     Runtime("Docker", "docker", "docs.docker.com/get-docker", "--cask docker-desktop", "Docker.DockerDesktop"),
     Runtime("Podman", "podman", "podman.io", "podman", "RedHat.Podman"),
-    Runtime("Python", r"py|pythonw?[\d.]*", "python.org/downloads", "python", "Python.Python.3.13"),
+    Runtime("Python", r"py|pythonw?[\d.]*", "python.org/downloads", "python", "Python.Python.3.15"),
     Runtime("pipx", "pipx", "pipx.pypa.io", "pipx"),
     Runtime("pnpm", "pnp[mx]", "pnpm.io/installation", "pnpm", "pnpm.pnpm"),
     Runtime(".NET", "dotnet|dnx", "dot.net/download", "--cask dotnet-sdk", "Microsoft.DotNet.SDK.10"),

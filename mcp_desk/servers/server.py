@@ -27,7 +27,7 @@ class Origin:
     """Its server.json. An update tells the user's answers and edits by how the server differs from it."""
 
     @classmethod
-    def from_json(cls, stored: JsonObject) -> "Origin":
+    def from_json(cls, stored: JsonObject) -> Origin:
         origin = cls(**stored)
         if list(map(type, vars(origin).values())) != [str, str, str, str, dict]:
             raise TypeError('the option "origin" has a value of the wrong kind')
@@ -82,7 +82,7 @@ class Options:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in changed.items()}
 
     @classmethod
-    def from_json(cls, stored: JsonObject) -> "Options":
+    def from_json(cls, stored: JsonObject) -> Options:
         fields: JsonObject = {key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()}
         origin = fields.pop("origin", None)
         options = cls(**fields, origin=None if origin is None else Origin.from_json(origin))
@@ -133,7 +133,7 @@ class Server:
         return {key: value for key, value in (fields | {"options": self.options.to_json()}).items() if value}
 
     @classmethod
-    def from_json(cls, stored: JsonObject) -> "Server":
+    def from_json(cls, stored: JsonObject) -> Server:
         """The reverse of `to_json`. Raises `TypeError` for anything else."""
         args, env, headers = stored.get("args", []), stored.get("env", {}), stored.get("headers", {})
         if not (isinstance(args, list) and isinstance(env, dict) and isinstance(headers, dict)):

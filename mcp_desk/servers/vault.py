@@ -19,14 +19,14 @@ def new_reference() -> str:
     return f"mcp-desk-secret-{os.urandom(6).hex()}"
 
 
-def conceal(value: str, keychain: "Keychain") -> str:
+def conceal(value: str, keychain: Keychain) -> str:
     """Keep a value, and give the reference to it."""
     reference = new_reference()
     keychain.set(reference, value)
     return reference
 
 
-def reveal(text: str, keychain: "Keychain", found: set[str]) -> str:
+def reveal(text: str, keychain: Keychain, found: set[str]) -> str:
     """The text with each reference replaced by its value. The values are added to `found`, for masking."""
 
     def value(reference: re.Match[str]) -> str:

@@ -119,7 +119,7 @@ def secrets_as_variables(server: Server) -> tuple[Server, list[str]]:
         return hide(arg, "")
 
     env, headers = hide_all(server.env, env=True), hide_all(server.headers, env=False)
-    args = tuple(map(hide_argument, server.args, named_arguments(server.args)))
+    args = tuple(map(hide_argument, server.args, named_arguments(server.args), strict=True))
     return replace(server, env=env, headers=headers, args=args, url=hide(server.url, "")), list(names.values())
 
 

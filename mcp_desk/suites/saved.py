@@ -65,7 +65,7 @@ class SavedCall:
         """For comparing two. Python itself would take true for 1."""
         return exact_json.dumps(self.to_json())
 
-    def with_texts(self, change: Callable[[str, Path], str]) -> "SavedCall":
+    def with_texts(self, change: Callable[[str, Path], str]) -> SavedCall:
         """With each text of its arguments and expectations changed. `change` is also given the text's place."""
 
         def walk(value: Json, path: Path) -> Json:
@@ -84,7 +84,7 @@ class SavedCall:
         """An empty one counts, since that is what CI gives for a secret that it does not have."""
         return [name for name in self.variables if not known.get(name)]
 
-    def filled(self, known: Mapping[str, str]) -> "SavedCall":
+    def filled(self, known: Mapping[str, str]) -> SavedCall:
         def value(use: re.Match[str]) -> str:
             return (known.get(use[1]) if use[1] in self.variables else None) or use[0]
 

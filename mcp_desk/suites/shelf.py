@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.document import Document
@@ -15,8 +14,6 @@ from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.files import Stamp, hashed_name, stamp
 from mcp_desk.base.names import free_name
 from mcp_desk.suites.saved import Mistake, SavedCall, as_json, read_calls
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -41,7 +38,7 @@ class Suites:
         self._folder = dirs.data / "suites"
         self._thread = ThreadPoolExecutor(1, "suites")
 
-    def in_turn(self, work: Callable[[], T]) -> Future[T]:
+    def in_turn[T](self, work: Callable[[], T]) -> Future[T]:
         """Off the caller's thread, after the work given before, and finished even if the program is quitting."""
         return self._thread.submit(work)
 

@@ -22,7 +22,7 @@ _FINDS = re.compile(r"(?i)^(?!.*(api|access|private|secret)).*key$|page|next|cur
 _LONGEST_WORD = 10_000
 
 
-def known_to(connection: "Connection", ours: Mapping[str, str], typed: Mapping[str, str]) -> dict[str, str]:
+def known_to(connection: Connection, ours: Mapping[str, str], typed: Mapping[str, str]) -> dict[str, str]:
     """What fills variables: what was typed, then the environment that the server was started with, or else ours."""
     started = connection.launch.env if connection.launch else {}
     return {**ours, **started, **{name: value for name, value in typed.items() if value}}

@@ -3,12 +3,11 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 DECLARED = "__mcp_declared__"
 """The attribute under which a function, and the toolbox file that decorated it, list their declarations."""
 
-F = TypeVar("F", bound=Callable[..., Any])
 Choices = Mapping[str, Iterable[str] | Callable[[str], Iterable[str]]]
 """For each argument, the values to suggest, or a function from what was typed to them."""
 
@@ -22,9 +21,9 @@ class Declaration:
 
 
 @overload
-def tool(function: F, /) -> F: ...
+def tool[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def tool(
+def tool[F: Callable[..., Any]](
     name: str | None = None,
     *,
     title: str | None = None,
@@ -55,7 +54,7 @@ def tool(
     return _declare("tool", name, title=title, description=description, hints=given)
 
 
-def resource(
+def resource[F: Callable[..., Any]](
     uri: str,
     *,
     name: str | None = None,
@@ -74,9 +73,9 @@ def resource(
 
 
 @overload
-def prompt(function: F, /) -> F: ...
+def prompt[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def prompt(
+def prompt[F: Callable[..., Any]](
     name: str | None = None,
     *,
     title: str | None = None,
@@ -91,7 +90,7 @@ def prompt(
 
 
 def _declare(kind: Literal["tool", "resource", "prompt"], name: Any, **options: Any) -> Any:
-    def decorator(function: F) -> F:
+    def decorator[F: Callable[..., Any]](function: F) -> F:
         # The file being run takes the note, so that tools made in a loop or by a helper's function count too.
         frame = sys._getframe()
         while frame.f_code.co_name != "<module>" and frame.f_back:

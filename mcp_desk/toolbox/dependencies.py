@@ -56,7 +56,7 @@ def _is_met(listed: str) -> bool:
             for each in wanted
             if not each.marker or each.marker.evaluate()
         )
-    except (InvalidRequirement, metadata.PackageNotFoundError):
+    except InvalidRequirement, metadata.PackageNotFoundError:
         return False
 
 

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 
 from mcp_desk.toolbox import wire
 from mcp_desk.toolbox.context import run
-from mcp_desk.toolbox.declarations import DECLARED, F
+from mcp_desk.toolbox.declarations import DECLARED
 from mcp_desk.toolbox.folder import Folder
 from mcp_desk.toolbox.hooks import Hooks
 from mcp_desk.toolbox.offers import Offer, Problem, offer_of
@@ -24,10 +24,9 @@ from mcp_desk.toolbox.server import Server
 
 PAUSE = 0.3
 
-T = TypeVar("T")
 Place = str | os.PathLike[str]
 
-_started: list["Toolbox"] = []  # there is one stdin
+_started: list[Toolbox] = []  # there is one stdin
 
 
 class Toolbox:
@@ -63,7 +62,7 @@ class Toolbox:
         for path in [scan_paths] if isinstance(scan_paths, str | os.PathLike) else scan_paths:
             self.add_scan_path(path)
 
-    def register_tool(self, tool: T) -> T:
+    def register_tool[T](self, tool: T) -> T:
         """Add a function, a dict, or a class or object with `get_mcp_tool`. Also works as a decorator."""
         offers = [offer_of(each) for each in getattr(tool, DECLARED, [tool])]
         with self._changing:
@@ -116,23 +115,23 @@ class Toolbox:
                 "problems": list(map(asdict, self._problems)),
             }
 
-    def on_initialize(self, hook: F) -> F:
+    def on_initialize[F: Callable[..., Any]](self, hook: F) -> F:
         """`hook(client)` gets the name and version of a client that has come."""
         return _added(hook, self._hooks.initialize)
 
-    def on_initialized(self, hook: F) -> F:
+    def on_initialized[F: Callable[..., Any]](self, hook: F) -> F:
         """`hook()` runs when the client is ready."""
         return _added(hook, self._hooks.initialized)
 
-    def on_tool_list(self, hook: F) -> F:
+    def on_tool_list[F: Callable[..., Any]](self, hook: F) -> F:
         """`hook(tools)` may return another list to show."""
         return _added(hook, self._hooks.tool_list)
 
-    def on_tool_call(self, hook: F) -> F:
+    def on_tool_call[F: Callable[..., Any]](self, hook: F) -> F:
         """`hook(name, arguments)` runs before the tool, and may raise `ToolError` to refuse the call."""
         return _added(hook, self._hooks.tool_call)
 
-    def on_shutdown(self, hook: F) -> F:
+    def on_shutdown[F: Callable[..., Any]](self, hook: F) -> F:
         """`hook()` runs when serving ends."""
         return _added(hook, self._hooks.shutdown)
 
@@ -143,10 +142,8 @@ class Toolbox:
         _started.append(self)
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, lambda *_: self.stop() if self._loop else sys.exit(143))
-        try:
+        with suppress(BrokenPipeError):  # the client has left
             anyio.run(self._serve, *wire.take())
-        except* BrokenPipeError:
-            pass  # the client has left
 
     def stop(self) -> None:
         self._signal(self._stopped)
@@ -236,6 +233,6 @@ class Toolbox:
                 loop.call_soon_threadsafe(event.set)
 
 
-def _added(hook: F, hooks: list[Callable[..., Any]]) -> F:
+def _added[F: Callable[..., Any]](hook: F, hooks: list[Callable[..., Any]]) -> F:
     hooks.append(hook)
     return hook

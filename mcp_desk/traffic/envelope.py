@@ -52,7 +52,7 @@ def pieces(line: bytes) -> list[Piece]:
 def _whole(text: str) -> Any:
     try:
         value, end = _decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return value if end == len(text) else None
 
@@ -92,6 +92,6 @@ def _first_members(head: str, at: int) -> tuple[Envelope, str, int]:
     while key := _KEY.match(head, at):
         try:
             members[key[1]], at = _decode(head, key.end())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return members, key[1], key.end()
     return members, "", at

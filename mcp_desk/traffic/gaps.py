@@ -70,7 +70,7 @@ class Gaps:
                 self._saved.unlink()
         return saved
 
-    def _document(self) -> "Document":
+    def _document(self) -> Document:
         from mcp_desk.base.document import Document  # slow to import
 
         return Document(self._saved, version=1)

@@ -46,7 +46,7 @@ class OpenedFile:
         self._folder.cleanup()
 
 
-def _read(path: Path, loader: "_Loader") -> None:
+def _read(path: Path, loader: _Loader) -> None:
     try:
         with path.open("rb") as raw:
             # Windows PowerShell saves a command's output as UTF-16.
@@ -150,7 +150,7 @@ def _time(fields: JsonObject) -> float:
         when = datetime.fromisoformat(fields["time"])
         if when.tzinfo and 1971 <= when.year < 3000:  # what every system can show
             return when.timestamp()
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise ValueError('"time" should be ISO 8601 with an offset, as in 2026-01-31T09:30:00Z')
 

@@ -27,7 +27,7 @@ class Retention(NamedTuple):
     octets: float = Values().traffic_size
 
     @classmethod
-    def chosen(cls, preferences: Preferences) -> "Retention":
+    def chosen(cls, preferences: Preferences) -> Retention:
         """While the user's limits cannot be read there are none: the defaults may be lower."""
         values, fault = preferences.reading()
         return cls(math.inf, math.inf) if fault else cls(values.traffic_days, values.traffic_size)

@@ -97,7 +97,7 @@ def import_qt() -> None:
     builtins.__import__ = plain_import
 
 
-async def _until_closed(window: "Window") -> None:
+async def _until_closed(window: Window) -> None:
     closed = asyncio.Event()
     window.closed.connect(closed.set)
     loop = asyncio.get_running_loop()

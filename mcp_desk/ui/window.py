@@ -83,12 +83,12 @@ class Window(QMainWindow):
         return page if isinstance(page, ServerPage) else None
 
     @cached_property
-    def _opener(self) -> "Opener":
+    def _opener(self) -> Opener:
         from mcp_desk.ui.replay.opener import Opener
 
         return Opener(self)
 
-    def call_actions(self, entry: "Entry") -> Sequence[Choice]:
+    def call_actions(self, entry: Entry) -> Sequence[Choice]:
         return self._opener.choices(entry)
 
     def show_server(self, name: str) -> ServerPage:
@@ -128,13 +128,13 @@ class Window(QMainWindow):
         self._arrived(page=title)
         return page
 
-    def show_hosts(self) -> "HostsPage":
+    def show_hosts(self) -> HostsPage:
         return cast("HostsPage", self.show_page("Hosts"))
 
-    def show_doctor(self) -> "DoctorPage":
+    def show_doctor(self) -> DoctorPage:
         return cast("DoctorPage", self.show_page("Doctor"))
 
-    def show_traffic(self) -> "TrafficPage":
+    def show_traffic(self) -> TrafficPage:
         page = cast("TrafficPage", self.show_page("Traffic"))
         page.setFocus()
         return page
@@ -163,7 +163,7 @@ class Window(QMainWindow):
         elif self.server_page:
             self.server_page.focus_filter()
 
-    def add_server(self) -> "AddPage":
+    def add_server(self) -> AddPage:
         from mcp_desk.ui.adding.page import AddPage
 
         build = partial(AddPage, self.desk, added=self.show_added, discover=self.discover, cancelled=self._go_back)

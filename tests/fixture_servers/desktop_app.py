@@ -13,7 +13,7 @@ from pathlib import Path
 config, log, *flags = sys.argv[1:]
 try:
     memory = json.loads(Path(config).read_text(encoding="utf-8"))
-except (OSError, ValueError):
+except OSError, ValueError:
     memory = {}
 
 

@@ -46,7 +46,11 @@ def names_file(person, path):
 
 
 def sees_only(person, *tools):
-    person.waits(lambda: len(rows := person.rows("Traffic")) == len(tools) and all(map(str.__contains__, rows, tools)))
+    person.waits(
+        lambda: (
+            len(rows := person.rows("Traffic")) == len(tools) and all(map(str.__contains__, rows, tools, strict=True))
+        )
+    )
 
 
 def test_an_exchange_is_found_read_and_pinned_against_clearing(person, page):

@@ -36,7 +36,7 @@ def run(desk: Desk, options: Namespace) -> int:
     options.server = options.server or options.name
     listed: list[tuple[Server, Listing]] = []
 
-    async def work(connection: "Connection") -> int:
+    async def work(connection: Connection) -> int:
         listing = await connection.catalog.load("tools")
         connection.catalog.remember(listing)
         listed.append((connection.server, listing))
@@ -48,7 +48,7 @@ def run(desk: Desk, options: Namespace) -> int:
     return _document(desk, options, *listed[0]) if options.docs else _report(desk, options, *listed[0], began)
 
 
-def _document(desk: Desk, options: Namespace, server: "Server", listing: "Listing") -> int:
+def _document(desk: Desk, options: Namespace, server: Server, listing: Listing) -> int:
     from mcp_desk.check.documentation import markdown
 
     if listing.problem:
@@ -58,7 +58,7 @@ def _document(desk: Desk, options: Namespace, server: "Server", listing: "Listin
     return 0
 
 
-def _report(desk: Desk, options: Namespace, server: "Server", listing: "Listing", began: float) -> int:
+def _report(desk: Desk, options: Namespace, server: Server, listing: Listing, began: float) -> int:
     from mcp_desk.check import cost
     from mcp_desk.check.definitions import Definitions
     from mcp_desk.check.report import check
@@ -109,7 +109,7 @@ def _show_costs(costs: dict[str, int]) -> None:
     show_table([(f"{tokens:>8,}", spelled_out(one_line(name))) for name, tokens in costliest])
 
 
-def _show_changes(changes: "list[Change]", since: float, accepted: bool) -> None:
+def _show_changes(changes: list[Change], since: float, accepted: bool) -> None:
     from mcp_desk.check.invisible import spelled_out
 
     show(f"\n{count(len(changes), 'tool') if changes else 'No tool'} changed since {moment(since)}.")

@@ -62,7 +62,7 @@ def _users(desk: Desk, keychain: Keychain) -> Iterator[tuple[str, set[str]]]:
     for user, path in dict.fromkeys(_files(desk)):
         try:
             text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             continue
         except OSError as error:
             raise FileError(f"Could not read {path}, which may need secrets: {error.strerror}.") from error

@@ -15,7 +15,7 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folders", metavar="DIR", nargs="+", help="a folder of Python files; subfolders count too")
 
 
-def run(desk: "Desk", options: Namespace) -> int:
+def run(desk: Desk, options: Namespace) -> int:
     folders = [Path(os.path.expanduser(folder)).resolve() for folder in options.folders]  # noqa: PTH111
     for folder in folders:
         # Serving runs every Python file that it finds.

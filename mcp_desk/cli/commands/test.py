@@ -59,7 +59,7 @@ def run(desk: Desk, options: Namespace) -> int:
     return interrupted or (ServerError.exit_code if Status.LOST in statuses else int(Status.FAILED in statuses))
 
 
-def _planned(desk: Desk, options: Namespace) -> list["SuiteFile"]:
+def _planned(desk: Desk, options: Namespace) -> list[SuiteFile]:
     """Each with the server and the tests to run. Every mistake is found before anything starts."""
     from mcp_desk.forms.validate import did_you_mean
     from mcp_desk.suites.file import read_file
@@ -88,7 +88,7 @@ def _planned(desk: Desk, options: Namespace) -> list["SuiteFile"]:
     return planned
 
 
-def _check_variables(desk: Desk, file: "SuiteFile") -> None:
+def _check_variables(desk: Desk, file: SuiteFile) -> None:
     from mcp_desk.servers.launch import with_env_file
     from mcp_desk.suites.running import unset
 
@@ -102,7 +102,7 @@ def _check_variables(desk: Desk, file: "SuiteFile") -> None:
         raise UsageError(f"{unset(missing)} empty or not set, so {file.path} was not run. {advice} in the environment.")
 
 
-async def _run_all(desk: Desk, files: Sequence["SuiteFile"], found: Sequence[list["Verdict"]], *, quiet: bool) -> None:
+async def _run_all(desk: Desk, files: Sequence[SuiteFile], found: Sequence[list[Verdict]], *, quiet: bool) -> None:
     from mcp_desk.suites import running
     from mcp_desk.suites.variables import known_to
 
@@ -119,7 +119,7 @@ async def _run_all(desk: Desk, files: Sequence["SuiteFile"], found: Sequence[lis
             await connection.stop()
 
 
-def _connection(desk: Desk, file: "SuiteFile") -> "Connection":
+def _connection(desk: Desk, file: SuiteFile) -> Connection:
     """Not the desk's own kind, whose calls would push the user's out of the history."""
     from mcp_desk.client.connection import Connection
     from mcp_desk.servers.commandline import join
@@ -150,7 +150,7 @@ def _connection(desk: Desk, file: "SuiteFile") -> "Connection":
     return connection
 
 
-def _show_verdict(verdict: "Verdict", *, explain: bool) -> None:
+def _show_verdict(verdict: Verdict, *, explain: bool) -> None:
     word = {"PASSED": "pass", "FAILED": "FAIL", "LOST": "ERROR"}[verdict.status.name]
     show(f"{word:5}  {one_line(verdict.saved.name)}" + (f"  ({duration(verdict.seconds)})" if verdict.call else ""))
     for line in verdict.explanation.splitlines() if explain else ():

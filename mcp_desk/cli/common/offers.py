@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from mcp_desk.desk import Desk
 
 
-def show_shelf(desk: "Desk", options: Namespace, shelf: "Shelf") -> int:
-    async def work(connection: "Connection") -> int:
+def show_shelf(desk: Desk, options: Namespace, shelf: Shelf) -> int:
+    async def work(connection: Connection) -> int:
         listing = await connection.catalog.load(shelf)
         if options.json:
             show_json([offer.sent for offer in listing.offers])
@@ -43,14 +43,14 @@ def value_arguments(parser: ArgumentParser) -> None:
     server_arguments(parser)
 
 
-def use_named(desk: "Desk", options: Namespace, shelf: "Shelf") -> int:
+def use_named(desk: Desk, options: Namespace, shelf: Shelf) -> int:
     """Call the tool, or get the prompt, of `options.name`."""
     from mcp_desk.client.offers import SHELVES, Offer
 
     given = _json_arguments(options.args)
     kind = SHELVES[shelf][0]
 
-    async def work(connection: "Connection") -> int:
+    async def work(connection: Connection) -> int:
         from mcp_desk.forms.arguments import parse_arguments
         from mcp_desk.forms.validate import problems
 
@@ -70,8 +70,8 @@ def use_named(desk: "Desk", options: Namespace, shelf: "Shelf") -> int:
 
 
 async def use(
-    connection: "Connection",
-    offer: "Offer",
+    connection: Connection,
+    offer: Offer,
     arguments: JsonObject,
     options: Namespace,
     put_out: Callable[[JsonObject], None] | None = None,

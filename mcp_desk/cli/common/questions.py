@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mcp_desk.client.oauth.sign_in import SignIn
 
 
-def answer_on_terminal(connection: "Connection") -> None:
+def answer_on_terminal(connection: Connection) -> None:
     seen: set[Question] = set()
     one_at_a_time = asyncio.Lock()
 
@@ -45,7 +45,7 @@ def answer_on_terminal(connection: "Connection") -> None:
         print_address(sign_in)
 
 
-def print_address(sign_in: "SignIn") -> None:
+def print_address(sign_in: SignIn) -> None:
     """Each time the browser is opened, in case it does not open or is the wrong one."""
     printed = ""
 
@@ -58,7 +58,7 @@ def print_address(sign_in: "SignIn") -> None:
     sign_in.changed.listen(changed)
 
 
-async def _ask(connection: "Connection", question: Question) -> None:
+async def _ask(connection: Connection, question: Question) -> None:
     from mcp_desk.client.content import as_text
 
     server, mask = connection.server.name, connection.redactor.text

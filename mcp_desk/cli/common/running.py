@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mcp_desk.desk import Desk
 
 
-def with_server(desk: "Desk", options: Namespace, work: Callable[["Connection"], Awaitable[int]]) -> int:
+def with_server(desk: Desk, options: Namespace, work: Callable[[Connection], Awaitable[int]]) -> int:
     server = chosen_server(desk, options)
     if limit := options.timeout:
         server = replace(server, options=replace(server.options, start_limit=limit, call_limit=limit))
@@ -35,7 +35,7 @@ def cancel_on_signals() -> None:
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
 
 
-async def _run(connection: "Connection", work: Callable[["Connection"], Awaitable[int]]) -> int:
+async def _run(connection: Connection, work: Callable[[Connection], Awaitable[int]]) -> int:
     from mcp_desk.cli.common.questions import answer_on_terminal
     from mcp_desk.client.errors import Disconnected
 

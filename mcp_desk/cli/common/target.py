@@ -51,7 +51,7 @@ def typed_server(options: Namespace) -> Server | None:
     return Server(suggest_name(command, args), command, tuple(args), cwd=str(Path.cwd()))
 
 
-def chosen_server(desk: "Desk", options: Namespace) -> Server:
+def chosen_server(desk: Desk, options: Namespace) -> Server:
     if sum(map(bool, (options.server, options.url, options.command))) != 1:
         raise UsageError("Name one server: give --server NAME or --url URL, or end with -- COMMAND ARG...")
     return typed_server(options) or desk.server(options.server)

@@ -21,7 +21,7 @@ _QUESTION = """/bin/sh -c 'printf %s "$PATH" > "$MCP_DESK_ANSWER"'"""
 _WHOLE_QUESTION = """/bin/sh -c '"$MCP_DESK_PYTHON" -ISc "$MCP_DESK_CODE" > "$MCP_DESK_ANSWER"'"""
 _TELL_ALL = "import json, os; print(json.dumps(dict(os.environ)))"
 
-_asked: "list[Future[str]]" = []  # the PATH is the process's own, so this is too
+_asked: list[Future[str]] = []  # the PATH is the process's own, so this is too
 
 
 def in_terminal(dirs: Dirs) -> bool:

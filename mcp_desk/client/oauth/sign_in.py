@@ -65,7 +65,7 @@ class SignIn:
         """False for a local server, and for one whose own headers say who is calling."""
         return self.server.remote and "authorization" not in (name.strip().lower() for name in self.server.headers)
 
-    async def auth(self) -> "httpx2.Auth | None":
+    async def auth(self) -> httpx2.Auth | None:
         """For one run of the connection."""
         if not self.applies:
             return None
@@ -111,7 +111,7 @@ class SignIn:
             raise UsageError(f"{self.server.name} runs on this computer. Only remote servers have a sign-in.")
 
     @asynccontextmanager
-    async def _using(self) -> AsyncIterator["Flow"]:
+    async def _using(self) -> AsyncIterator[Flow]:
         if self._flow is None:
             await sdk.loaded(remote=True)
             await asyncio.to_thread(import_module, "mcp_desk.client.oauth.flow")

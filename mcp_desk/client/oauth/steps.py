@@ -1,7 +1,6 @@
 """The SDK's steps, unchanged, with each failure marked by its step and each secret masked as soon as it is known."""
 
 from collections.abc import Awaitable, Sequence
-from typing import TypeVar
 from urllib.parse import parse_qs, urlsplit
 
 from mcp.client.oauth import (
@@ -15,8 +14,6 @@ from mcp.client.oauth import (
 )
 
 from mcp_desk.traffic.redact import Redactor
-
-T = TypeVar("T")
 
 
 class Steps(OAuthSteps):
@@ -66,7 +63,7 @@ class Steps(OAuthSteps):
     ) -> Tokens:
         return await self._step("token", super().request_tokens(ctx, discovery, client, scopes, **params))
 
-    async def _step(self, name: str, work: Awaitable[T]) -> T:
+    async def _step[T](self, name: str, work: Awaitable[T]) -> T:
         try:
             result = await work
         except OAuthError as error:

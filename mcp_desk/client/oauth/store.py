@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from mcp.client.oauth import InMemoryOAuthStore, OAuthError, StoredTokens, StoreKey
 
@@ -13,8 +12,6 @@ from mcp_desk.client.oauth.keys import key_for
 from mcp_desk.client.oauth.steps import secrets_in
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.traffic.redact import Redactor
-
-T = TypeVar("T")
 
 
 class TokenStore:
@@ -69,7 +66,7 @@ def _key(url: str) -> str:
     return key_for("tokens", url)
 
 
-async def _off_thread(work: Callable[..., T], *args: object) -> T:
+async def _off_thread[T](work: Callable[..., T], *args: object) -> T:
     try:
         return await asyncio.to_thread(work, *args)
     except FileError as error:  # the SDK would take any other kind for an outage, and try again for half a minute

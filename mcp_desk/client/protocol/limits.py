@@ -13,7 +13,7 @@ LONGEST_TIMER = 24 * 86400
 
 
 class Limit:
-    def __init__(self, timeout: asyncio.Timeout, seconds: float | None, sign_in: "SignIn | None") -> None:
+    def __init__(self, timeout: asyncio.Timeout, seconds: float | None, sign_in: SignIn | None) -> None:
         self._timeout, self._seconds, self._sign_in = timeout, seconds, sign_in
 
     def restart(self) -> None:
@@ -31,7 +31,7 @@ class Limit:
 
 
 @asynccontextmanager
-async def time_limit(seconds: float, sign_in: "SignIn | None") -> AsyncIterator[Limit]:
+async def time_limit(seconds: float, sign_in: SignIn | None) -> AsyncIterator[Limit]:
     """As `asyncio.timeout`, starting afresh when the user is back from the browser."""
     async with asyncio.timeout(None) as timeout:
         limit = Limit(timeout, min(seconds, LONGEST_TIMER), sign_in)

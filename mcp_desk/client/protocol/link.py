@@ -42,7 +42,7 @@ def request_id(message: Json) -> str | int | None:
 
 class Link(ABC):
     pid: int | None = None
-    sign_in: "SignIn | None" = None
+    sign_in: SignIn | None = None
     """Every remote server has one."""
 
     def __init__(self, run: Run) -> None:

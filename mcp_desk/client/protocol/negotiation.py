@@ -44,7 +44,7 @@ class Negotiation:
             await self.start_again(f"Starting again {'with' if probe else 'without'} the server/discover probe")
 
     async def over_http(
-        self, open_link: Callable[[Server], "HttpLink"], server: Server, can_probe: bool
+        self, open_link: Callable[[Server], HttpLink], server: Server, can_probe: bool
     ) -> tuple[ServerError, bool]:
         """Also says whether trying again would be of no use. `server` has its secrets revealed."""
         pinned = self.server().options.protocol

@@ -73,7 +73,7 @@ class Rounds:
         named = {"taskId": task.get("taskId")}
         try:
             return await (self._poll(task, named) if self.session.stateless else self._await_result(task, named))
-        except (asyncio.CancelledError, ProtocolError):
+        except asyncio.CancelledError, ProtocolError:
             if task.get("status") in ("working", "input_required"):
                 await asyncio.wait([spawn(self._cancel(named), "Cancelling a task")], timeout=1)
             raise

@@ -44,9 +44,9 @@ _TOO_LONG = f"The server sent a message of more than the limit of {MAX_MESSAGE /
 
 
 class HttpLink(Link):
-    sign_in: "SignIn"
+    sign_in: SignIn
 
-    def __init__(self, server: Server, run: Run, sign_in: "SignIn") -> None:
+    def __init__(self, server: Server, run: Run, sign_in: SignIn) -> None:
         """The server's placeholders have been filled, and its secrets revealed."""
         super().__init__(run)
         self.sign_in = sign_in

@@ -40,7 +40,7 @@ def checked_address(server: Server) -> httpx2.URL:
         url = httpx2.URL(server.url.strip())
         if url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) <= 65535:
             return url
-    except (httpx2.InvalidURL, UnicodeError):
+    except httpx2.InvalidURL, UnicodeError:
         pass
     raise ServerError(f"“{server.url}” is not a web address. It should look like https://example.com/mcp.")
 
@@ -106,7 +106,7 @@ class Routes(httpx2.AsyncBaseTransport):
                 self._by_proxy[proxy] = httpx2.AsyncHTTPTransport(
                     proxy=proxy, socket_options=_keep_alive(), limits=httpx2.Limits(keepalive_expiry=4)
                 )
-            except (ImportError, ValueError, httpx2.InvalidURL):
+            except ImportError, ValueError, httpx2.InvalidURL:
                 raise httpx2.ProxyError("only http:// and https:// proxies can be used") from None
             except OSError as error:
                 raise httpx2.ConnectError(f"the certificates in SSL_CERT_FILE cannot be read ({error})") from None

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.threads import in_thread
@@ -23,8 +23,6 @@ from mcp_desk.traffic.store import TrafficStore
 
 if TYPE_CHECKING:
     from mcp_desk.doctor.trial.attempt import Attempt
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,11 @@ async def run(hosts: Hosts, traffic: TrafficStore, place: Place, name: str) -> T
     return await _aside(lambda: _judged(attempt))
 
 
-async def _aside(work: Callable[[], T]) -> T:
+async def _aside[T](work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(in_thread(work))
 
 
-def _planned(hosts: Hosts, place: Place, name: str) -> "Attempt":
+def _planned(hosts: Hosts, place: Place, name: str) -> Attempt:
     from mcp_desk.doctor.trial.attempt import Attempt
     from mcp_desk.doctor.trial.evidence import best_surroundings
 
@@ -85,7 +83,7 @@ def _planned(hosts: Hosts, place: Place, name: str) -> "Attempt":
     return attempt
 
 
-def _judged(attempt: "Attempt") -> Trial:
+def _judged(attempt: Attempt) -> Trial:
     from mcp_desk.doctor.trial.causes import findings
 
     place, entry, launch = attempt.place, attempt.entry, attempt.launch

@@ -117,7 +117,7 @@ class Plan:
         return Config.of(config.place, last.after.content) if last else config
 
     @contextmanager
-    def part(self) -> Iterator["Plan"]:
+    def part(self) -> Iterator[Plan]:
         """For the change to one file. If that file is refused, nothing but the refusal comes into this plan."""
         part = Plan(self.again, saves=dict(self.saves), secrets=self.secrets, masked=self.masked)
         try:

@@ -38,7 +38,7 @@ class _Stale(Exception):
     """A file is no longer as the plan saw it."""
 
 
-def running_apps(plan: Plan) -> "list[RunningApp]":
+def running_apps(plan: Plan) -> list[RunningApp]:
     if not (places := {edit.place.host: edit.place for edit in plan.edits if edit.place.host.overwriter}):
         return []
     from mcp_desk.hosts.live.running import RunningApp  # psutil is slow to import

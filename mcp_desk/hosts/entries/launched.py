@@ -43,7 +43,7 @@ def seen_through(entry: Entry) -> Entry:
     return entry._replace(problem=fault, repairable=True) if fault and not entry.problem else entry
 
 
-def through_launcher(server: Server, place: "Place", cwd: str = "") -> Server:
+def through_launcher(server: Server, place: Place, cwd: str = "") -> Server:
     """The launcher takes it to `cwd`, or to its own folder where the host cannot."""
     host = place.host
     cwd = cwd or ("" if "cwd" in host.dialect.keys else server.cwd)
@@ -53,7 +53,7 @@ def through_launcher(server: Server, place: "Place", cwd: str = "") -> Server:
     return replace(server, command=_in_one_word(command, place), args=args, cwd="" if cwd else server.cwd)
 
 
-def through_bridge(name: str, place: "Place") -> Server:
+def through_bridge(name: str, place: Place) -> Server:
     require_lasting("a host would lose its bridge")
     command, args = bridge_command(name, place.dirs)
     return Server(name, _in_one_word(command, place), args)
@@ -65,7 +65,7 @@ def require_lasting_toolbox(command: str, args: Sequence[str]) -> None:
         require_lasting("a host would lose the toolbox")
 
 
-def _in_one_word(program: str, place: "Place") -> str:
+def _in_one_word(program: str, place: Place) -> str:
     """For a host that cuts a path at a space, as in a user's name: Windows has a second name for such a folder."""
     if sys.platform == "win32" and place.host.splits_command and " " in program and os.path.isfile(program):
         from win32api import GetShortPathName

@@ -55,7 +55,7 @@ def _is_written_as(server: Server, held: Server, place: Place) -> bool:
         env["PATH"] = server.env["PATH"]
     return (
         len(args) == len(server.args)
-        and all(map(equal, server.args, args))
+        and all(map(equal, server.args, args, strict=True))
         and env == server.env
         and equal(server.options.env_file, held.options.env_file)
         and (server.cwd == held.cwd or equal(str(folder), held.cwd))

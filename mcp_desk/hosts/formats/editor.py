@@ -28,7 +28,7 @@ class Flaw(Exception):
     def where(self) -> str:
         return f"line {self.line}, column {self.column}"
 
-    def moved(self, lines: int) -> "Flaw":
+    def moved(self, lines: int) -> Flaw:
         """For a flaw in a piece of a longer text."""
         self.line = max(1, self.line + lines)
         return self

@@ -31,7 +31,7 @@ class Folded:
     def whole(self) -> str:
         return self._unfolded if self.bulk else self.text
 
-    def edited(self, text: str) -> "Folded":
+    def edited(self, text: str) -> Folded:
         """The same bulk in a changed `text`."""
         return Folded(text, self.bulk, self._mark)
 
@@ -66,7 +66,7 @@ def fold_if_sound(content: bytes, keys: Keys) -> Folded | None:
         for _ in codecs.iterdecode((content[at : at + _PIECE] for at in range(0, len(content), _PIECE)), "utf-8"):
             pass
         return _fold(content, JsonText(letters, letters, letters, skipper=checker), keys)
-    except (ValueError, IndexError, RecursionError):
+    except ValueError, IndexError, RecursionError:
         return None
 
 

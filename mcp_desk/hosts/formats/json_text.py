@@ -46,13 +46,13 @@ class JsonText(NamedTuple):
     """Steps over a value."""
 
     @classmethod
-    def of(cls, text: str) -> "JsonText":
+    def of(cls, text: str) -> JsonText:
         comments = list(_comments(text))
         code = _blanked(text, comments)
         commas = list(_trailing_commas(code))
         return cls(text, code, _blanked(code, commas), sorted(comments + commas))
 
-    def edited(self, text: str, member: Member) -> tuple["JsonText", Member]:
+    def edited(self, text: str, member: Member) -> tuple[JsonText, Member]:
         """For a text that differs only inside one member's value, which spares a large file another scan."""
         end = member.end + len(text) - len(self.text)
         inner, moved = JsonText.of(text[member.value : end]), member._replace(end=end)

@@ -90,7 +90,7 @@ class TomlText:
             text = text[:start] + _key((name,)) + text[end:]
         return text
 
-    def respell(self, route: Route, earlier: "TomlText") -> str:
+    def respell(self, route: Route, earlier: TomlText) -> str:
         text, old, parts = self._text, earlier._text, list(self._parts(route))
         pairs: list[str] = []
         blocks: list[str] = []

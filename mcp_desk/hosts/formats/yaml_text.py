@@ -109,7 +109,7 @@ class YamlText:
             return self._text
         return self._text[: key.start] + _spell(name, key.style) + self._text[key.end :]
 
-    def respell(self, route: Route, earlier: "YamlText") -> str:
+    def respell(self, route: Route, earlier: YamlText) -> str:
         text, trail, old_trail = self._text, self._trail(route), earlier._trail(route)
         if min(len(trail), len(old_trail)) <= len(route):
             return text

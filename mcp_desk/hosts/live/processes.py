@@ -141,7 +141,7 @@ class Scanner:
             seen.matches = self._signatures, [(known, match == "strong") for known, match in found if match]
         return seen.matches[1]
 
-    def _sighting(self, seen: _Seen, tree: "_Tree") -> Sighting | None:
+    def _sighting(self, seen: _Seen, tree: _Tree) -> Sighting | None:
         above, matches = tree.above(seen), self._matches(seen)
         keeper = next((each for each in above if each.host or each.desk), None)
         if seen.desk or (keeper and keeper.pid == os.getpid()):

@@ -53,7 +53,7 @@ class RunningApp:
         self._command = opening_command(system, self._program, first.cmdline()[1:], self._env)
 
     @classmethod
-    def find(cls, host: Host, system: str) -> "RunningApp | None":
+    def find(cls, host: Host, system: str) -> RunningApp | None:
         """Only this user's: another's copy has files of its own."""
         if not host.overwriter:
             return None

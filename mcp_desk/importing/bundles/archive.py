@@ -51,12 +51,12 @@ class Archive:
     digest: str
 
     @classmethod
-    def read(cls, path: Path, system: System) -> "Archive":
+    def read(cls, path: Path, system: System) -> Archive:
         with _opened(path) as zipped:
             return cls._of(zipped, path, system)
 
     @classmethod
-    def _of(cls, zipped: ZipFile, path: Path, system: System) -> "Archive":
+    def _of(cls, zipped: ZipFile, path: Path, system: System) -> Archive:
         if len(entries := zipped.infolist()) > MOST_ENTRIES:
             raise UsageError(_TOO_MANY)
         # zipfile stops at an entry's stated size and then fails its checksum, so a false size gains nothing.

@@ -77,7 +77,7 @@ def _download(url: str, sha256: str, path: Path) -> None:
         raise unwritable(path, error) from error
 
 
-async def _fetch(url: str, file: BinaryIO, transfer: "Transfer") -> str:
+async def _fetch(url: str, file: BinaryIO, transfer: Transfer) -> str:
     import httpx2
 
     from mcp_desk.client.remote import web

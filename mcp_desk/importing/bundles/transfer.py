@@ -5,12 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
 
 from mcp_desk.base.events import Event
 from mcp_desk.base.threads import in_thread
-
-T = TypeVar("T")
 
 _TELL_EVERY = 0.1
 _TIDYING = 1.0
@@ -58,7 +55,7 @@ class Transfer:
 current: ContextVar[Transfer] = ContextVar("transfer")
 
 
-async def followed(work: Callable[[], T], tell: Callable[[int, int], object]) -> T:
+async def followed[T](work: Callable[[], T], tell: Callable[[int, int], object]) -> T:
     """Do `work` in a thread, and `tell` the progress of its downloads. Cancelling this stops and deletes them."""
     transfer = Transfer()
 

@@ -53,7 +53,7 @@ def wanted(path: Path) -> None:
         _mark(path).unlink()
 
 
-def sweep(hosts: "Hosts") -> None:
+def sweep(hosts: Hosts) -> None:
     """Mark the bundles that neither the library nor a host's file names, and delete those marked long ago."""
     reader = hosts.files
     with suppress(OSError, FileError):  # what cannot be read may name any of them

@@ -42,7 +42,7 @@ def _end_if_sound(text: str, start: int) -> int:
     """Of an object that needs no mending, which is slow and has to guess. Otherwise 0."""
     try:
         value, end = json.JSONDecoder().raw_decode(text, start)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return 0
     doubtful = _GOES_ON.match(text, end) or _LONE_BACKSLASH.search(text, start, end) or "\xa0" in text[start:end]
     return end if isinstance(value, dict) and not doubtful else 0

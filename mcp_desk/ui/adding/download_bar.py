@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -12,7 +11,6 @@ from mcp_desk.ui.kit.controls import ElidedLabel
 from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.theme import XS, L, S
 
-T = TypeVar("T")
 _STEPS = 1000
 """The bar counts in 32 bits, which is too few for bytes."""
 
@@ -27,7 +25,7 @@ class DownloadBar(QWidget):
         column(self._words, self._bar, on=self, spacing=XS, margins=(L, S))
         self.hide()
 
-    async def follow(self, name: str, work: Callable[[], T]) -> T:
+    async def follow[T](self, name: str, work: Callable[[], T]) -> T:
         """Do blocking work that may download the server `name`. Cancelling the task cancels the download."""
         try:
             return await followed(work, partial(self._show, name))

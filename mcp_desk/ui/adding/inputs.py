@@ -101,7 +101,7 @@ class InputField(QWidget):
             self._kept.setText(f"Kept in {where}.")
             self._kept.show()
 
-    def _build(self, answer: tuple[str, ...]) -> "QCheckBox | Dropdown[str] | TextBox | _Secrets | QLineEdit":
+    def _build(self, answer: tuple[str, ...]) -> QCheckBox | Dropdown[str] | TextBox | _Secrets | QLineEdit:
         asked, first = self.asked, answer[0] if answer else ""
         if asked.kind == "boolean" and asked.default:
             box = QCheckBox(caption(self._name))

@@ -177,14 +177,14 @@ class AddPage(QWidget):
                 editor.prefill(replace(draft.so_far(), name=draft.name))
         editor.focus_command()
 
-    def _build_form(self) -> "ProposalForm":
+    def _build_form(self) -> ProposalForm:
         from mcp_desk.ui.adding.proposal_form import ProposalForm
 
         form = ProposalForm(self._desk)
         form.added.connect(self._done)
         return form
 
-    def _build_editor(self) -> "ByHand":
+    def _build_editor(self) -> ByHand:
         from mcp_desk.ui.adding.by_hand import ByHand
 
         editor = ByHand(self._desk, self._show_box)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter
@@ -13,7 +12,6 @@ from mcp_desk.ui.kit.icons import paint_icon
 from mcp_desk.ui.kit.rows import Index, Row, RowList, paint_choice, write
 from mcp_desk.ui.kit.theme import M, S, Tone
 
-T = TypeVar("T")
 _GLYPH_END = 36
 _THICKNESS = 8
 
@@ -30,7 +28,7 @@ class Bar:
     """Why it counts for nothing, in place of the bar."""
 
 
-class BarList(RowList[T]):
+class BarList[T](RowList[T]):
     glyph_clicked = Signal()
     """Of the row that is chosen."""
 
@@ -56,7 +54,7 @@ class BarList(RowList[T]):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, view: RowList[T], bar_at: Callable[[int], Bar]) -> None:
+    def __init__[T](self, view: RowList[T], bar_at: Callable[[int], Bar]) -> None:
         super().__init__(view)
         self._view, self._bar_at = view, bar_at
 

@@ -98,7 +98,7 @@ class Checker(QObject):
 
         attempt(accept(), failed)
 
-    def _check(self, server: Server, listing: Listing, hosts: "Sequence[Host]", pause: Pause) -> Report:
+    def _check(self, server: Server, listing: Listing, hosts: Sequence[Host], pause: Pause) -> Report:
         from mcp_desk.check.cost import of_tools
         from mcp_desk.check.report import check
 

@@ -17,7 +17,7 @@ from mcp_desk.ui.kit.controls import Do, ElidedLabel, button, icon_button, tabs
 from mcp_desk.ui.kit.layout import column, hairline, row
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner, EmptyState
-from mcp_desk.ui.kit.pages import Pages, W
+from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import S
 from mcp_desk.ui.watch.choices import WatchChoices
 
@@ -98,7 +98,7 @@ class CheckTab(QWidget):
         else:
             self._view(view, lambda: ChangesView(self._checker, self._open_tool)).show_report(report)
 
-    def _view(self, title: str, build: Callable[[], W]) -> W:
+    def _view[W: QWidget](self, title: str, build: Callable[[], W]) -> W:
         return self._pages.turn_to(title, lambda: self._memory.arrange(build()))
 
     def _build_findings(self) -> FindingsView:

@@ -147,7 +147,7 @@ def data_of(reading: Reading, pause: Pause) -> Data | None:
             return None
         try:
             values = [exact_json.loads(text, pause) for text in texts]
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
         value = values[0] if len(values) == 1 else values
     return Data(value, _table_of(value, pause))

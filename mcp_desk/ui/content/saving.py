@@ -50,7 +50,7 @@ async def save(path: Path, make: Callable[[], bytes]) -> None:
 
 
 @cache
-def _scratch() -> "TemporaryDirectory[str]":
+def _scratch() -> TemporaryDirectory[str]:
     """A private folder that is removed when the app ends."""
     from tempfile import TemporaryDirectory  # slow to import
 

@@ -190,7 +190,7 @@ class ContentView(QWidget):
             self._stack.addWidget(self._texts[view])
         return self._texts[view]
 
-    def _table_view(self) -> "TableView":
+    def _table_view(self) -> TableView:
         if not self._table:
             from mcp_desk.ui.content.table import TableView
 
@@ -199,7 +199,7 @@ class ContentView(QWidget):
             self._stack.addWidget(self._table_page)
         return self._table
 
-    def _feed_view(self) -> "Feed":
+    def _feed_view(self) -> Feed:
         if not self._feed:
             from mcp_desk.ui.content.feed import Feed
 

@@ -185,7 +185,7 @@ class DiscoverPage(QWidget):
         self._chosen = entry.name
         self._resting.start()  # a key that is held down builds no forms
 
-    def _show_chosen(self) -> "EntryPane | None":
+    def _show_chosen(self) -> EntryPane | None:
         self._resting.stop()
         if not (entry := self._list.current()):
             self._right.turn_to("welcome", lambda: self._welcome)
@@ -197,7 +197,7 @@ class DiscoverPage(QWidget):
         return pane
 
     @cached_property
-    def _pane(self) -> "EntryPane":
+    def _pane(self) -> EntryPane:
         from mcp_desk.ui.discover.entry_pane import EntryPane
 
         window = cast("Window", self.window())

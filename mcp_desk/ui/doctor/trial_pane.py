@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -20,8 +19,6 @@ from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import L, M, S, set_role
 from mcp_desk.ui.viewer.block import Block
-
-W = TypeVar("W", bound=QWidget)
 
 
 class TrialPane(QWidget):
@@ -78,7 +75,7 @@ class TrialPane(QWidget):
     def _surroundings(self) -> Surroundings:
         return self._put(Surroundings(), self._body.indexOf(self._command) + 1)
 
-    def _put(self, report: W, position: int) -> W:
+    def _put[W: QWidget](self, report: W, position: int) -> W:
         """They are most of the pane's widgets, so each is built when a test first has something for it."""
         self._body.insertWidget(position, report)
         self._reports.append(report)

@@ -51,7 +51,7 @@ class Surroundings(QWidget):
         self._source = label(tone="muted", font="small", wrap=True)
         column(self._stderr, self._log, self._path, self._folder, self._source, on=self, spacing=M)
 
-    def show_trial(self, trial: "Trial") -> None:
+    def show_trial(self, trial: Trial) -> None:
         self.show()
         around, dirs = trial.surroundings, trial.place.dirs
         self._path.set_text(os.pathsep.join(trial.path))

@@ -23,7 +23,7 @@ _DEEPEST_INDENT = 4
 
 
 class Parts(QWidget):
-    def __init__(self, entry: Entry, board: Board, owner: "Row", make_row: Callable[[Entry, "Parts"], "Row"]) -> None:
+    def __init__(self, entry: Entry, board: Board, owner: Row, make_row: Callable[[Entry, Parts], Row]) -> None:
         super().__init__(owner)
         self.entry, self.owner, self.name = entry, owner, owner.name
         self.rows: dict[Entry, Row] = {}
@@ -81,7 +81,7 @@ class Parts(QWidget):
         self.rebuild()
         self.owner.edited()
 
-    def reveal(self, part: Entry) -> "Row":
+    def reveal(self, part: Entry) -> Row:
         """The row of a part, turning to its page and building it now."""
         self.entry.page = self.entry.parts.index(part) // self._page_size
         self._board.refill()

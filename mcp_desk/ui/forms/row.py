@@ -203,7 +203,7 @@ class Row(QWidget):
         if self._control:
             theme.set_role(self._control, "invalid" if message and tone == "error" else "")
 
-    def rows(self) -> Iterator["Row"]:
+    def rows(self) -> Iterator[Row]:
         """This row and those built inside it."""
         yield self
         for inner in self.parts.rows.values() if self.parts else ():

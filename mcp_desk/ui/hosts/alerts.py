@@ -126,7 +126,7 @@ class HostAlerts(QWidget):
     def _show_in_doctor(self, place: Place) -> None:
         cast("Window", self.window()).show_doctor().show_file(place)
 
-    def _make(self, work_out: "Callable[[], Plan]") -> None:
+    def _make(self, work_out: Callable[[], Plan]) -> None:
         if not self._changes.busy:  # a double click is one click
             self._changes.make(work_out)
 

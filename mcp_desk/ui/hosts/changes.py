@@ -46,7 +46,7 @@ class Changes:
     def busy(self) -> bool:
         return self._running > 0
 
-    def make(self, work_out: Callable[[], "Plan"], *others: Choice, then: Then | None = None) -> None:
+    def make(self, work_out: Callable[[], Plan], *others: Choice, then: Then | None = None) -> None:
         """`others` are offered beside a question or a refusal. `then` follows the banner that tells of success."""
         self._start(self._plan(work_out, others, then), others)
 
@@ -75,7 +75,7 @@ class Changes:
         if self._banner.text() == self._failure:
             self._banner.hide()
 
-    async def _plan(self, work_out: Callable[[], "Plan"], others: tuple[Choice, ...], then: Then | None) -> None:
+    async def _plan(self, work_out: Callable[[], Plan], others: tuple[Choice, ...], then: Then | None) -> None:
         plan = await asyncio.to_thread(work_out)
         if not plan.asks:
             await self._agreed(plan, then)
@@ -97,7 +97,7 @@ class Changes:
             diff=details,
         )
 
-    async def _agreed(self, plan: "Plan", then: Then | None) -> None:
+    async def _agreed(self, plan: Plan, then: Then | None) -> None:
         names = [host.name for host in await asyncio.to_thread(self._hosts.running, plan)]
         if not names:
             await self._apply(plan, then)
@@ -111,7 +111,7 @@ class Changes:
             ("Cancel", lambda: None),
         )
 
-    async def _apply(self, plan: "Plan", then: Then | None, *, restart: str = "") -> None:
+    async def _apply(self, plan: Plan, then: Then | None, *, restart: str = "") -> None:
         if restart:
             self._say("accent", f"Waiting for {restart} to quit…")
         outcome = await asyncio.to_thread(self._hosts.apply, plan, restart=bool(restart))
@@ -119,7 +119,7 @@ class Changes:
         if then:
             then(partial(self.undo, outcome.change.id) if outcome.change else lambda: None)
 
-    def _tell(self, plan: "Plan", outcome: "Outcome", *, with_diff: bool = False) -> None:
+    def _tell(self, plan: Plan, outcome: Outcome, *, with_diff: bool = False) -> None:
         change = outcome.change
         choices: list[Choice] = [(words, partial(self.make, offer)) for words, offer in plan.offers.items()]
         if plan.watches and self._show_traffic:

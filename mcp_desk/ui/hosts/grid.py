@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent
@@ -29,8 +28,6 @@ from mcp_desk.ui.kit.theme import L, M, S
 
 _MOST_SEARCHED = 200
 """Entries that are searched for secrets at each move of a selection."""
-
-Named = TypeVar("Named", Server, Column)
 
 
 class Grid(QWidget):
@@ -210,7 +207,7 @@ class Grid(QWidget):
                 )
 
 
-def _as_before(items: list[Named], before: list[Named]) -> list[Named]:
+def _as_before[Named: (Server, Column)](items: list[Named], before: list[Named]) -> list[Named]:
     """A click can change the usual order, and must not move another cell under the pointer."""
     places = {item.name: at for at, item in enumerate(before)}
     return sorted(items, key=lambda item: places.get(item.name, len(places)))

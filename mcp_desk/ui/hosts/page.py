@@ -90,7 +90,7 @@ class HostsPage(QWidget):
     def _add(self) -> None:
         cast("Window", self.window()).add_server()
 
-    def _files(self) -> "FilesTab":
+    def _files(self) -> FilesTab:
         from mcp_desk.ui.hosts.files_tab import FilesTab
 
         return self._panes.turn_to("Files", lambda: self._memory.arrange(FilesTab(self._desk, self._banner)))

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import cache, partial
-from typing import Any, TypeVarTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
@@ -12,8 +12,6 @@ from shiboken6 import delete, isValid
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
 from mcp_desk.base.tasks import spawn
-
-Args = TypeVarTuple("Args")
 
 _tasks_of: WeakKeyDictionary[QObject, set[asyncio.Task[None]]] = WeakKeyDictionary()
 
@@ -34,7 +32,7 @@ class _Relay(QObject):
 _relay = cache(_Relay)  # never deleted: Qt crashes if an object is, while another thread emits its signal
 
 
-def watch(event: Event[*Args], owner: QObject, slot: Callable[[*Args], object]) -> Callable[[], None]:
+def watch[*Args](event: Event[*Args], owner: QObject, slot: Callable[[*Args], object]) -> Callable[[], None]:
     """Call `slot` on the window's thread at each event, until `owner` is deleted or the result is called."""
     relay, token = _relay(), QObject(owner)
 

@@ -1,7 +1,6 @@
 """The pieces that forms of settings are made of."""
 
 from collections.abc import Mapping
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QWheelEvent
@@ -11,8 +10,6 @@ from mcp_desk.base.errors import UsageError
 from mcp_desk.ui.kit.controls import label, line_field
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.theme import XS, M
-
-T = TypeVar("T")
 
 
 def line(title: str, field: QWidget | QLayout, hint: str = "") -> QHBoxLayout:
@@ -50,7 +47,7 @@ def number_in(field: QLineEdit, default: float) -> float:
         raise UsageError(f"{field.accessibleName()}: “{field.text()}” is not a number such as 30 or 2.5.") from None
 
 
-class Dropdown(QComboBox, Generic[T]):
+class Dropdown[T](QComboBox):
     def __init__(self, name: str, titles: Mapping[T, str]) -> None:
         super().__init__()
         self.setAccessibleName(name)

@@ -1,7 +1,5 @@
 """Rows, columns, hairlines and splitters."""
 
-from typing import TypeVar
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -16,7 +14,6 @@ from PySide6.QtWidgets import (
 
 from mcp_desk.ui.kit.theme import S
 
-Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A pair gives an item its stretch. None is empty space that stretches."""
 Margins = int | tuple[int, int] | tuple[int, int, int, int]
@@ -31,7 +28,7 @@ def column(*items: Item, on: QWidget | None = None, spacing: int = S, margins: M
     return _fill(QVBoxLayout(on) if on else QVBoxLayout(), items, spacing, margins)
 
 
-def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:
+def _fill[Box: QBoxLayout](box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:
     box.setSpacing(spacing)
     left, top, right, bottom = ((margins,) * 4 if isinstance(margins, int) else margins * 2)[:4]
     box.setContentsMargins(left, top, right, bottom)

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QByteArray
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
@@ -10,8 +9,6 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
-
-W = TypeVar("W", bound=QWidget)
 
 
 class LayoutMemory:
@@ -29,7 +26,7 @@ class LayoutMemory:
     def keep(self, key: str, value: str) -> None:
         self._facts[key] = value
 
-    def arrange(self, root: W) -> W:
+    def arrange[W: QWidget](self, root: W) -> W:
         """Give a window or a pane that was just built its remembered sizes."""
         if isinstance(root, QMainWindow):
             root.restoreGeometry(self._bytes("geometry"))

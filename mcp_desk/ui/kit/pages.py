@@ -1,12 +1,10 @@
 """A stack of panes that are built when they are first shown, which keeps them off the path to the first paint."""
 
 from collections.abc import Callable
-from typing import TypeVar, cast
+from typing import cast
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QStackedWidget, QWidget
-
-W = TypeVar("W", bound=QWidget)
 
 
 class Pages(QStackedWidget):
@@ -15,7 +13,7 @@ class Pages(QStackedWidget):
         self._built: dict[str, QWidget] = {}
         self.showing = ""
 
-    def turn_to(self, name: str, build: Callable[[], W]) -> W:
+    def turn_to[W: QWidget](self, name: str, build: Callable[[], W]) -> W:
         if name not in self._built:
             self._built[name] = build()
             self.addWidget(self._built[name])

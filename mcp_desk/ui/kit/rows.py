@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -32,7 +32,6 @@ from mcp_desk.ui.kit.controls import tip
 from mcp_desk.ui.kit.icons import paint_icon
 from mcp_desk.ui.kit.theme import XS, S, Tone
 
-T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
 
 _BESIDE_TITLE = 48
@@ -72,7 +71,7 @@ class _Model(QAbstractListModel):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, view: "RowList[Any]", model: _Model, two_lines: bool) -> None:
+    def __init__(self, view: RowList[Any], model: _Model, two_lines: bool) -> None:
         super().__init__(view)
         self._view, self._model, self._two_lines = view, model, two_lines
 
@@ -151,7 +150,7 @@ def by_whole_rows(table: QTableView) -> None:
     table.verticalHeader().hide()
 
 
-class RowList(QTableView, Generic[T]):
+class RowList[T](QTableView):
     """A one-column table, since a list view lays out every row."""
 
     chosen = Signal(object)
@@ -226,7 +225,7 @@ class RowList(QTableView, Generic[T]):
             self.chosen.emit(item)
 
 
-class WrappingList(RowList[T]):
+class WrappingList[T](RowList[T]):
     """For titles that are sentences: one that does not fit gets a second line. Its rows have icons."""
 
     def __init__(self, name: str, describe: Callable[[T], Row]) -> None:

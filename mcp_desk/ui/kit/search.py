@@ -1,12 +1,9 @@
 """Narrowing a list as the user types."""
 
 from collections.abc import Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-def matching(typed: str, items: Sequence[T], words: Sequence[tuple[str, str]]) -> Sequence[T]:
+def matching[T](typed: str, items: Sequence[T], words: Sequence[tuple[str, str]]) -> Sequence[T]:
     """The items that hold every typed word, best first. `words` has each one's name and other text, casefolded."""
     terms = typed.casefold().split()
     if not terms:

@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QObject
 
 from mcp_desk.base.tasks import spawn
 
-T = TypeVar("T")
 Pause = Callable[[], None]
 """Long work calls this between its steps; it raises once the work is no longer wanted."""
 
@@ -29,7 +27,7 @@ class Worker:
     def cancel(self) -> None:
         self._wanted = None
 
-    def run(self, work: Callable[[Pause], T], done: Callable[[T], object], *, quick: bool = False) -> None:
+    def run[T](self, work: Callable[[Pause], T], done: Callable[[T], object], *, quick: bool = False) -> None:
         """Replace any earlier work. `quick` work is done before this returns, which spares a blank frame."""
         if quick:
             self.cancel()

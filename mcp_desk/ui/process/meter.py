@@ -45,7 +45,7 @@ class Meter(QObject):
             return self._starts.setdefault(connection, time.time())
         return self._starts.pop(connection, 0)
 
-    def history(self, connection: Connection) -> Sequence["Usage"]:
+    def history(self, connection: Connection) -> Sequence[Usage]:
         """Of its present process, the oldest first."""
         return self._history.get(connection.pid or 0, ())
 
@@ -62,7 +62,7 @@ class Meter(QObject):
         self._history = {pid: past for pid, past in self._history.items() if now - past[-1].time < SPAN}
         self.measured.emit()
 
-    def _sample(self, pids: set[int]) -> dict[int, "Usage"]:
+    def _sample(self, pids: set[int]) -> dict[int, Usage]:
         from mcp_desk.client.local.usage import Sampler
 
         self._sampler = self._sampler or Sampler()

@@ -106,7 +106,7 @@ class ProcessTab(QWidget):
         self._tree.setFixedHeight(self._tree.row_height * min(len(members), _TREE_ROWS))
         self._family.setVisible(bool(members))
 
-    def _describe(self, member: "Member") -> Row:
+    def _describe(self, member: Member) -> Row:
         branch = "\u2800\u2800" * (member.depth - 1) + "└ " if member.depth else ""  # a row would drop leading spaces
         name = self._connection.redactor.text(member.name)
         return Row(branch + name, f"pid {member.pid}", f"{percent(member.cpu)}  ·  {size(member.memory)}")

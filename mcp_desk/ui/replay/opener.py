@@ -19,7 +19,7 @@ _SLOW = 5_000_000
 
 
 class Opener:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self._window = window
         self._worker = Worker(window)
         self._said = ""

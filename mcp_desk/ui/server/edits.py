@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Edits:
-    def __init__(self, desk: Desk, page: "ServerPage", panes: Pages) -> None:
+    def __init__(self, desk: Desk, page: ServerPage, panes: Pages) -> None:
         self._desk, self._page, self._panes = desk, page, panes
         self._before: dict[str, Server] = {}
         """By a server's name now, its settings before it was edited, which hosts may still hold."""
@@ -39,7 +39,7 @@ class Edits:
         if self._page.connection.active:
             self._page.restart()
 
-    def _build_form(self) -> "Editor":
+    def _build_form(self) -> Editor:
         from mcp_desk.ui.server_editor.editor import Editor
 
         def save(server: Server) -> None:

@@ -56,7 +56,7 @@ class ServerPage(QWidget):
     """Carries the `Removal`."""
     changed = Signal()
 
-    toolbox: "ToolboxBar | None" = None
+    toolbox: ToolboxBar | None = None
     """While the server is one."""
     server: Server
     connection: Connection
@@ -101,7 +101,7 @@ class ServerPage(QWidget):
         return self.connection.active or self._desk.connections.supervision(self.server.name).waiting
 
     @cached_property
-    def check(self) -> "CheckMark":
+    def check(self) -> CheckMark:
         from mcp_desk.ui.check.mark import CheckMark
 
         mark = CheckMark(self._desk, self.connection, self._tabs, TABS.index("Check"), self._review_changes)
@@ -110,7 +110,7 @@ class ServerPage(QWidget):
         return mark
 
     @cached_property
-    def _edits(self) -> "Edits":
+    def _edits(self) -> Edits:
         from mcp_desk.ui.server.edits import Edits
 
         return Edits(self._desk, self, self._panes)
@@ -157,7 +157,7 @@ class ServerPage(QWidget):
         self.show_tab("Tools")
         self._workbench("tools").open_call(tool, arguments)
 
-    def open_recorded(self, shelf: Shelf, call: "RecordedCall", *, replay: bool) -> None:
+    def open_recorded(self, shelf: Shelf, call: RecordedCall, *, replay: bool) -> None:
         self.traffic.close_message()
         if self.banner.property("role") == "banner-ok":  # old news, in the room that the form needs
             self.banner.hide()
@@ -261,7 +261,7 @@ class ServerPage(QWidget):
         if listing.live or (listing.offers and not self.connection.active):  # never beside a start
             self.check.checker.refresh()
 
-    def _show_errors(self, errors: "list[Finding]") -> None:
+    def _show_errors(self, errors: list[Finding]) -> None:
         if tools := self._workbenches.get("tools"):
             tools.show_errors(errors, partial(self._tabs.setCurrentIndex, TABS.index("Check")))
 
@@ -304,7 +304,7 @@ class ServerPage(QWidget):
         if self.toolbox:
             self.toolbox.follow(self.server, self.connection)
 
-    def _build_toolbox(self) -> "ToolboxBar":
+    def _build_toolbox(self) -> ToolboxBar:
         from mcp_desk.ui.toolbox.bar import ToolboxBar
 
         save, settings = self._edits.save_folders, partial(self.show_tab, "Setup")

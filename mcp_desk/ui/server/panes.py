@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.suites.tab import TestsTab
 
 
-def _check(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -> "CheckTab":
+def _check(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> CheckTab:
     from mcp_desk.ui.check.tab import CheckTab
 
     return CheckTab(
@@ -29,25 +29,25 @@ def _check(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -
     )
 
 
-def _tests(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -> "TestsTab":
+def _tests(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> TestsTab:
     from mcp_desk.ui.suites.tab import TestsTab
 
     return TestsTab(desk, memory, start=page.start, open_call=page.open_call)
 
 
-def _process(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -> "ProcessTab":
+def _process(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> ProcessTab:
     from mcp_desk.ui.process.tab import ProcessTab
 
     return ProcessTab(desk, meter)
 
 
-def _console(page: "ServerPage", desk: Desk, memory: LayoutMemory, meter: Meter) -> "Console":
+def _console(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> Console:
     from mcp_desk.ui.process.console import Console
 
     return Console(page.start)
 
 
-PANES: "dict[str, Callable[[ServerPage, Desk, LayoutMemory, Meter], CheckTab | TestsTab | ProcessTab | Console]]" = {
+PANES: dict[str, Callable[[ServerPage, Desk, LayoutMemory, Meter], CheckTab | TestsTab | ProcessTab | Console]] = {
     "Check": _check,
     "Tests": _tests,
     "Process": _process,

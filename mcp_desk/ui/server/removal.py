@@ -30,7 +30,7 @@ class Removal:
         still = f" It is still listed, because it is in {self._holders}." if self._holders else ""
         return f"Removed {self._server.name}.{still}"
 
-    def begin(self, done: Callable[["Removal"], object]) -> None:
+    def begin(self, done: Callable[[Removal], object]) -> None:
         name = self._server.name
         try:
             own = list(self._desk.library.servers())
@@ -64,7 +64,7 @@ class Removal:
             self._undo_in_hosts()
         return name
 
-    async def _remove(self, done: Callable[["Removal"], object]) -> None:
+    async def _remove(self, done: Callable[[Removal], object]) -> None:
         from mcp_desk.client.kept_secrets import hold_for_undo
 
         name = self._server.name

@@ -30,7 +30,7 @@ class Health(QObject):
         self._first_look.start()
 
     @cached_property
-    def checkup(self) -> "Checkup":
+    def checkup(self) -> Checkup:
         from mcp_desk.ui.doctor.checkup import Checkup
 
         self._begun = True
@@ -39,7 +39,7 @@ class Health(QObject):
         checkup.counted.connect(self._take)
         return checkup
 
-    def errors_of(self, server: str) -> "list[Finding]":
+    def errors_of(self, server: str) -> list[Finding]:
         return self._errors_of.get(server, [])
 
     def look_again(self) -> None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Menus:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         self._window = window
         self._commands: list[QAction] = []
         self._conditions: dict[QAction, Callable[[ServerPage], bool]] = {}
@@ -116,7 +116,7 @@ class Menus:
         Jump(self._window, list(places.shortcuts(self._window)), "Keyboard shortcuts")
 
     @cached_property
-    def _sharing(self) -> "ShareMenu":
+    def _sharing(self) -> ShareMenu:
         """It joins the Server menu when first wanted, which keeps it off the path to the first paint."""
         from mcp_desk.ui.sharing.menu import ShareMenu
 
@@ -147,11 +147,11 @@ class Menus:
         if self._tests.isEmpty():
             self._tests.addAction("It is in no host yet").setEnabled(False)
 
-    def _toolbox(self) -> "ToolboxBar | None":
+    def _toolbox(self) -> ToolboxBar | None:
         page = self._window.server_page
         return page.toolbox if page else None
 
-    def _on_toolbox(self, do: Callable[["ToolboxBar"], None]) -> None:
+    def _on_toolbox(self, do: Callable[[ToolboxBar], None]) -> None:
         if toolbox := self._toolbox():
             do(toolbox)
 

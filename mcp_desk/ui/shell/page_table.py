@@ -15,19 +15,19 @@ class Page(NamedTuple):
     build: "Callable[[Window], QWidget]"
 
 
-def _discover(window: "Window") -> QWidget:
+def _discover(window: Window) -> QWidget:
     from mcp_desk.ui.discover.page import DiscoverPage
 
     return DiscoverPage(window.desk, window.memory, window.show_added)
 
 
-def _hosts(window: "Window") -> QWidget:
+def _hosts(window: Window) -> QWidget:
     from mcp_desk.ui.hosts.page import HostsPage
 
     return HostsPage(window.desk, window.memory, window.show_listed)
 
 
-def _doctor(window: "Window") -> QWidget:
+def _doctor(window: Window) -> QWidget:
     from mcp_desk.ui.doctor.page import DoctorPage
 
     return DoctorPage(
@@ -35,7 +35,7 @@ def _doctor(window: "Window") -> QWidget:
     )
 
 
-def _processes(window: "Window") -> QWidget:
+def _processes(window: Window) -> QWidget:
     from mcp_desk.ui.process.overview import Overview
 
     def show_process(name: str) -> None:
@@ -46,7 +46,7 @@ def _processes(window: "Window") -> QWidget:
     return window.memory.arrange(Overview(window.desk, window.meter, show_process, window.start_all, window.stop_all))
 
 
-def _traffic(window: "Window") -> QWidget:
+def _traffic(window: Window) -> QWidget:
     from mcp_desk.ui.traffic.page import TrafficPage
 
     page = TrafficPage(window.desk.traffic, window.memory)
@@ -54,7 +54,7 @@ def _traffic(window: "Window") -> QWidget:
     return page
 
 
-def _settings(window: "Window") -> QWidget:
+def _settings(window: Window) -> QWidget:
     from mcp_desk.ui.preferences.page import PreferencesPage
 
     return PreferencesPage(window.desk, window.show_file)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.window import Window
 
 
-def everything(window: "Window", commands: Iterable[QAction], sharing: "ShareMenu") -> Iterator[Place]:
+def everything(window: Window, commands: Iterable[QAction], sharing: ShareMenu) -> Iterator[Place]:
     """Jump takes them a few at a time, so servers may come and go meanwhile."""
     for name in list(window.servers):
         yield Place(name, "Server", "server", partial(_show_server, window, name))
@@ -37,7 +37,7 @@ def everything(window: "Window", commands: Iterable[QAction], sharing: "ShareMen
                 yield Place(offer.name, name, WORDS[shelf].glyph, partial(_show_offer, window, name, shelf, offer))
 
 
-def shortcuts(window: "Window") -> Iterator[Place]:
+def shortcuts(window: Window) -> Iterator[Place]:
     """Those of the page that shows, then those of the menus."""
     on_page = (
         each
@@ -60,7 +60,7 @@ def _needs_focus(command: QAction) -> bool:
     return command.shortcutContext() != Qt.ShortcutContext.WindowShortcut
 
 
-def _in_hosts(window: "Window") -> Iterator[Place]:
+def _in_hosts(window: Window) -> Iterator[Place]:
     if page := window.server_page:
         for host_id, cell in page.hosts.cells().items():
             look = LOOKS[cell.state]
@@ -77,11 +77,11 @@ def _in_hosts(window: "Window") -> Iterator[Place]:
     yield Place("History of changes", "Hosts", "clock", lambda: window.show_hosts().show_tab("History"))
 
 
-def _show_offer(window: "Window", server: str, shelf: Shelf, offer: Offer) -> None:
+def _show_offer(window: Window, server: str, shelf: Shelf, offer: Offer) -> None:
     if page := _show_server(window, server):
         page.show_offer(shelf, offer)
 
 
-def _show_server(window: "Window", name: str) -> ServerPage | None:
+def _show_server(window: Window, name: str) -> ServerPage | None:
     """It may have been removed while the list was open."""
     return window.show_server(name) if name in window.servers else None

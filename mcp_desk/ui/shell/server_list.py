@@ -50,7 +50,7 @@ class ServerList(QObject):
         self.current = name
         self.refresh()
 
-    def note_removal(self, removal: "Removal") -> None:
+    def note_removal(self, removal: Removal) -> None:
         self._removals.append(removal)
         self._banner.say("ok", removal.summary, ("Undo", self.restore_removed))
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mcp_desk.ui.window import Window
 
 
-def welcome(window: "Window") -> QWidget:
+def welcome(window: Window) -> QWidget:
     ways = (
         ("Start the example", window.start_example, "Try a bundled server, which needs nothing installed"),
         ("Add a server", window.add_server, "Paste or drop what its README gives you"),

@@ -32,7 +32,7 @@ class SignInBar(QFrame):
         row(Glyph(16, "clock", "accent"), (self._message, 1), self._copy, cancel, on=self, margins=(M, 6, S, 6))
         self.hide()
 
-    def follow(self, connection: "Connection | None") -> None:
+    def follow(self, connection: Connection | None) -> None:
         self._stop_watching()
         self._sign_in = connection.sign_in if connection else None
         self._stop_watching = watch(self._sign_in.changed, self, self._show) if self._sign_in else lambda: None

@@ -43,7 +43,7 @@ class SignInStatus(QWidget):
         column(top, row(self._facts, margins=(L + S, 0, 0, 0)), self._notice, on=self, spacing=XS)
         self.hide()
 
-    def follow(self, connection: "Connection | None") -> None:
+    def follow(self, connection: Connection | None) -> None:
         if connection is self._connection:
             return
         self._stop_watching()
@@ -72,7 +72,7 @@ class SignInStatus(QWidget):
         else:
             attempt(self._read(sign_in, self._reading), self._notice.fail, self)
 
-    async def _read(self, sign_in: "SignIn", reading: int) -> None:
+    async def _read(self, sign_in: SignIn, reading: int) -> None:
         try:
             standing = await sign_in.standing()
         except DeskError as error:
@@ -99,8 +99,8 @@ class SignInStatus(QWidget):
             control.setVisible(wanted)
             control.setEnabled(self._connection not in self._busy)
 
-    def _do(self, work: Callable[["Connection", "SignIn"], Awaitable[str]]) -> None:
-        async def run(connection: "Connection", sign_in: "SignIn") -> None:
+    def _do(self, work: Callable[[Connection, SignIn], Awaitable[str]]) -> None:
+        async def run(connection: Connection, sign_in: SignIn) -> None:
             try:
                 if (outcome := await work(connection, sign_in)) and connection is self._connection:
                     self._notice.say("muted", outcome)
@@ -114,17 +114,17 @@ class SignInStatus(QWidget):
             self._refresh()
             attempt(run(connection, connection.sign_in), self._notice.fail, self)
 
-    async def _sign_in(self, connection: "Connection", sign_in: "SignIn") -> str:
+    async def _sign_in(self, connection: Connection, sign_in: SignIn) -> str:
         await sign_in.sign_in()
         await connection.restart()  # a server may offer more to someone who is signed in
         return ""
 
-    async def _sign_out(self, connection: "Connection", sign_in: "SignIn") -> str:
+    async def _sign_out(self, connection: Connection, sign_in: SignIn) -> str:
         await connection.stop()  # or its next request would open the browser again
         return await sign_in.sign_out()
 
 
-def _facts(standing: "Standing") -> str:
+def _facts(standing: Standing) -> str:
     lines = [
         f"Issuer: {one_line(standing.issuer)}",
         f"Scopes: {one_line(' '.join(standing.scopes), 600) or 'the server’s default'}",
@@ -134,7 +134,7 @@ def _facts(standing: "Standing") -> str:
     return "\n".join(lines)
 
 
-def _expiry(standing: "Standing") -> str:
+def _expiry(standing: Standing) -> str:
     if standing.expires is None or standing.expires > _LAST_DATE:
         return "no date was given"
     if standing.expires < time.time():

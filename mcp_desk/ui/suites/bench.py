@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
@@ -21,8 +21,6 @@ from mcp_desk.ui.suites.editor import Draft
 
 if TYPE_CHECKING:
     from mcp_desk.suites.keeping import Keeper
-
-T = TypeVar("T")
 
 
 class Bench:
@@ -57,7 +55,7 @@ class Bench:
     def calls(self) -> list[SavedCall]:
         return self.suite.calls if self.suite else []
 
-    def keeper(self) -> "Keeper":
+    def keeper(self) -> Keeper:
         from mcp_desk.suites.keeping import Keeper
 
         return Keeper(self._desk.suites, self.connection, self._desk.dirs)
@@ -76,7 +74,7 @@ class Bench:
             self._edition = edition
             self.reading = spawn(self._read(), "Reading the tests")
 
-    def write(self, work: Callable[[], T]) -> "asyncio.Future[T]":
+    def write[T](self, work: Callable[[], T]) -> asyncio.Future[T]:
         """It is on its way at once, and is finished even if the window closes."""
 
         def done(_: object) -> None:
@@ -89,7 +87,7 @@ class Bench:
         outcome.add_done_callback(done)
         return asyncio.shield(outcome)
 
-    def put(self, old: SavedCall, new: SavedCall) -> "asyncio.Future[None]":
+    def put(self, old: SavedCall, new: SavedCall) -> asyncio.Future[None]:
         if self.suite:
             self.suite.calls = [new if call.name == old.name else call for call in self.calls]
         if verdict := self.verdicts.pop(old.name, None):
@@ -97,7 +95,7 @@ class Bench:
         self.chosen = new.name if self.chosen == old.name else self.chosen
         return self.write(partial(self._desk.suites.put, self.name, old.name, new))
 
-    def delete(self, call: SavedCall) -> "asyncio.Future[None]":
+    def delete(self, call: SavedCall) -> asyncio.Future[None]:
         at = self.calls.index(call)
         self.suite = replace(self.suite or Suite(), calls=(rest := self.calls[:at] + self.calls[at + 1 :]))
         self.chosen = rest[min(at, len(rest) - 1)].name if rest else ""
@@ -136,7 +134,7 @@ class Bench:
             self.progressed.emit()
         return []
 
-    def _ended(self, ask: Callable[[list[str]], object], run: "asyncio.Task[list[str]]") -> None:
+    def _ended(self, ask: Callable[[list[str]], object], run: asyncio.Task[list[str]]) -> None:
         self.waiting, self._run = {}, None
         self.progressed.emit()
         if not run.cancelled() and not run.exception() and run.result():

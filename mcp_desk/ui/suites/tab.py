@@ -259,7 +259,7 @@ class TestsTab(QWidget):
         self._chosen.save()
         self._transfers().ask_import()
 
-    def _transfers(self) -> "Transfers":
+    def _transfers(self) -> Transfers:
         from mcp_desk.ui.suites.transfers import Transfers
 
         return Transfers(self._desk, self._bench, self._banner)

@@ -48,7 +48,7 @@ async def ask(connection: Connection, *, rescan: bool = False) -> Status:
             tuple(Problem(_spot(each), text(each["message"]), text(each["detail"])) for each in reply["problems"]),
             {("tool", each["key"]): _spot(each) for each in reply.get("crashes", ())},
         )
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise ServerError(f"{name} did not answer as a toolbox does. Its reply is in the traffic.") from None
 
 

@@ -36,7 +36,7 @@ class News(NamedTuple):
 
 
 class Feed:
-    def __init__(self, store: TrafficStore, opened: "OpenedFile | None" = None) -> None:
+    def __init__(self, store: TrafficStore, opened: OpenedFile | None = None) -> None:
         """Given `opened`, it reads that in place of the store, and closes it when it stops."""
         self.opened = opened
         self.path = (opened or store).path

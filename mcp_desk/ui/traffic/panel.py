@@ -199,7 +199,7 @@ class TrafficPanel(QWidget):
             self.reading.emit(False)
         self._close.setEnabled(self._table.chosen_number() is not None)
 
-    def _add_detail(self) -> "Detail":
+    def _add_detail(self) -> Detail:
         from mcp_desk.ui.traffic.detail import Detail  # with the viewer, too slow for the first paint
 
         wide = self._server is None
@@ -266,14 +266,14 @@ class TrafficPanel(QWidget):
         return ("Export as JSON Lines…", partial(export, "jsonl")), ("Export as HAR…", partial(export, "har"))
 
     @cached_property
-    def _transfers(self) -> "Transfers":
+    def _transfers(self) -> Transfers:
         from mcp_desk.ui.traffic.transfers import Transfers
 
         self._column.insertWidget(2, transfers := Transfers())
         return transfers
 
     @cached_property
-    def _notice(self) -> "LogNotice":
+    def _notice(self) -> LogNotice:
         from mcp_desk.ui.traffic.notice import LogNotice
 
         self._column.insertWidget(2, notice := LogNotice(self._store))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
@@ -21,7 +20,6 @@ from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.file_dialogs import ask_file, ask_where_to_save, downloads
 from mcp_desk.ui.kit.notices import Banner
 
-Result = TypeVar("Result")
 Progress = Callable[[int], None]
 
 _FORMATS = {"jsonl": export.json_lines, "har": export.har}
@@ -67,7 +65,7 @@ class Transfers(Banner):
         if not self._over.is_set():
             self.reword(words)
 
-    def _start(self, doing: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
+    def _start[Result](self, doing: str, work: Callable[[Progress], Result], done: Callable[[Result], object]) -> None:
         self._over = cancelled = threading.Event()
         said = time.monotonic()
 

@@ -21,7 +21,7 @@ def laid_out(value: Json, pause: Pause) -> str:
         for part in _parts(value, "\n"):
             pause()
             parts.append(part)
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         return "This value cannot be laid out: it is nested too deeply, or holds a number that JSON does not allow."
     return "".join(parts)
 

@@ -27,7 +27,7 @@ _MOST_CACHED = 400
 class Piece:
     """A line, or part of a very long one, laid out. Offsets are those of the whole text; Qt counts UTF-16 units."""
 
-    def __init__(self, rows: "Rows", start: int, end: int) -> None:
+    def __init__(self, rows: Rows, start: int, end: int) -> None:
         text = rows.lines.text
         self.start, self.end = start, end
         shown = text[start:end]

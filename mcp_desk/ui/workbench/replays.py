@@ -31,7 +31,7 @@ class Replays:
     def follow(self, connection: Connection, command: str) -> None:
         self._connection, self._command = connection, command
 
-    def fill(self, call: "RecordedCall") -> bool:
+    def fill(self, call: RecordedCall) -> bool:
         """False if its arguments are too large for the form."""
         fits = call.size <= _LARGEST_FORM
         self._request.fill(call.arguments if fits else {}, masked=call.masked)
@@ -40,7 +40,7 @@ class Replays:
             self._request.banner.say("warning", f"The arguments are over 1 MB, so the form is empty. {rest}")
         return fits
 
-    def replay(self, call: "RecordedCall") -> None:
+    def replay(self, call: RecordedCall) -> None:
         """The server's own list comes first, since only that says whether a tool is destructive."""
         if call.masked:
             self.fill(call)
@@ -79,7 +79,7 @@ class Replays:
     def _listed(self) -> bool:
         return self._connection.catalog.listing(self._shelf).live
 
-    def _start_for(self, call: "RecordedCall") -> None:
+    def _start_for(self, call: RecordedCall) -> None:
         self._start()
         self.due = call
         self._request.banner.say("muted", "The replay follows once the server has started.")

@@ -118,7 +118,7 @@ class ResultPane(QWidget):
         self._stop_watching = watch(call.changed, self, self._changed) if call else lambda: None
         self._ticker.start() if just_sent else self._render()
 
-    def show_comparison(self, make: Callable[["Pause"], str]) -> None:
+    def show_comparison(self, make: Callable[[Pause], str]) -> None:
         from mcp_desk.ui.kit.worker import Worker
         from mcp_desk.ui.viewer.text_view import TextView
         from mcp_desk.ui.workbench.comparison import same_result
@@ -217,8 +217,8 @@ class ResultPane(QWidget):
     def _say(self, glyph: str, title: str, text: str) -> None:
         self._pages.turn_to("words", EmptyState).set(glyph, title, text)
 
-    def _content(self) -> "ContentView":
-        def build() -> "ContentView":
+    def _content(self) -> ContentView:
+        def build() -> ContentView:
             from mcp_desk.ui.content.view import ContentView
 
             view = ContentView()

@@ -93,7 +93,7 @@ class Results(ResultPane):
             self._when_over(call, compare=replay)
         self._show(just_sent=True)
 
-    def show_recorded(self, call: "RecordedCall | None") -> None:
+    def show_recorded(self, call: RecordedCall | None) -> None:
         """With None, go back to this window's own last call."""
         if not self._bar:
             from mcp_desk.ui.replay.bar import ReplayBar
@@ -203,7 +203,7 @@ class Results(ResultPane):
         self._relist(focus=True)
 
     def _relist(self, *, focus: bool = False) -> None:
-        async def relist(view: "HistoryList", runs: Runs) -> None:
+        async def relist(view: HistoryList, runs: Runs) -> None:
             calls, problem = await runs.with_past(self._desk, self._connection.server.name, self._offer)
             view.show_runs(calls, self._connection.redactor, problem)
             if not view.comparing and not (self._fetching and not self._fetching.done()):

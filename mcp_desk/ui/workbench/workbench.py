@@ -48,7 +48,7 @@ class Workbench(QWidget):
     _connection: Connection
     _offer: Offer
     _review: Do
-    toolbox: "ToolboxBar | None" = None
+    toolbox: ToolboxBar | None = None
 
     def __init__(self, desk: Desk, shelf: Shelf, memory: LayoutMemory, meter: Meter, *, start: Do, stop: Do) -> None:
         super().__init__()
@@ -127,7 +127,7 @@ class Workbench(QWidget):
             self._warming.start(150 + len(offers) // 8)  # once a long list has been stored
         self._replays.send_due()
 
-    def open_recorded(self, call: "RecordedCall", *, replay: bool) -> None:
+    def open_recorded(self, call: RecordedCall, *, replay: bool) -> None:
         """Its arguments go in the form and its result beside them. Only a replay starts or sends anything."""
         self._open(call.offer)
         self._result.show_recorded(call)
@@ -140,7 +140,7 @@ class Workbench(QWidget):
         if not event.spontaneous():
             self._replays.leave()
 
-    def show_errors(self, errors: "Sequence[Finding]", review: Do) -> None:
+    def show_errors(self, errors: Sequence[Finding], review: Do) -> None:
         """Check's, each with the tools that it is about."""
         self._errors = {tool: finding.problem for finding in reversed(errors) for tool in finding.tools}
         self._review = review

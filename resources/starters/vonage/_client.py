@@ -32,7 +32,7 @@ class RefusedError(ToolError):
             self.title = str(problem["title"])
             reasons = [f"{each['name']}: {each['reason']}" for each in problem.get("invalid_parameters") or []]
             said = " ".join([f"{self.title}.", problem.get("detail") or "", *reasons]).strip()
-        except (ValueError, KeyError, TypeError):  # a proxy's page, say
+        except ValueError, KeyError, TypeError:  # a proxy's page, say
             self.title, said = "", ""
         super().__init__(f"Vonage refused (HTTP {self.status}). {said[:500]} {ADVICE.get(self.status, '')}".strip())
 
@@ -71,5 +71,5 @@ def plain_errors() -> Iterator[None]:
         if error.args and isinstance(getattr(error.args[0], "reason", None), ConnectTimeoutError):
             raise ToolError("Could not reach Vonage, so nothing was sent. Check the connection.") from None
         raise UnknownOutcomeError(f"The connection to Vonage failed ({type(error).__name__}).") from None
-    except (ValidationError, TypeError):  # what the SDK raises for a success whose body it cannot read
+    except ValidationError, TypeError:  # what the SDK raises for a success whose body it cannot read
         raise UnknownOutcomeError("Vonage's answer could not be read.") from None

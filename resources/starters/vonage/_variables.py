@@ -65,7 +65,7 @@ def read(*names: str) -> dict[str, str]:
                 values[name] = reader(value)
             except OSError:
                 problems.append(f"{name} names no file that can be read. Set it to {meaning}.")
-            except (ValueError, TypeError, UnsupportedAlgorithm):
+            except ValueError, TypeError, UnsupportedAlgorithm:
                 problems.append(f"{name} is malformed. Set it to {meaning}.")
         elif name not in OPTIONAL:
             problems.append(f"{name} is not set. Set it to {meaning}.")
