@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
+lazy from difflib import get_close_matches
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError
@@ -16,17 +17,18 @@ from mcp_desk.base.preferences import Preferences
 from mcp_desk.base.wording import listing
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
-
-if TYPE_CHECKING:
-    from mcp_desk.check.definitions import Definitions
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.connections import Connections
-    from mcp_desk.client.history import History
-    from mcp_desk.doctor.doctor import Doctor
-    from mcp_desk.hosts.hosts import Hosts
-    from mcp_desk.registry.registry import Registry
-    from mcp_desk.suites.shelf import Suites
-    from mcp_desk.traffic.store import TrafficStore
+lazy from mcp_desk.check.definitions import Definitions
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.connections import Connections
+lazy from mcp_desk.client.history import History
+lazy from mcp_desk.doctor.doctor import Doctor
+lazy from mcp_desk.hosts.hosts import Hosts
+lazy from mcp_desk.importing.bundles import unpacked
+lazy from mcp_desk.registry.registry import Registry, address_of
+lazy from mcp_desk.suites.shelf import Suites
+lazy from mcp_desk.toolbox.command import toolbox_server
+lazy from mcp_desk.toolbox.starters import create
+lazy from mcp_desk.traffic.store import TrafficStore
 
 
 class Desk:
@@ -45,45 +47,31 @@ class Desk:
 
     @cached_property
     def hosts(self) -> Hosts:
-        from mcp_desk.hosts.hosts import Hosts
-
         return Hosts(self.dirs, self.library)
 
     @cached_property
     def traffic(self) -> TrafficStore:
-        from mcp_desk.traffic.store import TrafficStore
-
         return TrafficStore(self.dirs.data)
 
     @cached_property
     def history(self) -> History:
-        from mcp_desk.client.history import History
-
         return History(self.dirs.data)
 
     @cached_property
     def doctor(self) -> Doctor:
-        from mcp_desk.doctor.doctor import Doctor
-
         return Doctor(self.hosts, self.library, lambda: self.traffic)
 
     @cached_property
     def definitions(self) -> Definitions:
-        from mcp_desk.check.definitions import Definitions
-
         return Definitions(self.dirs.data)
 
     @cached_property
     def suites(self) -> Suites:
-        from mcp_desk.suites.shelf import Suites
-
         return Suites(self.dirs)
 
     @property
     def registry(self) -> Registry:
         """The one that the settings name now. Getting it contacts nothing."""
-        from mcp_desk.registry.registry import Registry, address_of
-
         values, fault = self.preferences.reading()
         address = address_of(values.registry)
         if not (self._registry and self._registry.address == address):
@@ -94,14 +82,10 @@ class Desk:
     @cached_property
     def connections(self) -> Connections:
         """The window's connections, which last and keep their lists current."""
-        from mcp_desk.client.connections import Connections
-
         return Connections(self.connect, self.library, self.dirs)
 
     def connect(self, server: Server) -> Connection:
         """A new connection, not yet started."""
-        from mcp_desk.client.connection import Connection
-
         connection = Connection(server, self.dirs, self.traffic)
         connection.called.listen(lambda call: self.history.record(connection.server.name, call, connection.redactor))
         connection.catalog.listed.listen(lambda shelf: self._meet(connection) if shelf == "tools" else None)
@@ -152,9 +136,6 @@ class Desk:
 
     def example(self) -> Server:
         """A toolbox that needs no network and nothing installed. It is a copy, which the user may change."""
-        from mcp_desk.toolbox.command import toolbox_server
-        from mcp_desk.toolbox.starters import create
-
         if not any((folder := private_folder(self.dirs.data) / "example").glob("*.py")):
             create(folder, "example")
         return toolbox_server("example", [folder], self.dirs)
@@ -173,8 +154,6 @@ class Desk:
     def server(self, name: str) -> Server:
         if server := self.library.servers().get(name) or self.hosts.found().get(name):
             return server
-        from difflib import get_close_matches
-
         close = [f"“{other}”" for other in get_close_matches(name, self.servers())]
         hint = f"Did you mean {listing(close, 'or')}?" if close else "`mcp-desk list` shows the names."
         raise UsageError(f"There is no server named “{name}”. {hint}")
@@ -188,11 +167,9 @@ class Desk:
         with suppress(FileError):  # not at once, since a removal can be undone
             if self.library.has_removed and not any(config.fault for config in self.hosts.configs()):
                 self.definitions.keep_only(self.servers())
-        if self._library_changed or "connections" in vars(self):  # only the window has those
-            from mcp_desk.importing.bundles import unpacked
-
-            if unpacked.home(self.dirs).is_dir():
-                unpacked.sweep(self.hosts)
+        is_window = "connections" in vars(self)
+        if (self._library_changed or is_window) and unpacked.home(self.dirs).is_dir():
+            unpacked.sweep(self.hosts)
         if "history" in vars(self):
             self.history.close()
             if problem := self.history.problem:

@@ -8,6 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
+lazy from platformdirs import user_data_path
+
 System = Literal["macos", "windows", "linux"]
 _SYSTEMS: dict[str, System] = {"darwin": "macos", "win32": "windows"}
 
@@ -28,8 +30,6 @@ class Dirs:
 
     @classmethod
     def of_this_machine(cls) -> Dirs:
-        from platformdirs import user_data_path
-
         data = os.environ.get("MCP_DESK_HOME") or user_data_path("mcp-desk", appauthor=False)
         return cls(this_system(), Path.home(), Path(data).absolute(), os.environ)
 

@@ -7,13 +7,11 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from decimal import Decimal
 
 from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.base.wording import encodable
-
-if TYPE_CHECKING:
-    from decimal import Decimal  # seldom needed, and every launcher would hold its half a megabyte
 
 Json = Any
 JsonObject = dict[str, Any]
@@ -35,8 +33,6 @@ def fraction(text: str) -> float | Decimal:
     number = float(text)
     if repr(number) == text:
         return number
-    from decimal import Decimal
-
     try:
         return number if Decimal(repr(number)) == Decimal(text) else Decimal(text)
     except ArithmeticError:
@@ -86,8 +82,6 @@ def unmark(text: str) -> str:
 
 
 def _mark(value: object) -> str:
-    from decimal import Decimal
-
     if isinstance(value, Decimal):
         if not value.is_finite():
             _refuse(str(value))

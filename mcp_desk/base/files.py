@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+lazy from hashlib import sha256
+
+lazy from filelock import FileLock, Timeout
 
 from mcp_desk.base.errors import FileError
 
@@ -27,8 +30,6 @@ def stamp(path: Path) -> Stamp:
 
 def hashed_name(name: str, length: int = 20) -> str:
     """A file's name for a name that can hold anything, a secret included."""
-    from hashlib import sha256  # slow to import, and the launcher never needs it
-
     return sha256(name.encode(errors="surrogatepass")).hexdigest()[:length]
 
 
@@ -114,8 +115,6 @@ def _replace(draft: Path, target: Path, last_check: Callable[[], object]) -> Non
 @contextmanager
 def locked(lock_file: Path) -> Iterator[None]:
     """Keep other MCP Desk processes and threads out of a read-change-write step."""
-    from filelock import FileLock, Timeout  # slow to import, and readers never need it
-
     private_folder(lock_file.parent)
     lock = FileLock(lock_file, timeout=10)
     try:

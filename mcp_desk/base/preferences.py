@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+lazy from urllib.parse import urlsplit
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.events import Event
 from mcp_desk.base.files import Stamp, stamp
 from mcp_desk.base.wording import listing, one_line
-
-if TYPE_CHECKING:
-    from mcp_desk.base.document import Document
+lazy from mcp_desk.base.document import Document
 
 THEMES = ("system", "light", "dark")
 MOST_DAYS = 36_500
@@ -82,8 +81,6 @@ class Preferences:
             self.changed.emit()
 
     def _document(self) -> Document:
-        from mcp_desk.base.document import Document
-
         return Document(self.path, version=1)
 
     def _parse(self, content: dict[str, Any]) -> Values:
@@ -137,8 +134,6 @@ def _size(text: str) -> int:
 def _registry(text: str) -> str:
     if not text:
         return ""
-    from urllib.parse import urlsplit
-
     try:
         parts = urlsplit(text)
         whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

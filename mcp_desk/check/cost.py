@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
@@ -10,11 +9,9 @@ from mcp_desk.check.tools import name_of
 from mcp_desk.client.memory import Memory, launch_of
 from mcp_desk.forms.turns import in_turns
 from mcp_desk.hosts.cell import Cell
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.hosts import Hosts
-    from mcp_desk.hosts.table import Host
-    from mcp_desk.servers.library import Library
+lazy from mcp_desk.hosts.hosts import Hosts
+lazy from mcp_desk.hosts.table import Host
+lazy from mcp_desk.servers.library import Library
 
 _SENT_TO_MODELS = ("name", "description", "inputSchema")
 # Tokens for each kind of byte, fitted to the o200k_base tokenizer on real tools and on text in other scripts.

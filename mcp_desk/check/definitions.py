@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+lazy from difflib import unified_diff
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.document import Document
@@ -23,6 +24,8 @@ from mcp_desk.base.threads import in_thread
 from mcp_desk.check.tools import name_of
 from mcp_desk.forms.turns import in_turns
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.check.differences import differences, reworded
+lazy from mcp_desk.check.invisible import spelled_out
 
 _MOST_LINES_SAID, _MOST_LINES_COMPARED = 12, 5_000
 _AFTER_THE_PAINT = 0.5
@@ -43,10 +46,6 @@ class Change:
     @cached_property
     def diff(self) -> str:
         """Unified. It is made when first asked for, which takes a millisecond or two."""
-        from difflib import unified_diff
-
-        from mcp_desk.check.invisible import spelled_out
-
         old, new = _lines(self.before), _lines(self.after)
         if old and new and len(old) + len(new) > _MOST_LINES_COMPARED:  # difflib takes time by the square
             return f"The definition is too long to show as a diff: over {_MOST_LINES_COMPARED // 2:,} lines."
@@ -167,9 +166,6 @@ def _change(name: str, before: str, after: str) -> Change | None:
     if not (before and after):
         summary = (f"The tool was {'added' if after else 'removed'}.",)
         return Change(name, "added" if after else "removed", not after, False, summary, before, after)
-    from mcp_desk.check.differences import differences, reworded
-    from mcp_desk.check.invisible import spelled_out
-
     old, new = _in_order(before), _in_order(after)
     if exact_json.dumps(old) == exact_json.dumps(new):
         return None

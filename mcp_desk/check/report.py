@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+lazy from mcp.shared.inbound import find_invalid_x_mcp_header
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -21,10 +22,8 @@ from mcp_desk.forms.turns import in_turns
 from mcp_desk.forms.values import brief
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import MASK
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.table import Host
-    from mcp_desk.traffic.store import TrafficStore
+lazy from mcp_desk.hosts.table import Host
+lazy from mcp_desk.traffic.store import TrafficStore
 
 _LONGEST_NAME = 64
 _PREFIXES = {  # by host: its name, the characters that it adds to the two names, and the most that it takes
@@ -125,7 +124,5 @@ def _check_text(tally: Tally, name: str, tool: JsonObject, text: str) -> None:
         tally.note("invisible-characters", name, words)
     if '"x-mcp-header"' in text:
         sdk.load()
-        from mcp.shared.inbound import find_invalid_x_mcp_header
-
         if flaw := find_invalid_x_mcp_header(tool.get("inputSchema")):
             tally.note("invalid-header", name, one_line(flaw))

@@ -7,13 +7,16 @@ import io
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
+lazy import logging
+lazy from difflib import get_close_matches
 
 from mcp_desk import __version__
 from mcp_desk.cli.commands import COMMANDS, GROUPS
-
-if TYPE_CHECKING:
-    from mcp_desk.desk import Desk
+lazy from mcp_desk.base.dirs import Dirs
+lazy from mcp_desk.base.errors import DeskError, FileError
+lazy from mcp_desk.cli.output import discard_output, finish_output, say
+lazy from mcp_desk.desk import Desk
 
 BUNDLES = (".mcpb", ".dxt")
 """The system starts us with only the path of a file of these kinds."""
@@ -45,11 +48,6 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
     cut = rest.index("--") if "--" in rest and parser.get_default("command") is not None else len(rest)
     given = argparse.Namespace(command=rest[cut + 1 :], open_window=open_window)
     options = parser.parse_intermixed_args(rest[:cut], given)
-
-    from mcp_desk.base.dirs import Dirs
-    from mcp_desk.base.errors import DeskError, FileError
-    from mcp_desk.cli.output import discard_output, finish_output, say
-    from mcp_desk.desk import Desk
 
     desk = Desk(Dirs.of_this_machine())
     if brief:  # the window has its banner, and a toolbox's errors are for its author to read
@@ -93,8 +91,6 @@ def _collect_less() -> None:
 
 
 def _report_faults(desk: Desk) -> None:
-    from mcp_desk.cli.output import say
-
     def tell(kind: str) -> None:
         log = desk.faults
         where = f"It could not be logged:{log.unwritten}" if log.unwritten else f"It is logged in {log.path}. "
@@ -105,8 +101,6 @@ def _report_faults(desk: Desk) -> None:
 
 def _keep_warnings() -> None:
     """Python prints them only while no handler is installed."""
-    import logging
-
     handler = logging.StreamHandler()
     handler.addFilter(lambda record: record.levelno == logging.WARNING)
     logging.getLogger().addHandler(handler)
@@ -132,7 +126,5 @@ def overview() -> argparse.ArgumentParser:
 def _not_a_command(word: str) -> NoReturn:
     parser = overview()
     parser.parse_known_args([word])  # prints the help or the version, and exits
-    from difflib import get_close_matches
-
     close = get_close_matches(word, COMMANDS, 1)
     parser.error(f"There is no command {word!r}. " + (f"Did you mean {close[0]}?" if close else "--help lists them."))

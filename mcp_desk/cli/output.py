@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from unicodedata import east_asian_width
+lazy from getpass import getpass
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
@@ -55,8 +56,6 @@ def _columns(text: str) -> int:
 
 def read_secret(name: str) -> str:
     """From a prompt that does not echo, or else from stdin: an argument would end up in the shell's history."""
-    from getpass import getpass
-
     try:  # as bytes, since Windows would read a pipe in its code page
         secret = (
             getpass(f"{name}: ")

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
@@ -19,9 +18,11 @@ from mcp_desk.client.offers import Offer
 from mcp_desk.client.protocol.limits import LONGEST_TIMER
 from mcp_desk.client.protocol.rounds import Rounds, TaskCancelled
 from mcp_desk.client.questions import Declined
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.content import flaws
+lazy from mcp_desk.client.repeating import without_passwords
+lazy from mcp_desk.forms.validate import problems
+lazy from mcp_desk.forms.validator import examine
 
 _OVERALL_FACTOR = 60
 """However much progress it reports, a call ends after this many times its silence limit."""
@@ -156,8 +157,6 @@ class _Caller:
 
     def _learn_passwords(self) -> None:
         """Before they are sent, since the traffic log takes each line as it leaves."""
-        from mcp_desk.client.repeating import without_passwords
-
         redactor = self._connection.redactor
         for name, password in without_passwords(self._call.offer, self._call.arguments)[1]:
             redactor.add_field(name, password)
@@ -194,8 +193,6 @@ class _Caller:
         self._call.changed.emit()
 
     async def _judge(self, result: JsonObject) -> list[str]:
-        from mcp_desk.client.content import flaws
-
         offer = self._call.offer
         found = flaws(offer.method, result)
         if (schema := offer.field("outputSchema")) is None or self._call.outcome is not Outcome.OK:
@@ -206,9 +203,6 @@ class _Caller:
 
 
 def _misfits(schema: Json, content: Json) -> list[str]:
-    from mcp_desk.forms.validate import problems
-    from mcp_desk.forms.validator import examine
-
     found = examine(schema, schema, content, _SECONDS_FOR_SCHEMA)
     misfits = problems(schema, content, seconds=_SECONDS_FOR_SCHEMA)[:5] if found.errors else []
     unchecked = [f"The outputSchema could not be checked in full: {found.obstacle}."] if found.obstacle else []

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.events import Event
@@ -15,9 +15,7 @@ from mcp_desk.client.memory import Memory
 from mcp_desk.client.offers import SHELVES, Listing, Offer, Shelf, fetch
 from mcp_desk.client.protocol.limits import time_limit
 from mcp_desk.traffic.redact import Redactor
-
-if TYPE_CHECKING:
-    from mcp_desk.client.protocol.session import Session
+lazy from mcp_desk.client.protocol.session import Session
 
 _ANSWER_LIMIT = 60.0
 _BETWEEN_STREAMS, _LONGEST_PAUSE = 1.0, 30.0

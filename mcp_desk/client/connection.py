@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, FileError, ServerError
@@ -32,11 +31,9 @@ from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Options, Server
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.store import TrafficStore
-
-if TYPE_CHECKING:
-    from mcp_desk.client.calls import Call
-    from mcp_desk.client.protocol.session import Session
-
+lazy from mcp_desk.client.calls import Call
+lazy from mcp_desk.client.protocol.session import Session
+lazy from mcp_desk.client.remote.http_link import HttpLink
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _STEADY = 10.0
@@ -250,7 +247,6 @@ class Connection:
     async def _serve_remote(self, sign_in: SignIn) -> None:
         """A server that has been reached once is tried again until it is stopped, or refuses us."""
         await sdk.loaded(remote=True)
-        from mcp_desk.client.remote.http_link import HttpLink
 
         def open_link(server: Server) -> HttpLink:
             self._link = link = HttpLink(server, self._run, sign_in)
@@ -279,8 +275,6 @@ class Connection:
     async def _talk(self, link: Link, probe: bool, probed_last_time: bool) -> None:
         """Returns when the link ends."""
         await sdk.loaded()
-        from mcp_desk.client.protocol.session import Session
-
         if link.ended.is_set():
             raise Disconnected("It ended before anything was sent.")
         pinned, ask, notify = self.server.options.protocol, self.questions.ask, self.catalog.notified

@@ -23,6 +23,7 @@ from mcp_desk.base.json_values import heavier
 from mcp_desk.client.calls import Call, Outcome
 from mcp_desk.client.offers import Offer
 from mcp_desk.traffic.redact import Redactor
+lazy from mcp_desk.client.repeating import without_passwords
 
 MOST_RUNS = 50
 LARGEST_ARGUMENTS = 250_000
@@ -177,8 +178,6 @@ def _within(value: JsonObject, limit: int) -> bytes:
 
 def _describe(call: Call, redactor: Redactor) -> tuple[bytes, bytes]:
     """The run and its result, as they are stored."""
-    from mcp_desk.client.repeating import without_passwords
-
     sent = _within(call.arguments, LARGEST_ARGUMENTS)
     arguments = without_passwords(call.offer, call.arguments)[0]
 

@@ -9,6 +9,7 @@ from mcp_desk.servers.concealing import references, revealed
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.client.remote.web import checked_address
 
 TOKENS = "oauth-tokens/"
 _UNDO_STANDS = 30 * 86400
@@ -23,8 +24,6 @@ def keys_of(server: Server, keychain: Keychain) -> set[str]:
     if tokens := {key for key in keychain.stored() if key.startswith(TOKENS)}:
         if PLACEHOLDER.search(server.url):  # it could be any address, by where it is started
             return keys | tokens
-        from mcp_desk.client.remote.web import checked_address
-
         with suppress(ServerError):  # no address, so no tokens
             address = checked_address(revealed(Server(server.name, url=server.url), keychain)[0])
             keys.add(key_for("tokens", str(address)))

@@ -4,6 +4,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+lazy from difflib import get_close_matches
+
+lazy from uritemplate import URITemplate, expand
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError
@@ -133,8 +136,6 @@ class Offer:
             return {"name": self.key, "arguments": arguments}
         if self.kind == "resource":
             return {"uri": self.key}
-        from uritemplate import expand
-
         return {"uri": expand(self.key, arguments)}
 
     def completion_ref(self) -> JsonObject:
@@ -147,8 +148,6 @@ class Offer:
     def _variables(self) -> list[JsonObject]:
         if self.kind != "template":
             return []
-        from uritemplate import URITemplate
-
         try:
             expressions = URITemplate(self.key).variables
         except ValueError:
@@ -177,8 +176,6 @@ class Listing:
         """`advice` takes the place of that for the command line."""
         if found := next((offer for offer in self.offers if offer.key == key), None):
             return found
-        from difflib import get_close_matches
-
         close = get_close_matches(key, [offer.key for offer in self.offers], n=1)
         hint = f"Did you mean “{close[0]}”?" if close else advice or f"`mcp-desk {noun}s` lists them."
         raise UsageError(f"The server has no {noun} named “{key}”. {self.problem or hint}")

@@ -11,6 +11,8 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import one_line
 from mcp_desk.client.address import Address
 from mcp_desk.client.errors import Disconnected, ProtocolError
+lazy from mcp_desk.forms.fields import Field
+lazy from mcp_desk.forms.values import brief
 
 ASKING = ("elicitation/create", "sampling/createMessage")
 _LIMITS = {
@@ -45,14 +47,10 @@ class Question:
     @property
     def limits(self) -> str:
         """What a sampling request asks of the model, beside its messages."""
-        from mcp_desk.forms.values import brief
-
         given = ((words, self.params[key]) for key, words in _LIMITS.items() if key in self.params)
         return "  ·  ".join(f"{words}: {brief(value, 200)}" for words, value in given)
 
     def defaults(self) -> JsonObject:
-        from mcp_desk.forms.fields import Field
-
         form = Field.of_arguments(self.schema)
         return {key: value for key in form.keys if (value := form.child(key).schema.get("default")) is not None}
 

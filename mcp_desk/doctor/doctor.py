@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.doctor.cases import Case, FileCase
@@ -16,11 +15,10 @@ from mcp_desk.hosts.config import Config, Place
 from mcp_desk.hosts.hosts import Hosts
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.library import Library
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.trial.trial import Trial
-    from mcp_desk.hosts.changes.plan import Plan
-    from mcp_desk.traffic.store import TrafficStore
+lazy from mcp_desk.doctor.together import Rehearsal, together
+lazy from mcp_desk.doctor.trial.trial import Trial, run
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.traffic.store import TrafficStore
 
 _OF_ALL = ("unreadable-file", "syntax", "byte-order-mark", "repeated-key", "untrusted-project", "too-many-tools")
 """Findings about a file that concern each server in it."""
@@ -48,8 +46,6 @@ class Doctor:
         self, name: str = "", host: Host | None = None, project: Path | None = None, *, can_ask: bool = True
     ) -> Plan:
         """The fixes that need no choice, as one change. Raises `DeskError` if there is none."""
-        from mcp_desk.doctor.together import Rehearsal, together
-
         hosts = Hosts(self._hosts.files.dirs, self._library)
         hosts.files = files = Rehearsal(self._hosts.files)
         look = partial(Doctor(hosts, self._library, self._traffic).examine, name, host, project)
@@ -66,8 +62,6 @@ class Doctor:
 
     async def trial(self, place: Place, name: str) -> Trial:
         """Start an entry as its host would, and connect."""
-        from mcp_desk.doctor.trial.trial import run
-
         return await run(self._hosts, self._traffic(), place, name)
 
     def _configs(self, host: Host | None, project: Path | None) -> list[Config]:

@@ -5,6 +5,8 @@ import time
 from functools import lru_cache
 from typing import Any
 
+lazy import regex
+
 _SECONDS = 0.04
 _MOST_REPEATS = 20_000  # the engine unrolls counted repeats while it compiles, where no timeout applies
 _TOKEN = re.compile(r"\\(?:[upP]\{\w[\w=]*\}|k<\w+>|c[A-Za-z]|.)|\[\^?\]?|\{[0-9]+(?:,[0-9]*)?\}|.", re.DOTALL)
@@ -38,8 +40,6 @@ def search(pattern: str, text: str) -> bool | None:
 
 @lru_cache(maxsize=512)
 def _compile(pattern: str) -> Any:
-    import regex
-
     try:
         return regex.compile(_translate(pattern), regex.V1) if len(pattern) <= _MOST_REPEATS else None
     except regex.error, ValueError, IndexError, RecursionError, OverflowError:

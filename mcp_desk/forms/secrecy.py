@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import DEEPEST, object_at
-
-if TYPE_CHECKING:
-    from mcp_desk.forms.fields import Field
+lazy from mcp_desk.forms.fields import Field
 
 # Narrower than for a server's settings: among arguments, a plain "key" or "token" is mostly an ID or a page's cursor.
 _NAMES = r"pass(?:word|wd|phrase)|(?:api|secret|private)[_-]?key|(?:api|auth|access|refresh|bearer)[_-]?token|secret"
@@ -54,8 +51,6 @@ def secret_defaults(root: Json) -> Iterator[JsonObject]:
     """The schemas of the properties, at any depth, that have one."""
     if not may_hold_secrets(root):
         return
-    from mcp_desk.forms.fields import Field  # slow to import, before a server's start
-
     waiting = [root]
     while waiting:
         part = waiting.pop()

@@ -3,16 +3,15 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
+
+lazy from jsonschema import ValidationError
 
 from mcp_desk.base.exact_json import Json
 from mcp_desk.base.wording import count, listing, one_line
 from mcp_desk.forms import patterns
 from mcp_desk.forms.formats import FORMATS
 from mcp_desk.forms.values import Path, brief, dotted
-
-if TYPE_CHECKING:
-    from jsonschema import ValidationError
+lazy from mcp_desk.forms.validator import errors
 
 REQUIRED = "is required"
 
@@ -57,8 +56,6 @@ class Problem:
 
 def problems(schema: Json, value: Json, *, seconds: float = 2) -> list[Problem]:
     """Never raises. What is not reached within `seconds` of processor time goes unchecked."""
-    from mcp_desk.forms.validator import errors
-
     found: dict[Problem, None] = {}
     for error in errors(schema, schema, value, seconds):
         try:
@@ -70,8 +67,6 @@ def problems(schema: Json, value: Json, *, seconds: float = 2) -> list[Problem]:
 
 def holds(schema: Json, root: Json, value: Json) -> bool:
     """Whether a value meets one part of the schema `root`."""
-    from mcp_desk.forms.validator import errors
-
     return not errors(schema, root, value, 0.05)
 
 

@@ -12,6 +12,7 @@ from mcp_desk.hosts.entries.launched import through_bridge, through_launcher
 from mcp_desk.hosts.entries.references import stood_for
 from mcp_desk.hosts.entries.sameness import same
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.hosts.entries.diffs import diff
 
 State = Literal["absent", "registered", "off", "differs", "invalid"]
 
@@ -73,8 +74,6 @@ class Cell:
     @property
     def diff(self) -> str:
         """From the host's entry to the one that registering would write, with secrets masked."""
-        from mcp_desk.hosts.entries.diffs import diff
-
         place, name, dialect = self.place, self.server.name, self.place.host.dialect
         if self.state in ("registered", "off"):
             return ""

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from threading import Lock, Thread
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError
@@ -17,14 +16,12 @@ from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.table import HOSTS, Host
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Server
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.changes.history import History
-    from mcp_desk.hosts.changes.mending import Mending
-    from mcp_desk.hosts.changes.plan import Plan
-    from mcp_desk.hosts.changes.planner import Planner
-    from mcp_desk.hosts.changes.snapshots import Loss, Snapshots
-    from mcp_desk.hosts.changes.writer import Outcome
+lazy from mcp_desk.hosts.changes.history import History
+lazy from mcp_desk.hosts.changes.mending import Mending
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.hosts.changes.planner import Planner
+lazy from mcp_desk.hosts.changes.snapshots import Loss, Snapshots
+lazy from mcp_desk.hosts.changes.writer import Outcome, Writer, running_apps
 
 PATIENCE = 1.4
 """Seconds that servers must stay away before they count as lost."""
@@ -98,26 +95,18 @@ class Hosts:
 
     @cached_property
     def history(self) -> History:
-        from mcp_desk.hosts.changes.history import History
-
         return History(self.files.dirs.data)
 
     @cached_property
     def plan(self) -> Planner:
-        from mcp_desk.hosts.changes.planner import Planner
-
         return Planner(self.files, self._library, self.history)
 
     @cached_property
     def mend(self) -> Mending:
-        from mcp_desk.hosts.changes.mending import Mending
-
         return Mending(self.files, self.check, self.plan.masked)
 
     def running(self, plan: Plan) -> list[Host]:
         """The hosts that are open now, and would save over this change."""
-        from mcp_desk.hosts.changes.writer import running_apps
-
         return [app.host for app in running_apps(plan)]
 
     def apply(self, plan: Plan, *, restart: bool = False) -> Outcome:
@@ -125,8 +114,6 @@ class Hosts:
 
         With `restart`, a host that would save over the change is asked to quit first, and is opened again afterwards.
         """
-        from mcp_desk.hosts.changes.writer import Writer
-
         outcome = Writer(self.files, self._library, self.history, self._snapshots).apply(plan, restart=restart)
         if outcome.change:
             if self._watcher:
@@ -149,8 +136,6 @@ class Hosts:
 
     @cached_property
     def _snapshots(self) -> Snapshots:
-        from mcp_desk.hosts.changes.snapshots import Snapshots
-
         return Snapshots(self.files.dirs.data)
 
     def _watch(self, first: bool) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from textwrap import dedent
 from typing import BinaryIO
+lazy from urllib.request import url2pathname
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
@@ -24,6 +25,8 @@ from mcp_desk.importing.examples.snippets import MOST_SERVERS, examples_in
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.naming import suggest_name
+lazy from mcp_desk.importing import server_json
+lazy from mcp_desk.importing.bundles import bundle
 
 LARGEST = 2**20
 _TOO_LARGE = "That is over 1 MiB, the most that can be imported. Give only the part with the servers."
@@ -54,8 +57,6 @@ def understand_file(path: Path, dirs: Dirs) -> list[Proposal]:
         if path.exists() and not path.is_file():
             raise UsageError(f"{path} is not an ordinary file. Pipe it in, or paste its text.")
         if path.suffix.lower() in (".mcpb", ".dxt", ".zip"):
-            from mcp_desk.importing.bundles import bundle
-
             return [bundle.proposal(path, dirs)]
         with path.open("rb") as file:
             script = scripts.of_file(path, dirs)
@@ -77,8 +78,6 @@ def _path_in(text: str, dirs: Dirs) -> Path | None:
     if "\n" in text or len(text) > 4096:
         return None
     if text.startswith("file://"):
-        from urllib.request import url2pathname
-
         return Path(url2pathname(text.removeprefix("file://").removeprefix("localhost")))
     # A terminal pastes a dropped file with its spaces escaped, or in quotes.
     paths = (Path(at_home(each, dirs)) for each in (text.strip("\"'"), text.replace("\\ ", " ")))
@@ -170,8 +169,6 @@ def _in_document(document: Json, dirs: Dirs) -> list[_Found]:
         inner = document["server"] if isinstance(document.get("server"), dict) else document
         listed = any(isinstance(inner.get(key), list) for key in ("packages", "remotes"))
         if listed or "server.schema" in str(inner.get("$schema")):
-            from mcp_desk.importing import server_json
-
             return [server_json.proposal(document, dirs)]
     return list(examples_in(document, dirs))
 

@@ -11,6 +11,8 @@ from mcp_desk.base.errors import DeskError
 from mcp_desk.launcher.command import PROGRAM, USAGE, parse
 from mcp_desk.launcher.pipes import STDERR, write_all
 from mcp_desk.launcher.starter import Starter
+lazy from mcp_desk.launcher.keeper import Keeper
+lazy from mcp_desk.launcher.recording import Recording
 
 _PASSED_ON = ("SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -26,8 +28,6 @@ def main() -> None:
         try:
             family = starter.start()
         except DeskError as error:
-            from mcp_desk.launcher.recording import Recording
-
             Recording(starter).close(error.message, failed=True)
             raise
     except DeskError as error:
@@ -37,8 +37,6 @@ def main() -> None:
     for name in _PASSED_ON:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: wakings.put(number))
-    from mcp_desk.launcher.keeper import Keeper
-
     _exit(Keeper(starter, family, wakings).run())
 
 

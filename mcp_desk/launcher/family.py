@@ -7,14 +7,13 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+
+lazy import psutil
 
 from mcp_desk.base.errors import ServerError
 from mcp_desk.launcher.guard import GUARD, MARK
 from mcp_desk.servers.launch import Launch
-
-if TYPE_CHECKING:
-    from mcp_desk.launcher.kin import Kin
+lazy from mcp_desk.launcher.kin import Kin
 
 MAX_MESSAGE = 256 * 2**20
 MAX_STDERR_LINE = 2**20
@@ -48,8 +47,6 @@ if sys.platform == "win32":
         """A Job Object. Windows ends its members when we close it, or die."""
 
         def __init__(self, launch: Launch) -> None:
-            import psutil
-
             self._job: int = win32job.CreateJobObject(None, "")  # type: ignore[func-returns-value, assignment]
             limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
             limits["BasicLimitInformation"]["LimitFlags"] |= win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
@@ -129,10 +126,6 @@ else:
 
         @contextmanager
         def _members(self) -> Iterator[Kin]:
-            import psutil
-
-            from mcp_desk.launcher.kin import Kin
-
             with self._lock:
                 self._kin = self._kin or Kin({self._mark}, {self.leader.pid}, psutil.Process().create_time())
                 if self.leader.returncode is not None and psutil.pid_exists(self.leader.pid):

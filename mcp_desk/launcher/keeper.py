@@ -7,7 +7,6 @@ import sys
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.launcher.child import Child, start_thread
@@ -20,9 +19,7 @@ from mcp_desk.launcher.running import Presence
 from mcp_desk.launcher.starter import Starter
 from mcp_desk.servers.library import Library
 from mcp_desk.servers.server import Options
-
-if TYPE_CHECKING:
-    from mcp_desk.servers.sources import Sources
+lazy from mcp_desk.servers.sources import Sources
 
 _TICK = 0.1
 
@@ -174,8 +171,6 @@ class Keeper:
         if not self._options.restart_on_change:
             self._sources, self._watched_since = None, time.time()
         elif not self._sources:
-            from mcp_desk.servers.sources import Sources
-
             self._sources = Sources(self._starter.launch, self._starter.dirs.home, since=self._watched_since)
         elif time.monotonic() >= self._next_look:
             changes = self._sources.changes()

@@ -11,6 +11,7 @@ from mcp_desk.launcher.command import dirs_at
 from mcp_desk.launcher.pipes import STDIN, STDOUT, blocks, chunks, write_all
 from mcp_desk.servers.installation import module_command
 from mcp_desk.servers.vault import reveal
+lazy from mcp_desk.servers.keychain import Keychain
 
 
 def values_of(references: list[str], home: str) -> dict[str, str]:
@@ -30,8 +31,6 @@ def values_of(references: list[str], home: str) -> dict[str, str]:
 
 
 def _answer(home: str, *references: str) -> None:
-    from mcp_desk.servers.keychain import Keychain
-
     answer: dict[str, object]
     try:
         keychain = Keychain(dirs_at(home))

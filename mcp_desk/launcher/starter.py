@@ -13,6 +13,7 @@ from mcp_desk.launcher.family import Family, start_family
 from mcp_desk.servers.launch import Launch, find_program
 from mcp_desk.servers.own_command import own_words
 from mcp_desk.servers.vault import REFERENCE
+lazy from mcp_desk.launcher.revealing import values_of
 
 
 class Starter:
@@ -44,8 +45,6 @@ class Starter:
     def _with_secrets(self, launch: Launch) -> Launch:
         if not (references := sorted(set(REFERENCE.findall("\n".join((*launch.args, *launch.env.values())))))):
             return launch
-        from mcp_desk.launcher.revealing import values_of
-
         values = values_of(references, self.wrapped.home)
         self.revealed.update(values.values())
         fill = partial(REFERENCE.sub, lambda found: values[found[0]])

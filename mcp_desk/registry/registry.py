@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import FileError, ServerError
 from mcp_desk.base.events import Event
@@ -15,9 +14,7 @@ from mcp_desk.base.wording import count, encodable
 from mcp_desk.registry.cache import MOST_BYTES, Cache, Progress
 from mcp_desk.registry.entry import Entry, is_newer
 from mcp_desk.servers.server import Origin, Server
-
-if TYPE_CHECKING:
-    from mcp_desk.registry.api import Api, Page
+lazy from mcp_desk.registry.api import Api, Page, Stopped
 
 OFFICIAL = "https://registry.modelcontextprotocol.io"
 MOST_ENTRIES = 100_000
@@ -107,8 +104,6 @@ class Registry:
 
     def look_up(self, names: Iterable[str]) -> None:
         """Ask for the latest version of each. One that the registry no longer has counts as deleted."""
-        from mcp_desk.registry.api import Page
-
         with self._asking(None) as api:
             for name in dict.fromkeys(names):
                 known = self.entries.get(name)
@@ -143,8 +138,6 @@ class Registry:
 
     @contextmanager
     def _asking(self, stop: threading.Event | None) -> Iterator[Api]:
-        from mcp_desk.registry.api import Api, Stopped
-
         self.load()
         if self.in_doubt:
             raise FileError(f"The registry is not asked while the settings cannot be read. {self.in_doubt.message}")

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.servers.placeholders import PLACEHOLDER
 from mcp_desk.servers.secrets import in_setting, named_arguments
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE, conceal, reveal
-
-if TYPE_CHECKING:
-    from mcp_desk.servers.keychain import Keychain
+lazy from mcp_desk.servers.keychain import Keychain
 
 ADDRESS = "the address"
 SETTING_NAME = re.compile(r"--[\w.-]+|[A-Z][\w-]+")

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+lazy import tempfile
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.patterns import lazy_regex
@@ -58,8 +59,6 @@ def require_lasting(loss: str) -> None:
 
 
 def _passing_place(program: Path) -> str:
-    import tempfile
-
     if "AppTranslocation" in program.parts:
         return "a copy that macOS makes of an app that was never moved"
     # A drive is under /Volumes too, but can be written.

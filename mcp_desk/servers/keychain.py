@@ -10,15 +10,15 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+lazy from hashlib import sha256
+
+lazy from keyring import core
+lazy from keyring.backend import KeyringBackend
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.document import Document
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.exact_json import JsonObject
-
-if TYPE_CHECKING:
-    from keyring.backend import KeyringBackend
 
 _WINDOWS_PART = 1200  # a credential holds 2,560 bytes of UTF-16
 _FRESH = 86400  # a new secret may be in a form or a plan that has yet to be saved
@@ -172,8 +172,6 @@ class Keychain:
 
     def _services(self, entry: JsonObject) -> list[str]:
         """A name for each part: on Windows, `keyring` leaves old values behind where a name is used twice."""
-        from hashlib import sha256  # slow to import
-
         folder = sha256(os.fsencode(os.path.normcase(self._dirs.data.resolve()))).hexdigest()[:8]
         return [f"MCP Desk {folder}-{entry['id']}-{number}" for number in range(entry["parts"])]
 
@@ -188,8 +186,6 @@ class Keychain:
         if isinstance(bus := self._file.read().get("bus"), str):
             os.environ.setdefault(_BUS, bus)  # Linux's keyring is found by it, and few hosts pass it on
         with self._explained():
-            from keyring import core
-
             chosen = core.load_env() or core.get_keyring()
             return chosen if core.recommended(chosen) else None  # the others keep nothing, or keep plain text
 

@@ -10,6 +10,8 @@ from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
 from mcp_desk.servers.placeholders import fill, filled
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.servers.env_text import parse_env
+lazy from mcp_desk.servers.runtimes import runtime_of
 
 _LARGEST_ENV_FILE = 2**20
 _PATHEXT = ".COM;.EXE;.BAT;.CMD"
@@ -38,8 +40,6 @@ def with_env_file(server: Server, dirs: Dirs) -> Dirs:
     """The machine as this server sees it: with the variables of its env file over ours."""
     if not (path := env_file_of(server, dirs)):
         return dirs
-    from mcp_desk.servers.env_text import parse_env
-
     try:
         with path.open(encoding="utf-8") as file:
             text = file.read(_LARGEST_ENV_FILE + 1)
@@ -101,7 +101,5 @@ def _why_not(command: str, path: Path | None) -> str:
         return f"There is no program named “{command}”. If that is a whole command line, give its arguments apart."
     if path:
         return f"The program {path} does not exist. Check the path in the server's settings."
-    from mcp_desk.servers.runtimes import runtime_of
-
     fix = f"Install {runtime.name}" if (runtime := runtime_of(command)) else "Check the spelling"
     return f"The command “{command}” was not found on the PATH. {fix}, or give the program's full path."

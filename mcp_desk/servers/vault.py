@@ -5,12 +5,9 @@ A reference is one plain word, so that every host's file, shell and variable syn
 
 import os
 import re
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import ServerError
-
-if TYPE_CHECKING:
-    from mcp_desk.servers.keychain import Keychain
+lazy from mcp_desk.servers.keychain import Keychain
 
 REFERENCE = re.compile(r"mcp-desk-secret-[0-9a-f]{12}")
 

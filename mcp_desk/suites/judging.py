@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+lazy from jsonschema import Draft202012Validator, SchemaError, validators
+
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import count, duration, listing, one_line
@@ -14,6 +16,7 @@ from mcp_desk.forms.validate import problems
 from mcp_desk.forms.values import Path, brief, identity
 from mcp_desk.suites.saved import Expectations, spelled, steps
 from mcp_desk.traffic.redact import Redactor
+lazy from mcp_desk.forms.validator import examine
 
 _SHOWN = 400
 _SECONDS_FOR_SCHEMA = 60
@@ -103,10 +106,6 @@ def _shape(value: Json, redactor: Redactor) -> str:
 
 
 def _misfit(call: Call) -> str:
-    from jsonschema import Draft202012Validator, SchemaError, validators
-
-    from mcp_desk.forms.validator import examine
-
     if not isinstance(schema := call.offer.field("outputSchema"), dict):
         return "the tool declares no output schema"
     if call.result is None or "structuredContent" not in call.result:

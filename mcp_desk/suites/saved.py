@@ -12,6 +12,7 @@ from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.wording import listing, one_line
 from mcp_desk.forms.values import MAX_NESTING, Path, brief
 from mcp_desk.servers.server import LONGEST_LIMIT
+lazy from mcp_desk.forms.validate import did_you_mean
 
 VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _USE = re.compile(rf"\$\{{({VARIABLE.pattern})\}}", re.ASCII)
@@ -134,8 +135,6 @@ def check_keys(stored: Json, kinds: Mapping[str, type], *place: str) -> None:
         raise Mistake(f"{brief(stored)} stands where an object, in {{ }}, belongs", *place)
     for key, value in stored.items():
         if key not in kinds:
-            from mcp_desk.forms.validate import did_you_mean
-
             hint = did_you_mean(key, kinds) or f"; the keys here are {listing(list(kinds))}"
             raise Mistake(f"the key {brief(key)} is unknown{hint}", *place, key)
         if not isinstance(value, kinds[key]):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.names import free_name
 from mcp_desk.client.offers import Offer
@@ -13,9 +12,7 @@ from mcp_desk.servers.secrets import SHORTEST, in_setting
 from mcp_desk.servers.vault import REFERENCE
 from mcp_desk.suites.saved import VARIABLE, SavedCall, variable_name
 from mcp_desk.traffic.redact import MASK, Redactor
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.connection import Connection
 
 # Among a tool's arguments, "key" and "page_token" find things far more often than they unlock them.
 _FINDS = re.compile(r"(?i)^(?!.*(api|access|private|secret)).*key$|page|next|cursor|continu")

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from importlib import invalidate_caches, metadata
 from pathlib import Path
 
+lazy from packaging.requirements import InvalidRequirement, Requirement
+
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.files import private_folder
@@ -47,8 +49,6 @@ def activate(folder: Path, dirs: Dirs) -> None:
 
 def _is_met(listed: str) -> bool:
     """Whether MCP Desk's own environment has it all. Anything but plain names and versions is left to the installer."""
-    from packaging.requirements import InvalidRequirement, Requirement
-
     try:
         wanted = [Requirement(line) for each in listed.splitlines() if (line := each.partition("#")[0].strip())]
         return all(
@@ -62,8 +62,6 @@ def _is_met(listed: str) -> bool:
 
 def _pins(name: str, seen: set[str]) -> Iterator[str]:
     """The SDK and all that it needs are imported already, so a toolbox cannot have other versions of them."""
-    from packaging.requirements import Requirement
-
     try:
         installed = metadata.distribution(name)
     except metadata.PackageNotFoundError:

@@ -4,6 +4,8 @@ import os
 import sqlite3
 import time
 
+lazy import psutil
+
 from mcp_desk.traffic.batch import add_note
 from mcp_desk.traffic.database import WAITING, Database, last_id
 
@@ -27,8 +29,6 @@ def settle(connection: sqlite3.Connection, runs: list[int]) -> None:
 
 
 def still_running(pid: int, started: float) -> bool:
-    import psutil  # slow to import, and seldom needed
-
     try:
         process = psutil.Process(pid)
         # A younger process has merely been given the same number.

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.files import private_folder, stamp
+lazy from mcp_desk.base.document import newer_format
 
 VERSION = 1
 LOCK_WAIT = 2.0
@@ -111,8 +112,6 @@ class Database:
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
-            from mcp_desk.base.document import newer_format  # slow to import
-
             raise newer_format(self.path)
         return version
 

@@ -1,7 +1,7 @@
 """Lines that could not be stored are counted, and the gap is marked once the store works again."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.files import stamp
@@ -9,9 +9,7 @@ from mcp_desk.base.wording import count
 from mcp_desk.traffic.batch import Batch, RunRow, add_note
 from mcp_desk.traffic.database import Database, last_id
 from mcp_desk.traffic.entry import NewEntry
-
-if TYPE_CHECKING:
-    from mcp_desk.base.document import Document
+lazy from mcp_desk.base.document import Document
 
 _MOST_SAVED = 100
 
@@ -71,6 +69,4 @@ class Gaps:
         return saved
 
     def _document(self) -> Document:
-        from mcp_desk.base.document import Document  # slow to import
-
         return Document(self._saved, version=1)

@@ -5,6 +5,7 @@ import json
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
+lazy from urllib.parse import quote, quote_plus
 
 from mcp_desk.traffic.envelope import OPENS_MESSAGE
 from mcp_desk.traffic.scanning import places
@@ -71,8 +72,6 @@ class Redactor:
 def _spellings(secret: str) -> set[str]:
     if re.fullmatch(r"[\w.-]+", secret, re.ASCII):
         return {secret}
-    from urllib.parse import quote, quote_plus  # slow to import, and most secrets need no escaping
-
     raw = secret.encode(errors="surrogatepass")
     percent = {quote(raw), quote(raw, safe=""), quote(raw, safe="!*'()"), quote_plus(raw)}
     percent |= {re.sub("%..", lambda found: found[0].lower(), each) for each in percent}

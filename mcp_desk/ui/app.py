@@ -10,7 +10,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+lazy from PySide6.QtGui import QIcon
+lazy from qasync import QEventLoop
 
 from mcp_desk.base.dirs import resource
 from mcp_desk.base.errors import FileError, UsageError
@@ -19,9 +21,11 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client.local import login_shell
 from mcp_desk.client.protocol import sdk
 from mcp_desk.desk import Desk
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.kit import theme
+lazy from mcp_desk.ui.kit.bridge import watch
+lazy from mcp_desk.ui.shell.arrivals import Application
+lazy from mcp_desk.ui.shell.faults import report_faults
+lazy from mcp_desk.ui.window import Window
 
 
 def run(desk: Desk, request: Request) -> int:
@@ -33,15 +37,6 @@ def run(desk: Desk, request: Request) -> int:
     # A busy background thread holds the window up for this long each time that Qt calls into Python.
     sys.setswitchinterval(0.0005)
     import_qt()
-    from PySide6.QtGui import QIcon
-    from qasync import QEventLoop
-
-    from mcp_desk.ui.kit import theme
-    from mcp_desk.ui.kit.bridge import watch
-    from mcp_desk.ui.shell.arrivals import Application
-    from mcp_desk.ui.shell.faults import report_faults
-    from mcp_desk.ui.window import Window
-
     app = Application()
     app.setApplicationName("MCP Desk")
     app.setDesktopFileName("mcp-desk")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
@@ -28,15 +28,17 @@ from mcp_desk.ui.shell.menus import Menus
 from mcp_desk.ui.shell.page_table import PAGES
 from mcp_desk.ui.shell.server_list import ServerList
 from mcp_desk.ui.shell.sidebar import Sidebar
-
-if TYPE_CHECKING:
-    from mcp_desk.traffic.reader import Entry
-    from mcp_desk.ui.adding.page import AddPage
-    from mcp_desk.ui.discover.page import DiscoverPage
-    from mcp_desk.ui.doctor.page import DoctorPage
-    from mcp_desk.ui.hosts.page import HostsPage
-    from mcp_desk.ui.replay.opener import Opener
-    from mcp_desk.ui.traffic.page import TrafficPage
+lazy from mcp_desk.traffic.reader import Entry
+lazy from mcp_desk.ui.adding.page import AddPage
+lazy from mcp_desk.ui.adding.paste_box import files_in, text_in
+lazy from mcp_desk.ui.discover.page import DiscoverPage
+lazy from mcp_desk.ui.doctor.page import DoctorPage
+lazy from mcp_desk.ui.hosts.page import HostsPage
+lazy from mcp_desk.ui.replay.opener import Opener
+lazy from mcp_desk.ui.shell.welcome import welcome
+lazy from mcp_desk.ui.toolbox.adding import choose_folder, toolbox_for
+lazy from mcp_desk.ui.toolbox.new_page import NewToolboxPage
+lazy from mcp_desk.ui.traffic.page import TrafficPage
 
 
 class Window(QMainWindow):
@@ -84,8 +86,6 @@ class Window(QMainWindow):
 
     @cached_property
     def _opener(self) -> Opener:
-        from mcp_desk.ui.replay.opener import Opener
-
         return Opener(self)
 
     def call_actions(self, entry: Entry) -> Sequence[Choice]:
@@ -164,8 +164,6 @@ class Window(QMainWindow):
             self.server_page.focus_filter()
 
     def add_server(self) -> AddPage:
-        from mcp_desk.ui.adding.page import AddPage
-
         build = partial(AddPage, self.desk, added=self.show_added, discover=self.discover, cancelled=self._go_back)
         page = self._pages.turn_to("add", partial(build, new_toolbox=self.new_toolbox, add_folder=self.add_folder))
         page.begin()
@@ -184,15 +182,11 @@ class Window(QMainWindow):
             self.banner.say("muted", "The clipboard holds no text and no file.")
 
     def new_toolbox(self) -> None:
-        from mcp_desk.ui.toolbox.new_page import NewToolboxPage
-
         build = partial(NewToolboxPage, self.desk, added=self._toolbox_added, add_folder=self.add_folder)
         self._pages.turn_to("new toolbox", partial(build, cancelled=self._go_back)).begin()
         self._arrived()
 
     def add_folder(self) -> None:
-        from mcp_desk.ui.toolbox.adding import choose_folder, toolbox_for
-
         desk = self.desk
         choose_folder(self, desk.dirs, lambda folder: self._toolbox_added(toolbox_for(folder, desk)), self.banner.fail)
 
@@ -265,8 +259,6 @@ class Window(QMainWindow):
         return self.memory.arrange(page)
 
     def _import(self, data: QMimeData | None) -> bool:
-        from mcp_desk.ui.adding.paste_box import files_in, text_in
-
         files, text = (files_in(data), text_in(data)) if data else ([], "")
         if files:
             self.add_server().take_files(files)
@@ -296,8 +288,6 @@ class Window(QMainWindow):
         if self.servers:
             self.show_server(current if (current := self.listed.current) in self.servers else next(iter(self.servers)))
             return
-        from mcp_desk.ui.shell.welcome import welcome
-
         self._pages.turn_to("welcome", partial(welcome, self))
         self._arrived()
 

@@ -21,6 +21,7 @@ from mcp_desk.servers.library import name_taken
 from mcp_desk.servers.naming import is_address
 from mcp_desk.servers.server import REVISIONS, Options, Server
 from mcp_desk.servers.vault import new_reference
+lazy from mcp_desk.client.oauth.keys import store_client_secret
 
 _LOCAL_ONLY = ("env", "env_file", "cwd", "restart_on_crash", "restart_on_change")
 _REMOTE_ONLY = ("header", "transport", "client_id", "client_credentials", "scopes", "callback_port")
@@ -79,8 +80,6 @@ def run(desk: Desk, options: Namespace) -> int:
         notes.append(f"{key} is kept in {keychain.where(references[key])}.")
     notes += _hints(server)
     if client_secret:
-        from mcp_desk.client.oauth.keys import store_client_secret
-
         store_client_secret(desk.dirs, server, client_secret)
     desk.library.save(server)
     say(f"Added {server.name}. Try it: {join(['mcp-desk', 'tools', '--server', server.name], desk.dirs.system)}")

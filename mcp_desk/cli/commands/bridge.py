@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common.bridging import serve
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -27,7 +28,5 @@ def run(desk: Desk, options: Namespace) -> int:
             )
         if not server.remote:
             raise UsageError(f"{server.name} runs on this computer, so it needs no bridge. Register it as it is.")
-        from mcp_desk.cli.common.bridging import serve
-
         serve(desk, server, record=options.record)
     return 0

@@ -3,7 +3,6 @@
 import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.wording import count, moment, one_line
@@ -11,12 +10,16 @@ from mcp_desk.cli.common.running import with_server
 from mcp_desk.cli.common.target import server_arguments
 from mcp_desk.cli.output import say, show, show_json, show_table
 from mcp_desk.desk import Desk
-
-if TYPE_CHECKING:
-    from mcp_desk.check.definitions import Change
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.offers import Listing
-    from mcp_desk.servers.server import Server
+lazy from mcp_desk.check import cost
+lazy from mcp_desk.check.definitions import Change, Definitions
+lazy from mcp_desk.check.documentation import markdown
+lazy from mcp_desk.check.invisible import spelled_out
+lazy from mcp_desk.check.report import check
+lazy from mcp_desk.cli.common import findings
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.memory import launch_of
+lazy from mcp_desk.client.offers import Listing
+lazy from mcp_desk.servers.server import Server
 
 _COSTLIEST, _MOST_CHANGES = 5, 30
 
@@ -49,8 +52,6 @@ def run(desk: Desk, options: Namespace) -> int:
 
 
 def _document(desk: Desk, options: Namespace, server: Server, listing: Listing) -> int:
-    from mcp_desk.check.documentation import markdown
-
     if listing.problem:
         say(listing.problem)
         return 1
@@ -59,12 +60,6 @@ def _document(desk: Desk, options: Namespace, server: Server, listing: Listing) 
 
 
 def _report(desk: Desk, options: Namespace, server: Server, listing: Listing, began: float) -> int:
-    from mcp_desk.check import cost
-    from mcp_desk.check.definitions import Definitions
-    from mcp_desk.check.report import check
-    from mcp_desk.cli.common import findings
-    from mcp_desk.client.memory import launch_of
-
     tools = listing.masked()
     hosts = desk.hosts.registered_in(server.name) if options.server else ()
     found = check(server, tools, desk.traffic, hosts, listing.problem)
@@ -99,8 +94,6 @@ def _report(desk: Desk, options: Namespace, server: Server, listing: Listing, be
 
 
 def _show_costs(costs: dict[str, int]) -> None:
-    from mcp_desk.check.invisible import spelled_out
-
     if not costs:
         show("\nIt lists no tools, so none were checked.")
         return
@@ -110,8 +103,6 @@ def _show_costs(costs: dict[str, int]) -> None:
 
 
 def _show_changes(changes: list[Change], since: float, accepted: bool) -> None:
-    from mcp_desk.check.invisible import spelled_out
-
     show(f"\n{count(len(changes), 'tool') if changes else 'No tool'} changed since {moment(since)}.")
     for change in changes[:_MOST_CHANGES]:
         show(f"  {spelled_out(one_line(change.tool))}: {change.kind}{', breaking' * change.breaking}")

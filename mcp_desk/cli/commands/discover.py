@@ -14,6 +14,10 @@ from mcp_desk.registry.entry import Entry
 from mcp_desk.registry.ranking import ranked
 from mcp_desk.registry.registry import Registry
 from mcp_desk.servers.commandline import join
+lazy from mcp_desk.cli.common import proposals
+lazy from mcp_desk.importing.adding import preview, problems
+lazy from mcp_desk.registry.update import Update
+lazy from mcp_desk.registry.ways import proposal_for
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -112,9 +116,6 @@ def _entry(registry: Registry, name: str) -> Entry:
 
 
 def _add(desk: Desk, registry: Registry, options: Namespace) -> int:
-    from mcp_desk.cli.common import proposals
-    from mcp_desk.registry.ways import proposal_for
-
     proposal = proposal_for(_entry(registry, options.add.strip()), registry.address, desk.dirs)
     return proposals.add(desk, [proposal], options)
 
@@ -152,9 +153,6 @@ def _answers(keys: list[str], options: Namespace) -> dict[str, tuple[str, ...]]:
 
 
 def _update(desk: Desk, registry: Registry, options: Namespace) -> int:
-    from mcp_desk.importing.adding import preview, problems
-    from mcp_desk.registry.update import Update
-
     if options.name or options.way != 1:
         raise UsageError("An update keeps the server’s name and its way to run. Leave out --name and --way.")
     server = desk.server(options.update)

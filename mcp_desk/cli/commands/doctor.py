@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from textwrap import indent
+lazy import asyncio
 
 from mcp_desk.base.errors import DeskError, UsageError
 from mcp_desk.base.wording import count, duration
@@ -13,6 +14,8 @@ from mcp_desk.doctor.finding import Finding
 from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.settings import project_folder
+lazy from mcp_desk.doctor.shown import command_of
+lazy from mcp_desk.doctor.together import planned
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -72,8 +75,6 @@ class _Visit:
 
     def planned(self, found: list[Finding], cause: Finding | None = None) -> Plan | None:
         """The fix of a cause that a test has shown, or else all the sure ones. Prints the diff."""
-        from mcp_desk.doctor.together import planned
-
         try:
             if cause:
                 self._tried.add(cause.identity)
@@ -100,10 +101,6 @@ class _Visit:
 
     def test(self, known: list[Finding]) -> list[Finding]:
         """What starting the server adds to the findings that are `known`."""
-        import asyncio
-
-        from mcp_desk.doctor.shown import command_of
-
         # A project's file may be a stranger's, so its command runs only if the project is named.
         name, places = self._options.name, [each for each in self.places() if each.project in (None, self._project)]
         if not places:

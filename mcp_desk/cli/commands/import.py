@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from mcp_desk.cli.common.adding_options import adding_arguments
 from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common import pasted, proposals
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -15,6 +16,4 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    from mcp_desk.cli.common import pasted, proposals
-
     return proposals.add(desk, pasted.proposals_in(options, desk.dirs), options)

@@ -15,6 +15,9 @@ from mcp_desk.cli.common.target import server_arguments
 from mcp_desk.cli.output import say
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
+lazy from mcp_desk.client.content import blocks
+lazy from mcp_desk.forms.arguments import parse_arguments
+lazy from mcp_desk.forms.validate import problems
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -44,9 +47,6 @@ def run(desk: Desk, options: Namespace) -> int:
 
 
 def _filled(template: str, pairs: list[str]) -> str:
-    from mcp_desk.forms.arguments import parse_arguments
-    from mcp_desk.forms.validate import problems
-
     offer = Offer.unlisted("template", template)
     if not offer.schema["properties"]:
         raise UsageError("That URI has no variables, such as {name}, so it takes no key=value.")
@@ -59,8 +59,6 @@ def _filled(template: str, pairs: list[str]) -> str:
 
 
 def _bytes_of(result: Json) -> bytes:
-    from mcp_desk.client.content import blocks
-
     parts = blocks(result)
     if all(part.kind == "text" for part in parts) and "contents" in result:
         return "\n".join(part.body for part in parts).encode("utf-8", "backslashreplace")

@@ -3,12 +3,10 @@
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
-
-if TYPE_CHECKING:
-    from mcp_desk.desk import Desk
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.toolbox import Toolbox, dependencies
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -23,8 +21,6 @@ def run(desk: Desk, options: Namespace) -> int:
             raise UsageError(f"{folder} holds more than a toolbox. Put the tools in a folder of their own.")
     if not any(map(os.path.isdir, folders)):  # one of several that is missing is reported as a problem
         raise UsageError(f"{folders[0]} is not a folder. Give the folder that holds the tools, or make one with `new`.")
-
-    from mcp_desk.toolbox import Toolbox, dependencies
 
     name = folders[0].name
     Toolbox(name, scan_paths=folders, prepare=lambda folder: dependencies.activate(folder, desk.dirs)).start()

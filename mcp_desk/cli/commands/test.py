@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
 from mcp_desk.base.files import write_whole
@@ -16,11 +15,15 @@ from mcp_desk.cli.common.running import cancel_on_signals
 from mcp_desk.cli.common.target import choice_arguments, typed_server
 from mcp_desk.cli.output import discard_output, say, show, show_json
 from mcp_desk.desk import Desk
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.suites.file import SuiteFile
-    from mcp_desk.suites.running import Verdict
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.forms.validate import did_you_mean
+lazy from mcp_desk.servers.commandline import join
+lazy from mcp_desk.servers.launch import with_env_file
+lazy from mcp_desk.servers.secrets import SHORTEST
+lazy from mcp_desk.suites import reports, running
+lazy from mcp_desk.suites.file import SuiteFile, read_file
+lazy from mcp_desk.suites.running import Status, Verdict, tally, unset
+lazy from mcp_desk.suites.variables import known_to
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -33,9 +36,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(desk: Desk, options: Namespace) -> int:
-    from mcp_desk.suites import reports
-    from mcp_desk.suites.running import Status, Verdict, tally
-
     files = _planned(desk, options)
     report: list[tuple[str, list[Verdict]]] = [(str(file.path), []) for file in files]
     interrupted = 0
@@ -61,9 +61,6 @@ def run(desk: Desk, options: Namespace) -> int:
 
 def _planned(desk: Desk, options: Namespace) -> list[SuiteFile]:
     """Each with the server and the tests to run. Every mistake is found before anything starts."""
-    from mcp_desk.forms.validate import did_you_mean
-    from mcp_desk.suites.file import read_file
-
     files = [read_file(path, desk.dirs) for path in options.files]
     if empty := next((file for file in files if not file.calls), None):
         raise UsageError(f"{empty.path} has no tests, so nothing could pass. Save a call as a test, and export again.")
@@ -89,9 +86,6 @@ def _planned(desk: Desk, options: Namespace) -> list[SuiteFile]:
 
 
 def _check_variables(desk: Desk, file: SuiteFile) -> None:
-    from mcp_desk.servers.launch import with_env_file
-    from mcp_desk.suites.running import unset
-
     assert file.server
     known = with_env_file(file.server, desk.dirs).env
     for_calls = {**known, **file.server.env}
@@ -103,9 +97,6 @@ def _check_variables(desk: Desk, file: SuiteFile) -> None:
 
 
 async def _run_all(desk: Desk, files: Sequence[SuiteFile], found: Sequence[list[Verdict]], *, quiet: bool) -> None:
-    from mcp_desk.suites import running
-    from mcp_desk.suites.variables import known_to
-
     cancel_on_signals()
     for file, verdicts in zip(files, found, strict=True):
         connection = _connection(desk, file)
@@ -121,10 +112,6 @@ async def _run_all(desk: Desk, files: Sequence[SuiteFile], found: Sequence[list[
 
 def _connection(desk: Desk, file: SuiteFile) -> Connection:
     """Not the desk's own kind, whose calls would push the user's out of the history."""
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.servers.commandline import join
-    from mcp_desk.servers.secrets import SHORTEST
-
     server = file.server
     assert server
     connection = Connection(server, desk.dirs, desk.traffic)

@@ -22,6 +22,7 @@ from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
 from mcp_desk.traffic.run import Run
+lazy from mcp_desk.client.bridge.bridge import Bridge
 
 _LAST_REPLIES = 10
 """Seconds to wait for them once the host's input has ended."""
@@ -45,7 +46,6 @@ def _take_stdio() -> tuple[IO[bytes], IO[bytes]]:
 
 async def _serve(sign_in: SignIn, open_run: Callable[[], Run], stdin: IO[bytes], stdout: IO[bytes]) -> None:
     await sdk.loaded(remote=True)
-    from mcp_desk.client.bridge.bridge import Bridge
 
     def write(line: bytes) -> None:
         """It waits for the host, so that a flood stays with the server and not in our memory."""

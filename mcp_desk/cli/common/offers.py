@@ -4,7 +4,6 @@ import asyncio
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
@@ -12,11 +11,14 @@ from mcp_desk.base.wording import one_line
 from mcp_desk.cli.common.running import with_server
 from mcp_desk.cli.common.target import server_arguments
 from mcp_desk.cli.output import say, show, show_json, show_table
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.offers import Offer, Shelf
-    from mcp_desk.desk import Desk
+lazy from mcp_desk.client.calls import Outcome, start_call
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.content import as_text
+lazy from mcp_desk.client.offers import SHELVES, Offer, Shelf
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.forms.arguments import parse_arguments
+lazy from mcp_desk.forms.validate import problems
+lazy from mcp_desk.forms.values import read_json
 
 
 def show_shelf(desk: Desk, options: Namespace, shelf: Shelf) -> int:
@@ -45,15 +47,10 @@ def value_arguments(parser: ArgumentParser) -> None:
 
 def use_named(desk: Desk, options: Namespace, shelf: Shelf) -> int:
     """Call the tool, or get the prompt, of `options.name`."""
-    from mcp_desk.client.offers import SHELVES, Offer
-
     given = _json_arguments(options.args)
     kind = SHELVES[shelf][0]
 
     async def work(connection: Connection) -> int:
-        from mcp_desk.forms.arguments import parse_arguments
-        from mcp_desk.forms.validate import problems
-
         listing = await connection.catalog.load(shelf)
         unlisted = options.anyway and all(offer.key != options.name for offer in listing.offers)
         offer = Offer.unlisted(kind, options.name) if unlisted else listing.named(options.name, kind)
@@ -77,9 +74,6 @@ async def use(
     put_out: Callable[[JsonObject], None] | None = None,
 ) -> int:
     """`put_out` takes the result, which is otherwise printed."""
-    from mcp_desk.client.calls import Outcome, start_call
-    from mcp_desk.client.content import as_text
-
     call = start_call(connection, offer, arguments)
     if sys.stderr.isatty():
         call.changed.listen(lambda: say(one_line(call.status)) if call.outcome is Outcome.RUNNING else None)
@@ -103,8 +97,6 @@ async def use(
 def _json_arguments(text: str | None) -> JsonObject:
     if text is None:
         return {}
-    from mcp_desk.forms.values import read_json
-
     try:
         value = read_json(sys.stdin.buffer.read() if text == "-" else text)
     except ValueError as error:

@@ -10,6 +10,7 @@ from mcp_desk.hosts.changes.plan import Plan
 from mcp_desk.hosts.changes.watching import MOVE_SECRETS
 from mcp_desk.hosts.config import Place
 from mcp_desk.hosts.table import HOSTS
+lazy from mcp_desk.servers.commandline import join
 
 
 def place_arguments(parser: ArgumentParser) -> None:
@@ -61,8 +62,6 @@ def carry_out(desk: Desk, plan: Plan, options: Namespace) -> int:
     if not options.dry_run:
         say(desk.hosts.apply(plan, restart=options.restart_host).message)
         if MOVE_SECRETS in plan.offers:
-            from mcp_desk.servers.commandline import join
-
             line = join(["mcp-desk", "watch", "--move-secrets", *_as_options(plan)], desk.dirs.system)
             say(f"The file holds secrets as plain text. `{line}` takes them out.")
         return FileError.exit_code if plan.refusals else 0

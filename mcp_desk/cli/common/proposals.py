@@ -5,6 +5,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+lazy import asyncio
+lazy from getpass import getpass
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError
@@ -22,6 +24,8 @@ from mcp_desk.servers.concealing import forget, references
 from mcp_desk.servers.keychain import Keychain, KeychainError
 from mcp_desk.servers.library import name_taken
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.importing.bundles.transfer import followed
+lazy from mcp_desk.registry.ways import opened
 
 
 @dataclass
@@ -69,11 +73,6 @@ def _chosen(proposals: Sequence[Proposal], options: Namespace) -> list[_Choice]:
 
 
 def _fetch(choice: _Choice) -> None:
-    import asyncio
-
-    from mcp_desk.importing.bundles.transfer import followed
-    from mcp_desk.registry.ways import opened
-
     def overwrite(line: str) -> None:
         if sys.stderr.isatty():
             print(f"\r{line:<24}\r", end="", file=sys.stderr, flush=True)
@@ -168,8 +167,6 @@ def _complete(choices: list[_Choice]) -> None:
 
 
 def _ask(key: str, choice: _Choice, each: Input) -> None:
-    from getpass import getpass
-
     skip = " (Enter for the default)" if each.default else "" if each.required else " (Enter to leave it out)"
     question = f"{one_line(key)}{skip}: "
     while True:

@@ -2,7 +2,6 @@
 
 import asyncio
 import sys
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import JsonObject
@@ -10,10 +9,12 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.base.threads import in_thread
 from mcp_desk.cli.output import say
 from mcp_desk.client.questions import Question
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.content import as_text
+lazy from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.forms.arguments import parse_arguments
+lazy from mcp_desk.forms.validate import problems
+lazy from mcp_desk.forms.values import brief
 
 
 def answer_on_terminal(connection: Connection) -> None:
@@ -59,8 +60,6 @@ def print_address(sign_in: SignIn) -> None:
 
 
 async def _ask(connection: Connection, question: Question) -> None:
-    from mcp_desk.client.content import as_text
-
     server, mask = connection.server.name, connection.redactor.text
     if question.kind == "sampling":
         say(f"{server} asks for a model's reply to:\n{mask(as_text(question.params))}\n{question.limits}".rstrip())
@@ -86,10 +85,6 @@ async def _agrees(prompt: str) -> bool:
 
 
 async def _fill(schema: object, values: JsonObject) -> JsonObject:
-    from mcp_desk.forms.arguments import parse_arguments
-    from mcp_desk.forms.validate import problems
-    from mcp_desk.forms.values import brief
-
     properties = schema.get("properties") if isinstance(schema, dict) else None
     for name, field in properties.items() if isinstance(properties, dict) else ():
         about = f" ({field['description']})" if isinstance(field, dict) and "description" in field else ""

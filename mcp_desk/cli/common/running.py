@@ -6,13 +6,12 @@ import sys
 from argparse import Namespace
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mcp_desk.cli.common.target import chosen_server
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common.questions import answer_on_terminal
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.errors import Disconnected
+lazy from mcp_desk.desk import Desk
 
 
 def with_server(desk: Desk, options: Namespace, work: Callable[[Connection], Awaitable[int]]) -> int:
@@ -36,9 +35,6 @@ def cancel_on_signals() -> None:
 
 
 async def _run(connection: Connection, work: Callable[[Connection], Awaitable[int]]) -> int:
-    from mcp_desk.cli.common.questions import answer_on_terminal
-    from mcp_desk.client.errors import Disconnected
-
     cancel_on_signals()
     answer_on_terminal(connection)
     connection.start()

@@ -3,13 +3,11 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.servers.server import LONGEST_LIMIT, Server
-
-if TYPE_CHECKING:
-    from mcp_desk.desk import Desk
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.naming import suggest_name
 
 
 def choice_arguments(parser: ArgumentParser) -> None:
@@ -36,8 +34,6 @@ def address_arguments(parser: ArgumentParser) -> None:
 
 def typed_server(options: Namespace) -> Server | None:
     """The server that --url or a trailing command describes."""
-    from mcp_desk.servers.naming import suggest_name
-
     if options.url is not None:
         name, headers = suggest_name(options.url, ()), dict(map(_header, options.header))
         server = Server(name, transport=options.transport or "http", url=options.url, headers=headers)

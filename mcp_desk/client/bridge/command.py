@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+lazy from platformdirs import user_data_path
+
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.servers.own_command import own_command, own_words
 
 
 def bridge_command(name: str, dirs: Dirs) -> tuple[str, tuple[str, ...]]:
-    from platformdirs import user_data_path
-
     found_anyway = not dirs.env.get("XDG_DATA_HOME") and dirs.data == user_data_path("mcp-desk", appauthor=False)
     data = () if found_anyway else ("--data", str(dirs.data))
     return own_command("bridge", *data, *(("--",) if name.startswith("-") else ()), name)

@@ -6,12 +6,15 @@ import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import asyncio
+lazy import subprocess
+lazy import tempfile
+lazy from concurrent.futures import Future
 
 from mcp_desk.base.dirs import Dirs
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
+lazy from mcp_desk.base.threads import in_thread
+lazy from mcp_desk.launcher.family import Family
+lazy from mcp_desk.servers.launch import Launch
 
 LIMIT = 5.0
 """Seconds for each way of asking."""
@@ -32,16 +35,12 @@ def in_terminal(dirs: Dirs) -> bool:
 def ask(dirs: Dirs) -> None:
     """Begin in the background, unless we were started from a terminal, whose PATH is the one that the user means."""
     if dirs.system != "windows" and not in_terminal(dirs):
-        from mcp_desk.base.threads import in_thread
-
         _asked.append(in_thread(lambda: path_of_shell(dirs)))
 
 
 async def adopted() -> None:
     """After this our own PATH has the shell's folders first. It is changed here since other threads may not."""
     if _asked:
-        import asyncio  # Doctor imports this module, and starts nothing
-
         question = _asked[0]
         path = question.result() if question.done() else await asyncio.wrap_future(question)
         _asked.clear()
@@ -65,11 +64,6 @@ def _answer(dirs: Dirs, question: str) -> str:
     if sys.platform == "win32":
         return ""
     import pwd
-    import subprocess
-    import tempfile
-
-    from mcp_desk.launcher.family import Family
-    from mcp_desk.servers.launch import Launch
 
     with suppress(OSError, KeyError), tempfile.TemporaryDirectory() as folder:
         shell, answer = dirs.env.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell, Path(folder, "path")

@@ -13,6 +13,7 @@ from mcp_desk.base.tasks import spawn
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.launcher.edits import Edits
 from mcp_desk.servers.launch import Launch, env_file_of
+lazy from mcp_desk.servers.sources import Sources
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 """Seconds before each restart in a row. One more crash is a loop."""
@@ -127,8 +128,6 @@ class Supervisor:
         self._ours = False
 
     async def _watch_sources(self, launch: Launch, since: float) -> None:
-        from mcp_desk.servers.sources import Sources
-
         env_file = env_file_of(self.connection.server, self._dirs)
         sources = await asyncio.to_thread(Sources, launch, self._dirs.home, *filter(None, [env_file]), since=since)
         if not sources.files:

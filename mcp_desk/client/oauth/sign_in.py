@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+lazy import httpx2
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import DeskError, ServerError, UsageError
@@ -15,11 +16,8 @@ from mcp_desk.client.protocol import sdk
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.redact import Redactor
-
-if TYPE_CHECKING:
-    import httpx2
-
-    from mcp_desk.client.oauth.flow import Flow
+lazy from mcp_desk.client.oauth.failures import explain
+lazy from mcp_desk.client.oauth.flow import Flow
 
 
 class SignInOutage(ServerError):
@@ -100,8 +98,6 @@ class SignIn:
         """None if the error is not about signing in."""
         if self._flow is None:
             return None
-        from mcp_desk.client.oauth.failures import explain
-
         if found := explain(error, self.server, self.dirs):
             found.message, found.detail = self.redactor.text(found.message), self.redactor.text(found.detail)
         return found
@@ -115,8 +111,6 @@ class SignIn:
         if self._flow is None:
             await sdk.loaded(remote=True)
             await asyncio.to_thread(import_module, "mcp_desk.client.oauth.flow")
-        from mcp_desk.client.oauth.flow import Flow
-
         reached = await reachable(Server(self.server.name, url=self.server.url), self.dirs, self.redactor)
         if self._flow is None or self._flow.address != reached.url:  # a secret in it may have been replaced
             self._flow = Flow(self, reached)

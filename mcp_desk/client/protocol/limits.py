@@ -3,10 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.client.oauth.sign_in import SignIn
 
 LONGEST_TIMER = 24 * 86400
 """Qt counts a timer's milliseconds in 32 bits."""

@@ -5,15 +5,12 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import ServerError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.client.protocol.long_lines import parse
 from mcp_desk.traffic.run import Run
-
-if TYPE_CHECKING:
-    from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.client.oauth.sign_in import SignIn
 
 # Log notifications need only the store, and a server can send a great many.
 _LOG_NOTE = re.compile(rb'\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"method"\s*:\s*"notifications/message"')

@@ -2,15 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.client.errors import Disconnected, ProtocolError, Undelivered
 from mcp_desk.client.protocol.link import Link
 from mcp_desk.servers.server import FIRST_STATELESS, Server
-
-if TYPE_CHECKING:
-    from mcp_desk.client.remote.http_link import HttpLink
+lazy from mcp_desk.client.remote.http_link import HttpLink
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+lazy from pydantic import BaseModel, TypeAdapter
+
 _SERVER_HALF = {
     "mcp.server": ("Server",),
     "mcp.server._extensions": ("DeclaredBinding",),
@@ -49,8 +51,6 @@ def load(module: str = "protocol.session") -> None:
 
 
 def _import_lightly() -> None:
-    from pydantic import BaseModel, TypeAdapter
-
     # The SDK has hundreds of models, and a connection uses a dozen: build each when it is first used. An adapter for a
     # union has no public switch for that, and would build all of its members.
     BaseModel.model_config["defer_build"] = True

@@ -7,7 +7,7 @@ flawed message. So they are handed only outlines of messages: the real bytes go 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx2
 import mcp_types as types
@@ -30,9 +30,7 @@ from mcp_desk.launcher.family import MAX_MESSAGE
 from mcp_desk.launcher.messages import CANCELLED
 from mcp_desk.servers.server import Server
 from mcp_desk.traffic.run import Run
-
-if TYPE_CHECKING:
-    from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.client.oauth.sign_in import SignIn
 
 _GOODBYE_LIMIT = 2.0
 _END_LIMIT = 1.0

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+lazy from pathspec import GitIgnoreSpec
+
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import listing
 from mcp_desk.doctor import fixes
@@ -42,8 +44,6 @@ def plain(case: Case) -> Iterator[Finding]:
 
 def _is_ignored(file: Path, repository: Path) -> bool:
     """By the repository's own lists, since asking Git would start a program."""
-    from pathspec import GitIgnoreSpec
-
     lists = [(repository, repository / ".git/info/exclude")]
     lists += [(folder, folder / ".gitignore") for folder in reversed(file.parents) if folder.is_relative_to(repository)]
     ignored = False

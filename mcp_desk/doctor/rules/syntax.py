@@ -19,6 +19,7 @@ from mcp_desk.hosts.formats.json_editor import JsonEditor
 from mcp_desk.hosts.formats.json_text import JsonText
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.redact import MASK, Redactor
+lazy from mcp_desk.hosts.changes.mending import objection_to
 
 _LARGEST_GUESSED_AT = 2**20
 _WINDOWS_PATH = lazy_regex(r'"(?:[\w-]+=)?[A-Za-z]:\\[^"\n]*"')
@@ -97,8 +98,6 @@ def _lines(case: FileCase) -> str:
 
 def _mended(config: Config) -> tuple[str, str, bool] | None:
     """A label, a text that the host can read, and whether that is surely what was meant."""
-    from mcp_desk.hosts.changes.mending import objection_to  # a healthy set-up never pays for it
-
     content = config.content or b""
     for label, text, sure in _guesses(config, config.decoded) if len(content) < _LARGEST_GUESSED_AT else ():
         after = Config.of(config.place, text.encode(errors="surrogatepass"))

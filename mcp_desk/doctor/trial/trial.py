@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.threads import in_thread
@@ -20,9 +19,9 @@ from mcp_desk.servers.launch import at_home
 from mcp_desk.servers.secrets import in_setting
 from mcp_desk.traffic.preview import without_terminal_codes
 from mcp_desk.traffic.store import TrafficStore
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.trial.attempt import Attempt
+lazy from mcp_desk.doctor.trial.attempt import Attempt
+lazy from mcp_desk.doctor.trial.causes import findings
+lazy from mcp_desk.doctor.trial.evidence import best_surroundings
 
 
 @dataclass(frozen=True)
@@ -65,9 +64,6 @@ async def _aside[T](work: Callable[[], T]) -> T:
 
 
 def _planned(hosts: Hosts, place: Place, name: str) -> Attempt:
-    from mcp_desk.doctor.trial.attempt import Attempt
-    from mcp_desk.doctor.trial.evidence import best_surroundings
-
     config = hosts.files.read(place)
     if config.fault:
         raise config.fault
@@ -84,8 +80,6 @@ def _planned(hosts: Hosts, place: Place, name: str) -> Attempt:
 
 
 def _judged(attempt: Attempt) -> Trial:
-    from mcp_desk.doctor.trial.causes import findings
-
     place, entry, launch = attempt.place, attempt.entry, attempt.launch
     log_file, log_lines = logs.recent(place, attempt.name)
     # A log may hold a secret that the entry had earlier.

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcp_desk.base.errors import DeskError, FileError
 from mcp_desk.base.files import stamp, unwritable, write_whole
@@ -16,9 +16,7 @@ from mcp_desk.hosts.reader import Reader
 from mcp_desk.hosts.table import Host
 from mcp_desk.servers.keychain import Keychain
 from mcp_desk.servers.library import Library
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.live.running import RunningApp
+lazy from mcp_desk.hosts.live.running import RunningApp
 
 _ATTEMPTS = 5
 _LOCK_LASTS = 10
@@ -41,8 +39,6 @@ class _Stale(Exception):
 def running_apps(plan: Plan) -> list[RunningApp]:
     if not (places := {edit.place.host: edit.place for edit in plan.edits if edit.place.host.overwriter}):
         return []
-    from mcp_desk.hosts.live.running import RunningApp  # psutil is slow to import
-
     return [app for host, place in places.items() if (app := RunningApp.find(host, place.dirs.system))]
 
 

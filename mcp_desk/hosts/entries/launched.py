@@ -5,7 +5,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.client.bridge.command import bridge_command, bridged_name
 from mcp_desk.hosts.entries.dialect import Entry, texts
@@ -14,9 +13,7 @@ from mcp_desk.servers.installation import require_lasting
 from mcp_desk.servers.own_command import own_command, own_words
 from mcp_desk.servers.server import Server
 from mcp_desk.servers.vault import REFERENCE
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.config import Place
+lazy from mcp_desk.hosts.config import Place
 
 
 def without_launcher(server: Server) -> Server:

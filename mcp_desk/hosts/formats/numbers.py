@@ -1,6 +1,7 @@
 """Numbers that remember their spelling, for where text was meant: `--python 3.10` must not become `3.1`."""
 
 import re
+lazy from decimal import Decimal
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
@@ -35,7 +36,5 @@ def as_typed(value: Json) -> Json:
     if isinstance(value, list):
         return list(map(as_typed, value))
     if isinstance(value, _Float) and re.fullmatch(r"-?\d+\.\d+", value.text):
-        from decimal import Decimal  # seldom needed
-
         return Decimal(value.text)
     return value

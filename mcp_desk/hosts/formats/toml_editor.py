@@ -1,6 +1,7 @@
 """Edits TOML by splicing text, so that nothing but the entry changes."""
 
 from mcp_desk.hosts.formats.splicing import Source, SplicingEditor
+lazy from mcp_desk.hosts.formats.toml_text import read
 
 
 class TomlEditor(SplicingEditor):
@@ -8,6 +9,4 @@ class TomlEditor(SplicingEditor):
     map_word = "a table"
 
     def _source(self, text: str) -> Source:
-        from mcp_desk.hosts.formats.toml_text import read  # the parser is imported only by those who have such a file
-
         return read(text)

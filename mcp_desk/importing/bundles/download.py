@@ -4,7 +4,10 @@ import hashlib
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
+lazy import asyncio
+
+lazy import httpx2
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import ServerError, UsageError
@@ -13,9 +16,10 @@ from mcp_desk.base.wording import one_line
 from mcp_desk.importing.bundles import unpacked
 from mcp_desk.importing.proposal import Proposal
 from mcp_desk.servers.server import Server
-
-if TYPE_CHECKING:
-    from mcp_desk.importing.bundles.transfer import Transfer
+lazy from mcp_desk.base.threads import in_thread
+lazy from mcp_desk.client.remote import web
+lazy from mcp_desk.importing.bundles import bundle
+lazy from mcp_desk.importing.bundles.transfer import Transfer, current
 
 SOURCE = "Bundle to download"
 _SILENCE = 60.0
@@ -37,8 +41,6 @@ def proposal(name: str, url: str, sha256: str, dirs: Dirs) -> Proposal:
     path = unpacked.home(dirs) / f"{sha256[:32]}.mcpb"
 
     def prepare() -> None:
-        from mcp_desk.importing.bundles import bundle
-
         if not path.is_file():
             _download(url, sha256, path)
         unpacked.wanted(path)
@@ -49,11 +51,6 @@ def proposal(name: str, url: str, sha256: str, dirs: Dirs) -> Proposal:
 
 
 def _download(url: str, sha256: str, path: Path) -> None:
-    import asyncio
-
-    from mcp_desk.base.threads import in_thread
-    from mcp_desk.importing.bundles.transfer import Transfer, current
-
     transfer = current.get(Transfer())
 
     async def fetch(file: BinaryIO) -> str:
@@ -78,10 +75,6 @@ def _download(url: str, sha256: str, path: Path) -> None:
 
 
 async def _fetch(url: str, file: BinaryIO, transfer: Transfer) -> str:
-    import httpx2
-
-    from mcp_desk.client.remote import web
-
     address, digest = web.checked_address(Server("the bundle", url=url)), hashlib.sha256()
     client = httpx2.AsyncClient(
         headers={"User-Agent": web.USER_AGENT, "Accept-Encoding": "identity"},

@@ -7,14 +7,11 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.base.files import private_folder
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.hosts import Hosts
+lazy from mcp_desk.hosts.hosts import Hosts
 
 LARGEST = 2 * 2**30
 GRACE = 30 * 86400

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import parse_qs, unquote, urlsplit
+lazy import html
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs
@@ -34,8 +35,6 @@ _DOWNLOAD = lazy_regex(r"(?i)\.(?:mcpb|dxt|json|md|zip|gz|git|html?)\Z")
 def links_in(text: str) -> Iterator[str]:
     """Those of a README's buttons too, in Markdown or HTML."""
     for found in LINK.finditer(text):
-        import html  # slow to import, and few texts have a link
-
         rest = text[found.end() : found.end() + 20_000].partition("\n")[0]
         opener = text[found.start() - 1 : found.start()]
         end = {"(": r"\)(?=\s|\Z|\[|\||<)| ", '"': '"', "'": "'", "<": ">", "`": "`"}.get(opener, r"\s*\Z")

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -24,10 +23,9 @@ from mcp_desk.ui.kit.notices import EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import XS, L, M, S
 from mcp_desk.ui.kit.worker import Worker
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.adding.by_hand import ByHand
-    from mcp_desk.ui.adding.proposal_form import ProposalForm
+lazy from mcp_desk.importing.reading import understand, understand_file
+lazy from mcp_desk.ui.adding.by_hand import ByHand
+lazy from mcp_desk.ui.adding.proposal_form import ProposalForm
 
 _TYPING_MS = 80
 _TAKES = (
@@ -134,8 +132,6 @@ class AddPage(QWidget):
         self._reader.run(lambda _: understand(), self._show_outcome)
 
     def _understand(self, given: str | Sequence[Path]) -> list[Proposal] | DeskError:
-        from mcp_desk.importing.reading import understand, understand_file
-
         try:
             if isinstance(given, str):
                 return understand(given, self._desk.dirs)
@@ -178,15 +174,11 @@ class AddPage(QWidget):
         editor.focus_command()
 
     def _build_form(self) -> ProposalForm:
-        from mcp_desk.ui.adding.proposal_form import ProposalForm
-
         form = ProposalForm(self._desk)
         form.added.connect(self._done)
         return form
 
     def _build_editor(self) -> ByHand:
-        from mcp_desk.ui.adding.by_hand import ByHand
-
         editor = ByHand(self._desk, self._show_box)
         editor.added.connect(self._done)
         return editor

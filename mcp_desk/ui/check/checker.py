@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,10 +17,10 @@ from mcp_desk.doctor.finding import Finding
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.worker import Pause, Worker
-
-if TYPE_CHECKING:
-    from mcp_desk.check.definitions import Change
-    from mcp_desk.hosts.table import Host
+lazy from mcp_desk.check.cost import of_tools
+lazy from mcp_desk.check.definitions import Change
+lazy from mcp_desk.check.report import check
+lazy from mcp_desk.hosts.table import Host
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +98,6 @@ class Checker(QObject):
         attempt(accept(), failed)
 
     def _check(self, server: Server, listing: Listing, hosts: Sequence[Host], pause: Pause) -> Report:
-        from mcp_desk.check.cost import of_tools
-        from mcp_desk.check.report import check
-
         with self._turn:
             pause()
             tools = listing.masked()

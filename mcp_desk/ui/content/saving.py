@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from tempfile import TemporaryDirectory
 
 from PySide6.QtCore import QMimeDatabase, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -13,9 +13,6 @@ from PySide6.QtGui import QDesktopServices
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.files import unwritable, write_whole
 from mcp_desk.client.content import Block
-
-if TYPE_CHECKING:
-    from tempfile import TemporaryDirectory
 
 # The system picks an app by a file's ending. Only these are opened, and the ending never comes from the server.
 _OPENED = {
@@ -52,8 +49,6 @@ async def save(path: Path, make: Callable[[], bytes]) -> None:
 @cache
 def _scratch() -> TemporaryDirectory[str]:
     """A private folder that is removed when the app ends."""
-    from tempfile import TemporaryDirectory  # slow to import
-
     return TemporaryDirectory(prefix="mcp-desk-", ignore_cleanup_errors=True)
 
 

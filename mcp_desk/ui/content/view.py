@@ -1,7 +1,6 @@
 """A result in the view that suits it, with a bar to change views, copy and save."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -36,10 +35,9 @@ from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.viewer.json_layout import QUICK, laid_out
 from mcp_desk.ui.viewer.text_view import DESCRIBED, TextView
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.content.feed import Feed
-    from mcp_desk.ui.content.table import TableView
+lazy from mcp_desk.ui.content.feed import Feed
+lazy from mcp_desk.ui.content.images import Picture, picture
+lazy from mcp_desk.ui.content.table import TableView, as_csv
 
 _TEXT_VIEWS = {TEXT: "Result text", JSON: "Result JSON", RAW: "Raw result"}
 _ENDINGS = {PREVIEW: "txt", TEXT: "txt", MARKDOWN: "md", JSON: "json", RAW: "json", TABLE: "csv"}
@@ -192,8 +190,6 @@ class ContentView(QWidget):
 
     def _table_view(self) -> TableView:
         if not self._table:
-            from mcp_desk.ui.content.table import TableView
-
             self._table = TableView()
             self._table_page = frame(column(self._table, margins=(6, 0)))
             self._stack.addWidget(self._table_page)
@@ -201,8 +197,6 @@ class ContentView(QWidget):
 
     def _feed_view(self) -> Feed:
         if not self._feed:
-            from mcp_desk.ui.content.feed import Feed
-
             self._feed = Feed()
             self._feed.save_requested.connect(self._save_block)
             self._feed.open_requested.connect(lambda block: self._try(saving.open_elsewhere(block, self._name)))
@@ -234,8 +228,6 @@ class ContentView(QWidget):
         """How to make the text of the view in sight, in any thread."""
         reading = self._reading
         if self._view == TABLE:
-            from mcp_desk.ui.content.table import as_csv
-
             table = self._table_view().rows.table
             return lambda pause: as_csv(table, pause)
         if self._view in (JSON, RAW, ""):
@@ -253,7 +245,6 @@ class ContentView(QWidget):
             self._copied.start()
 
         if (block := self._only_file()) and block.kind == "image":
-            from mcp_desk.ui.content.images import Picture, picture
 
             def decoded(made: Picture) -> None:
                 if made.image.isNull():

@@ -6,6 +6,7 @@ from mcp_desk.base.errors import FileError
 from mcp_desk.desk import Desk
 from mcp_desk.registry.entry import Entry
 from mcp_desk.servers.server import Server
+lazy from mcp_desk.registry.recognising import running
 
 
 class Installed:
@@ -26,7 +27,5 @@ class Installed:
 
     def of(self, entry: Entry) -> list[Server]:
         if self._others and entry.text not in self._recognised:
-            from mcp_desk.registry.recognising import running
-
             self._recognised[entry.text] = running(entry, self._others)
         return self.added.get(entry.name, []) + self._recognised.get(entry.text, [])

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -29,10 +29,8 @@ from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.rows import Row, RowList
 from mcp_desk.ui.kit.theme import S, Tone
 from mcp_desk.ui.kit.worker import Worker
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.discover.entry_pane import EntryPane
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.discover.entry_pane import EntryPane
+lazy from mcp_desk.ui.window import Window
 
 _INTRODUCTION = (
     "Search by name, or by what a server does.\nYou see the exact command before anything runs.\n"
@@ -198,8 +196,6 @@ class DiscoverPage(QWidget):
 
     @cached_property
     def _pane(self) -> EntryPane:
-        from mcp_desk.ui.discover.entry_pane import EntryPane
-
         window = cast("Window", self.window())
 
         def show(name: str) -> None:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
@@ -16,9 +15,7 @@ from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.rows import RowList
 from mcp_desk.ui.kit.theme import M
 from mcp_desk.ui.viewer.block import Block
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.trial.trial import Trial
+lazy from mcp_desk.doctor.trial.trial import Trial
 
 
 class Causes(QWidget):

@@ -11,6 +11,7 @@ from mcp_desk.forms.entries import Entry
 from mcp_desk.ui.forms.mask import Mask
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Choice
+lazy from mcp_desk.ui.kit.file_dialogs import ask_any_file, ask_folder
 
 _EMPTY: dict[str, tuple[str, Json]] = {"string": ("string", ""), "array": ("list", []), "object": ("object", {})}
 _NOW = {"date-time": "%Y-%m-%dT%H:%M:%SZ", "date": "%Y-%m-%d", "time": "%H:%M:%SZ"}
@@ -50,8 +51,6 @@ def value_commands(entry: Entry, mask: Mask, changed: Do) -> Iterator[Choice]:
 
 def path_commands(kind: str, owner: QWidget, chosen: Callable[[str], object]) -> list[Choice]:
     def browse(*, folder: bool) -> None:
-        from mcp_desk.ui.kit.file_dialogs import ask_any_file, ask_folder  # not needed for the first paint
-
         (ask_folder if folder else ask_any_file)(owner, lambda path: chosen(str(path)))
 
     commands: dict[str, Choice] = {

@@ -23,6 +23,7 @@ from mcp_desk.ui.kit.controls import action, button, label, tabs
 from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, hairline, row, scrolled
 from mcp_desk.ui.kit.theme import XS, M, S
+lazy from mcp_desk.forms.example import example
 
 _PAUSE_MS = 250
 # Checking happens on the window's thread. Only a value of many thousands of parts needs longer.
@@ -221,8 +222,6 @@ class SchemaForm(QWidget):
         self._clear.show()
 
     def _fill_example(self) -> None:
-        from mcp_desk.forms.example import example
-
         self.set_value(example(self._schema, self._board.mask.withholds))
 
     def _clear_or_undo(self) -> None:

@@ -1,7 +1,6 @@
 """The rows inside an object or a list, a page at a time, and adding, moving and removing them."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -14,9 +13,7 @@ from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.theme import XS, S
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.forms.row import Row
+lazy from mcp_desk.ui.forms.row import Row
 
 _INDENT = 24
 _DEEPEST_INDENT = 4

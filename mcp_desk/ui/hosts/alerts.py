@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
@@ -16,11 +16,9 @@ from mcp_desk.ui.hosts.changes import Changes, diff_toggle, say_with_diff
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.notices import Banner, Choice
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.changes.plan import Plan
-    from mcp_desk.hosts.changes.snapshots import Loss
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.hosts.changes.snapshots import Loss
+lazy from mcp_desk.ui.window import Window
 
 _MOST = 3
 """Notices at once. The next one shows when one of them is dealt with."""

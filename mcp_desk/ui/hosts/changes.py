@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from textwrap import fill
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import listing
@@ -13,10 +12,9 @@ from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.kit.theme import Tone
-
-if TYPE_CHECKING:
-    from mcp_desk.hosts.changes.plan import Plan
-    from mcp_desk.hosts.changes.writer import Outcome
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.hosts.changes.writer import Outcome
+lazy from mcp_desk.ui.hosts.banner_diff import BannerDiff
 
 _MOST_ASKS = 3
 _AGREE = {"replace": "Replace", "plain-secrets": "Write plain values", "repair": "Repair and continue"}
@@ -136,8 +134,6 @@ class Changes:
 
 
 def say_with_diff(banner: Banner, tone: Tone, message: str, *choices: Choice, diff: str = "") -> None:
-    from mcp_desk.ui.hosts.banner_diff import BannerDiff  # the viewer is not needed for the first paint
-
     banner.say(tone, message, *choices)
     BannerDiff.put(banner, diff)
 

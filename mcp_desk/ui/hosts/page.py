@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
@@ -20,10 +20,9 @@ from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.hosts.files_tab import FilesTab
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.hosts.files_tab import FilesTab
+lazy from mcp_desk.ui.hosts.history_view import HistoryView
+lazy from mcp_desk.ui.window import Window
 
 _TABS = ("Grid", "Files", "History")
 
@@ -83,16 +82,12 @@ class HostsPage(QWidget):
         elif title == "Files":
             self._files().show_scope(project)
         else:
-            from mcp_desk.ui.hosts.history_view import HistoryView
-
             self._panes.turn_to(title, lambda: self._memory.arrange(HistoryView(self._desk)))
 
     def _add(self) -> None:
         cast("Window", self.window()).add_server()
 
     def _files(self) -> FilesTab:
-        from mcp_desk.ui.hosts.files_tab import FilesTab
-
         return self._panes.turn_to("Files", lambda: self._memory.arrange(FilesTab(self._desk, self._banner)))
 
     def _poll_project(self) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
@@ -12,9 +11,7 @@ from PySide6.QtWidgets import QWidget
 from mcp_desk.client.connection import Connection, State
 from mcp_desk.client.connections import Connections
 from mcp_desk.ui.kit.bridge import spawn_for, watch
-
-if TYPE_CHECKING:
-    from mcp_desk.client.local.usage import Sampler, Usage
+lazy from mcp_desk.client.local.usage import Sampler, Usage
 
 EVERY = 2
 SPAN = 120
@@ -63,8 +60,6 @@ class Meter(QObject):
         self.measured.emit()
 
     def _sample(self, pids: set[int]) -> dict[int, Usage]:
-        from mcp_desk.client.local.usage import Sampler
-
         self._sampler = self._sampler or Sampler()
         return self._sampler.sample(pids)
 

@@ -1,7 +1,6 @@
 """The Process tab: how one server is doing, how it was started, and what it writes to stderr."""
 
 import time
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -20,10 +19,8 @@ from mcp_desk.ui.process.figures import NONE, Figure, Graph, percent, uptime
 from mcp_desk.ui.process.meter import Meter
 from mcp_desk.ui.process.stderr import StderrConsole
 from mcp_desk.ui.server.states import state_word
-
-if TYPE_CHECKING:
-    from mcp_desk.client.local.usage import Member
-    from mcp_desk.ui.sign_in.status import SignInStatus
+lazy from mcp_desk.client.local.usage import Member
+lazy from mcp_desk.ui.sign_in.status import SignInStatus
 
 _TREE_ROWS = 5
 
@@ -82,8 +79,6 @@ class ProcessTab(QWidget):
     def _show_sign_in(self) -> None:
         remote = self._connection.server.remote
         if remote and not self._sign_in:
-            from mcp_desk.ui.sign_in.status import SignInStatus
-
             self._sign_in = SignInStatus()
             self._top.addWidget(self._sign_in)
         if self._sign_in:

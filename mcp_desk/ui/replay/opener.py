@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.wording import one_line, size
@@ -10,9 +9,7 @@ from mcp_desk.traffic.reader import Entry
 from mcp_desk.ui.kit.notices import Choice
 from mcp_desk.ui.kit.worker import Pause, Worker
 from mcp_desk.ui.replay.recorded import SHELF_OF, RecordedCall, is_call, read_call
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.window import Window
 
 _SLOW = 5_000_000
 """Bytes that take a noticeable time to read."""

@@ -1,17 +1,14 @@
 """Changes to a server's setup: its form, saving, and the offer to carry a change over to its hosts."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.client.connection import State
 from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.pages import Pages
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.server.page import ServerPage
-    from mcp_desk.ui.server_editor.editor import Editor
+lazy from mcp_desk.ui.server.page import ServerPage
+lazy from mcp_desk.ui.server_editor.editor import Editor
 
 
 class Edits:
@@ -40,8 +37,6 @@ class Edits:
             self._page.restart()
 
     def _build_form(self) -> Editor:
-        from mcp_desk.ui.server_editor.editor import Editor
-
         def save(server: Server) -> None:
             if editor.server_name != self._page.server.name:  # the user went to another while the keychain was asked
                 raise UsageError(f"{editor.server_name} was not saved, as the keychain took a while. Save it again.")

@@ -1,7 +1,7 @@
 """One server: its header, its tabs, and its traffic below."""
 
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -31,17 +31,18 @@ from mcp_desk.ui.server.trouble import Trouble
 from mcp_desk.ui.traffic.panel import TrafficPanel
 from mcp_desk.ui.watch.button import WatchButton
 from mcp_desk.ui.workbench.workbench import Workbench
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.finding import Finding
-    from mcp_desk.ui.check.mark import CheckMark
-    from mcp_desk.ui.check.tab import CheckTab
-    from mcp_desk.ui.discover.update_link import UpdateLink
-    from mcp_desk.ui.replay.recorded import RecordedCall
-    from mcp_desk.ui.server.edits import Edits
-    from mcp_desk.ui.sign_in.bar import SignInBar
-    from mcp_desk.ui.suites.tab import TestsTab
-    from mcp_desk.ui.toolbox.bar import ToolboxBar
+lazy from mcp_desk.doctor.finding import Finding
+lazy from mcp_desk.ui.check.documentation import copy_documentation
+lazy from mcp_desk.ui.check.mark import CheckMark
+lazy from mcp_desk.ui.check.tab import CheckTab
+lazy from mcp_desk.ui.discover.update_link import UpdateLink
+lazy from mcp_desk.ui.discover.update_pane import UpdatePane
+lazy from mcp_desk.ui.replay.recorded import RecordedCall
+lazy from mcp_desk.ui.server.edits import Edits
+lazy from mcp_desk.ui.server.removal import Removal
+lazy from mcp_desk.ui.sign_in.bar import SignInBar
+lazy from mcp_desk.ui.suites.tab import TestsTab
+lazy from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _SHELF_OF: dict[str, Shelf] = {shelf.capitalize(): shelf for shelf in SHELVES}
 TABS = (*_SHELF_OF, *PANES, "Setup")
@@ -102,8 +103,6 @@ class ServerPage(QWidget):
 
     @cached_property
     def check(self) -> CheckMark:
-        from mcp_desk.ui.check.mark import CheckMark
-
         mark = CheckMark(self._desk, self.connection, self._tabs, TABS.index("Check"), self._review_changes)
         mark.errors_found.connect(self._show_errors)
         self._bars.addWidget(mark.notice)
@@ -111,8 +110,6 @@ class ServerPage(QWidget):
 
     @cached_property
     def _edits(self) -> Edits:
-        from mcp_desk.ui.server.edits import Edits
-
         return Edits(self._desk, self, self._panes)
 
     def show_server(self, server: Server) -> None:
@@ -135,8 +132,6 @@ class ServerPage(QWidget):
         self._panes.focus_page()
 
     def review_update(self) -> None:
-        from mcp_desk.ui.discover.update_pane import UpdatePane
-
         self.banner.hide()
         self._updating = True
         self.traffic.hide()
@@ -196,8 +191,6 @@ class ServerPage(QWidget):
         self.banner.say("ok", "Copied the command line, without its environment and with any secret masked.")
 
     def copy_documentation(self) -> None:
-        from mcp_desk.ui.check.documentation import copy_documentation
-
         attempt(copy_documentation(self._desk, self.connection, self.banner), self.banner.fail)
 
     def run_tests(self) -> None:
@@ -205,8 +198,6 @@ class ServerPage(QWidget):
         cast("TestsTab", self._panes.currentWidget()).run_everything()
 
     def remove(self) -> None:
-        from mcp_desk.ui.server.removal import Removal
-
         Removal(self._desk, self.server, self.hosts, self.banner).begin(self.removed.emit)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
@@ -276,8 +267,6 @@ class ServerPage(QWidget):
                 self._sign_in.hide()
             self._sign_in = None
             return
-        from mcp_desk.ui.sign_in.bar import SignInBar
-
         if not self._sign_in:
             self._sign_in = SignInBar()
             self._bars.addWidget(self._sign_in)
@@ -285,8 +274,6 @@ class ServerPage(QWidget):
 
     def _show_updates(self) -> None:
         if self.server.options.origin and not self._updates:
-            from mcp_desk.ui.discover.update_link import UpdateLink
-
             self._updates = UpdateLink(self._desk, self.banner, self.review_update)
             self._tab_row.addWidget(self._updates)
         if self._updates:
@@ -305,8 +292,6 @@ class ServerPage(QWidget):
             self.toolbox.follow(self.server, self.connection)
 
     def _build_toolbox(self) -> ToolboxBar:
-        from mcp_desk.ui.toolbox.bar import ToolboxBar
-
         save, settings = self._edits.save_folders, partial(self.show_tab, "Setup")
         bar = ToolboxBar(self._desk.dirs, self.banner, save=save, start=self.start, settings=settings)
         bar.changed.connect(self._update)

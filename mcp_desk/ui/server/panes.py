@@ -1,23 +1,18 @@
 """The tabs that only need a server's connection, and how each is built. None is imported before it is shown."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.process.meter import Meter
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.check.tab import CheckTab
-    from mcp_desk.ui.process.console import Console
-    from mcp_desk.ui.process.tab import ProcessTab
-    from mcp_desk.ui.server.page import ServerPage
-    from mcp_desk.ui.suites.tab import TestsTab
+lazy from mcp_desk.ui.check.tab import CheckTab
+lazy from mcp_desk.ui.process.console import Console
+lazy from mcp_desk.ui.process.tab import ProcessTab
+lazy from mcp_desk.ui.server.page import ServerPage
+lazy from mcp_desk.ui.suites.tab import TestsTab
 
 
 def _check(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> CheckTab:
-    from mcp_desk.ui.check.tab import CheckTab
-
     return CheckTab(
         desk,
         memory,
@@ -30,20 +25,14 @@ def _check(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> 
 
 
 def _tests(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> TestsTab:
-    from mcp_desk.ui.suites.tab import TestsTab
-
     return TestsTab(desk, memory, start=page.start, open_call=page.open_call)
 
 
 def _process(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> ProcessTab:
-    from mcp_desk.ui.process.tab import ProcessTab
-
     return ProcessTab(desk, meter)
 
 
 def _console(page: ServerPage, desk: Desk, memory: LayoutMemory, meter: Meter) -> Console:
-    from mcp_desk.ui.process.console import Console
-
     return Console(page.start)
 
 

@@ -1,7 +1,5 @@
 """The tab that a server's page has while the server asks something: when to turn to it, and the way back."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabBar, QWidget
@@ -13,9 +11,7 @@ from mcp_desk.ui.kit.focus import holds_focus
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.pages import Pages
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.questions.pane import QuestionPane
+lazy from mcp_desk.ui.questions.pane import QuestionPane
 
 _TYPING_PAUSE_MS = 800
 _WITHDRAWN = "no longer waits for an answer to its question."
@@ -59,8 +55,6 @@ class QuestionTab(QObject):
             self._arrive()
 
     def show_pane(self) -> None:
-        from mcp_desk.ui.questions.pane import QuestionPane
-
         assert self._connection
         self._pane = self._panes.turn_to("questions", QuestionPane)
         self._pane.show_connection(self._connection)

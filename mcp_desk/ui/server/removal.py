@@ -12,6 +12,7 @@ from mcp_desk.ui.hosts.buttons import HostButtons
 from mcp_desk.ui.kit.bridge import attempt
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.kit.notices import Banner, Choice
+lazy from mcp_desk.client.kept_secrets import hold_for_undo
 
 
 class Removal:
@@ -65,8 +66,6 @@ class Removal:
         return name
 
     async def _remove(self, done: Callable[[Removal], object]) -> None:
-        from mcp_desk.client.kept_secrets import hold_for_undo
-
         name = self._server.name
         await asyncio.to_thread(hold_for_undo, self._server, self._desk.dirs)
         if connection := self._desk.connections.known(name):

@@ -23,6 +23,7 @@ from mcp_desk.ui.kit.theme import L, M, S
 from mcp_desk.ui.server_editor.address import AddressFields
 from mcp_desk.ui.server_editor.command import CommandFields
 from mcp_desk.ui.server_editor.options import OptionFields
+lazy from mcp_desk.client.oauth.keys import store_client_secret
 
 Receive = Callable[[Server], None]
 """It may refuse the server with a `DeskError`."""
@@ -127,8 +128,6 @@ class Editor(QWidget):
 
     async def _keep(self, server: Server, secrets: dict[str, str], client_secret: str, receive: Receive) -> None:
         """The keychain comes first, so that no saved server lacks its secrets. After a refusal the old ones return."""
-        from mcp_desk.client.oauth.keys import store_client_secret
-
         replaced = {}
         try:
             for reference, secret in secrets.items():

@@ -13,6 +13,7 @@ from mcp_desk.importing.share_links import LINKS
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.controls import action
 from mcp_desk.ui.kit.notices import Banner, Choice
+lazy from mcp_desk.importing import sharing
 
 
 class ShareMenu(QMenu):
@@ -44,8 +45,6 @@ class ShareMenu(QMenu):
                 action(self, what[0].upper() + what[1:], copy).setEnabled(self._current() is not None)
 
     def _copy(self, what: str, host: Host, link: bool) -> None:
-        from mcp_desk.importing import sharing
-
         if not (server := self._current()):
             return
         try:

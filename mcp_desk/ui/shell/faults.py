@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication
 from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.notices import Banner
+lazy from mcp_desk.diagnostics import diagnostics
 
 
 def report_faults(desk: Desk, banner: Banner) -> None:
@@ -26,8 +27,6 @@ def report_faults(desk: Desk, banner: Banner) -> None:
 
 def copy_diagnostics(desk: Desk, banner: Banner) -> None:
     def gather() -> str:
-        from mcp_desk.diagnostics import diagnostics
-
         return diagnostics(desk)
 
     async def copy() -> None:

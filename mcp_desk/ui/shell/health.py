@@ -1,16 +1,13 @@
 """Doctor's looks on the window's behalf, and what they say of each server."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mcp_desk.client.connection import State
 from mcp_desk.desk import Desk
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.finding import Finding
-    from mcp_desk.ui.doctor.checkup import Checkup
+lazy from mcp_desk.doctor.finding import Finding
+lazy from mcp_desk.ui.doctor.checkup import Checkup
 
 _FIRST_LOOK_MS = 3000
 """Doctor's first look keeps out of the way of the first paint and the first connection."""
@@ -31,8 +28,6 @@ class Health(QObject):
 
     @cached_property
     def checkup(self) -> Checkup:
-        from mcp_desk.ui.doctor.checkup import Checkup
-
         self._begun = True
         self._first_look.stop()
         checkup = Checkup(self._desk, self)

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import qVersion
 from PySide6.QtGui import QAction
@@ -15,11 +14,12 @@ from mcp_desk.ui.kit.controls import Do, action
 from mcp_desk.ui.server.page import TABS, ServerPage
 from mcp_desk.ui.server.states import REMOTE_VERBS
 from mcp_desk.ui.shell.page_table import PAGES
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.sharing.menu import ShareMenu
-    from mcp_desk.ui.toolbox.bar import ToolboxBar
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.sharing.menu import ShareMenu
+lazy from mcp_desk.ui.shell import places
+lazy from mcp_desk.ui.shell.faults import copy_diagnostics
+lazy from mcp_desk.ui.shell.jump import Jump
+lazy from mcp_desk.ui.toolbox.bar import ToolboxBar
+lazy from mcp_desk.ui.window import Window
 
 
 class Menus:
@@ -104,22 +104,14 @@ class Menus:
             page.header.more.setMenu(self.server)
 
     def jump(self) -> None:
-        from mcp_desk.ui.shell import places
-        from mcp_desk.ui.shell.jump import Jump
-
         Jump(self._window, places.everything(self._window, self._commands, self._sharing))
 
     def _list_shortcuts(self) -> None:
-        from mcp_desk.ui.shell import places
-        from mcp_desk.ui.shell.jump import Jump
-
         Jump(self._window, list(places.shortcuts(self._window)), "Keyboard shortcuts")
 
     @cached_property
     def _sharing(self) -> ShareMenu:
         """It joins the Server menu when first wanted, which keeps it off the path to the first paint."""
-        from mcp_desk.ui.sharing.menu import ShareMenu
-
         window = self._window
         menu = ShareMenu(self.server, window.desk, self._current_server, window.banner)
         self.server.insertMenu(self._remove, menu)
@@ -131,8 +123,6 @@ class Menus:
         return page.server if (page := self._window.server_page) else None
 
     def _copy_diagnostics(self) -> None:
-        from mcp_desk.ui.shell.faults import copy_diagnostics
-
         copy_diagnostics(self._window.desk, self._window.banner)
 
     def _about(self) -> None:

@@ -1,12 +1,17 @@
 """The pages that the sidebar lists. Each is imported and built when it is first shown."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-if TYPE_CHECKING:
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.discover.page import DiscoverPage
+lazy from mcp_desk.ui.doctor.page import DoctorPage
+lazy from mcp_desk.ui.hosts.page import HostsPage
+lazy from mcp_desk.ui.preferences.page import PreferencesPage
+lazy from mcp_desk.ui.process.overview import Overview
+lazy from mcp_desk.ui.traffic.page import TrafficPage
+lazy from mcp_desk.ui.window import Window
 
 
 class Page(NamedTuple):
@@ -16,28 +21,20 @@ class Page(NamedTuple):
 
 
 def _discover(window: Window) -> QWidget:
-    from mcp_desk.ui.discover.page import DiscoverPage
-
     return DiscoverPage(window.desk, window.memory, window.show_added)
 
 
 def _hosts(window: Window) -> QWidget:
-    from mcp_desk.ui.hosts.page import HostsPage
-
     return HostsPage(window.desk, window.memory, window.show_listed)
 
 
 def _doctor(window: Window) -> QWidget:
-    from mcp_desk.ui.doctor.page import DoctorPage
-
     return DoctorPage(
         window.desk, window.memory, window.health.checkup, window.show_file, window.show_listed, window.show_hosts
     )
 
 
 def _processes(window: Window) -> QWidget:
-    from mcp_desk.ui.process.overview import Overview
-
     def show_process(name: str) -> None:
         window.show_listed(name)
         if page := window.server_page:
@@ -47,16 +44,12 @@ def _processes(window: Window) -> QWidget:
 
 
 def _traffic(window: Window) -> QWidget:
-    from mcp_desk.ui.traffic.page import TrafficPage
-
     page = TrafficPage(window.desk.traffic, window.memory)
     page.log.set_call_actions(window.call_actions)
     return page
 
 
 def _settings(window: Window) -> QWidget:
-    from mcp_desk.ui.preferences.page import PreferencesPage
-
     return PreferencesPage(window.desk, window.show_file)
 
 

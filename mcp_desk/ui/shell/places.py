@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -14,10 +13,8 @@ from mcp_desk.ui.kit.controls import keys
 from mcp_desk.ui.server.page import ServerPage
 from mcp_desk.ui.shell.jump import Place
 from mcp_desk.ui.workbench.words import WORDS
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.sharing.menu import ShareMenu
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.sharing.menu import ShareMenu
+lazy from mcp_desk.ui.window import Window
 
 
 def everything(window: Window, commands: Iterable[QAction], sharing: ShareMenu) -> Iterator[Place]:

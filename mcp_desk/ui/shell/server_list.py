@@ -1,7 +1,5 @@
 """The servers that the window lists, which of them is current, and those that were removed."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mcp_desk.base.errors import DeskError, FileError
@@ -9,9 +7,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.servers.server import Server
 from mcp_desk.ui.kit.bridge import watch
 from mcp_desk.ui.kit.notices import Banner
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.server.removal import Removal
+lazy from mcp_desk.ui.server.removal import Removal
 
 
 class ServerList(QObject):

@@ -1,7 +1,5 @@
 """What the window shows while there is no server."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
@@ -9,9 +7,7 @@ from mcp_desk.ui.kit.controls import ElidedLabel, button, label
 from mcp_desk.ui.kit.layout import column, frame, row
 from mcp_desk.ui.kit.notices import Glyph
 from mcp_desk.ui.kit.theme import XL, L, M
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.window import Window
+lazy from mcp_desk.ui.window import Window
 
 
 def welcome(window: Window) -> QWidget:

@@ -1,7 +1,6 @@
 """A strip that shows while the user is signing in, in the browser."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QApplication, QFrame
 
@@ -12,10 +11,8 @@ from mcp_desk.ui.kit.controls import ElidedLabel, button, tip
 from mcp_desk.ui.kit.layout import row
 from mcp_desk.ui.kit.notices import Glyph
 from mcp_desk.ui.kit.theme import M, S
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.oauth.sign_in import SignIn
 
 
 class SignInBar(QFrame):

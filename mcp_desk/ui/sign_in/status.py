@@ -3,7 +3,6 @@
 import time
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -15,10 +14,8 @@ from mcp_desk.ui.kit.controls import button, label, show_text
 from mcp_desk.ui.kit.layout import column, row
 from mcp_desk.ui.kit.notices import Banner, Glyph
 from mcp_desk.ui.kit.theme import XS, L, S
-
-if TYPE_CHECKING:
-    from mcp_desk.client.connection import Connection
-    from mcp_desk.client.oauth.sign_in import SignIn, Standing
+lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.client.oauth.sign_in import SignIn, Standing
 
 _LAST_DATE = 32_000_000_000  # past the year 3000, Windows has no local time
 

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError, ServerError
 from mcp_desk.base.events import Event
@@ -18,9 +17,7 @@ from mcp_desk.suites.saved import SavedCall
 from mcp_desk.suites.shelf import Suite
 from mcp_desk.suites.variables import known_to
 from mcp_desk.ui.suites.editor import Draft
-
-if TYPE_CHECKING:
-    from mcp_desk.suites.keeping import Keeper
+lazy from mcp_desk.suites.keeping import Keeper
 
 
 class Bench:
@@ -56,8 +53,6 @@ class Bench:
         return self.suite.calls if self.suite else []
 
     def keeper(self) -> Keeper:
-        from mcp_desk.suites.keeping import Keeper
-
         return Keeper(self._desk.suites, self.connection, self._desk.dirs)
 
     def known(self) -> dict[str, str]:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QKeySequence, QShowEvent
@@ -27,9 +26,7 @@ from mcp_desk.ui.suites.chosen import ChosenTest
 from mcp_desk.ui.suites.listed import RUN_ALL_KEYS, Listed
 from mcp_desk.ui.suites.notice import Notice
 from mcp_desk.ui.suites.verdict import VerdictPane
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.suites.transfers import Transfers
+lazy from mcp_desk.ui.suites.transfers import Transfers
 
 _EXPECTS_ERROR = "This test expects the error. If that is a bug, expect success, and the test fails until it is mended."
 
@@ -260,6 +257,4 @@ class TestsTab(QWidget):
         self._transfers().ask_import()
 
     def _transfers(self) -> Transfers:
-        from mcp_desk.ui.suites.transfers import Transfers
-
         return Transfers(self._desk, self._bench, self._banner)

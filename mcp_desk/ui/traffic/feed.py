@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event
@@ -15,9 +15,7 @@ from mcp_desk.traffic.reader import Reader
 from mcp_desk.traffic.store import TrafficStore
 from mcp_desk.traffic.timeline import Step, Timeline
 from mcp_desk.ui.traffic.cells import Row, row_of
-
-if TYPE_CHECKING:
-    from mcp_desk.traffic.opened import OpenedFile
+lazy from mcp_desk.traffic.opened import OpenedFile
 
 _TICKETS = count(1)
 _POLL = 0.08

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit
@@ -13,9 +12,7 @@ from mcp_desk.ui.kit import theme
 from mcp_desk.ui.kit.controls import action, label, search_field, tip
 from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.theme import XS, M
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.traffic.suggestions import Suggestions
+lazy from mcp_desk.ui.traffic.suggestions import Suggestions
 
 _COMPLAIN_AFTER_MS = 700
 
@@ -63,8 +60,6 @@ class FilterBox(QObject):
 
     def _suggest(self, *, asked: bool) -> None:
         if not self._suggestions:
-            from mcp_desk.ui.traffic.suggestions import Suggestions  # not needed for the first paint
-
             self._suggestions = Suggestions(self.field)
         self._suggestions.offer(self._store(), asked=asked)
 

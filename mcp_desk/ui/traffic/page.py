@@ -9,6 +9,7 @@ from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.layout_memory import LayoutMemory
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.traffic.log import WholeLog
+lazy from mcp_desk.ui.statistics.tools import ToolStatistics
 
 
 class TrafficPage(QWidget):
@@ -31,8 +32,6 @@ class TrafficPage(QWidget):
         self.log.focus_filter()
 
     def _turn(self, index: int) -> None:
-        from mcp_desk.ui.statistics.tools import ToolStatistics
-
         def statistics() -> QWidget:
             return self._memory.arrange(ToolStatistics(self._store, self.show_log))
 

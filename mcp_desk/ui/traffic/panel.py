@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -25,11 +24,10 @@ from mcp_desk.ui.traffic.feed import Feed, News
 from mcp_desk.ui.traffic.filter_box import FilterBox
 from mcp_desk.ui.traffic.model import TrafficModel
 from mcp_desk.ui.traffic.table import TrafficTable
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.traffic.detail import Detail
-    from mcp_desk.ui.traffic.notice import LogNotice
-    from mcp_desk.ui.traffic.transfers import Transfers
+lazy from mcp_desk.traffic.pins import set_pinned
+lazy from mcp_desk.ui.traffic.detail import Detail
+lazy from mcp_desk.ui.traffic.notice import LogNotice
+lazy from mcp_desk.ui.traffic.transfers import Transfers
 
 _TAB_INSET = S + 1
 KINDS = {
@@ -200,8 +198,6 @@ class TrafficPanel(QWidget):
         self._close.setEnabled(self._table.chosen_number() is not None)
 
     def _add_detail(self) -> Detail:
-        from mcp_desk.ui.traffic.detail import Detail  # with the viewer, too slow for the first paint
-
         wide = self._server is None
         self._detail = Detail(wide=wide, pin=self._toggle_pin, close=self.close_message)
         self._detail.hide()
@@ -230,8 +226,6 @@ class TrafficPanel(QWidget):
         return bool(entry.run) and not self._feed.opened
 
     def _toggle_pin(self) -> None:
-        from mcp_desk.traffic.pins import set_pinned
-
         if (entry := self._table.chosen_entry()) and self._can_pin(entry):
             pinning = asyncio.to_thread(set_pinned, self._store.path, entry.id, not entry.pinned)
             attempt(pinning, lambda error: self._notice.fail(error))
@@ -267,14 +261,10 @@ class TrafficPanel(QWidget):
 
     @cached_property
     def _transfers(self) -> Transfers:
-        from mcp_desk.ui.traffic.transfers import Transfers
-
         self._column.insertWidget(2, transfers := Transfers())
         return transfers
 
     @cached_property
     def _notice(self) -> LogNotice:
-        from mcp_desk.ui.traffic.notice import LogNotice
-
         self._column.insertWidget(2, notice := LogNotice(self._store))
         return notice

@@ -20,6 +20,8 @@ from mcp_desk.ui.kit.icons import icon
 from mcp_desk.ui.kit.layout import row
 from mcp_desk.ui.kit.notices import Banner, Choice
 from mcp_desk.ui.watch.choices import WatchChoices
+lazy from mcp_desk.launcher.running import instances, request_restart
+lazy from mcp_desk.ui.watch.hidden_tools import HiddenTools
 
 
 class Command(NamedTuple):
@@ -80,13 +82,9 @@ class WatchButton(QWidget):
             self._banner.say("muted", f"No host’s file has anything of “{self._server.name}” that looks secret.")
 
     def hide_tools(self) -> None:
-        from mcp_desk.ui.watch.hidden_tools import HiddenTools
-
         HiddenTools(self, self._desk, self._server, self.cells(), self.choices)
 
     async def _restart(self, name: str) -> None:
-        from mcp_desk.launcher.running import request_restart
-
         running, cells = self._running(), self.cells()
         if await asyncio.to_thread(request_restart, self._desk.dirs, name):
             self._banner.say("ok", f"Restarting “{name}” in {listing(running)}.", ("Show traffic", self._show_traffic))
@@ -103,8 +101,6 @@ class WatchButton(QWidget):
 
     def _running(self) -> list[str]:
         """The hosts' names."""
-        from mcp_desk.launcher.running import instances
-
         return list(dict.fromkeys(each.host for each in instances(self._desk.dirs, self._server.name)))
 
     def _show_state(self) -> None:

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.client.connection import Connection
@@ -11,9 +10,7 @@ from mcp_desk.desk import Desk
 from mcp_desk.ui.kit.controls import Do
 from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.replay.recorded import RecordedCall
+lazy from mcp_desk.ui.replay.recorded import RecordedCall
 
 _LARGEST_FORM = 1_000_000
 """Bytes of a recorded request."""

@@ -24,6 +24,7 @@ from mcp_desk.ui.kit.notices import Banner
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.workbench.about import About
 from mcp_desk.ui.workbench.words import send_hint
+lazy from mcp_desk.client.repeating import as_command, masked_fields, without_passwords
 
 _Key = tuple[str, str, str]
 _COPY_KEYS = "Ctrl+Shift+C"
@@ -162,8 +163,6 @@ class RequestPane(QWidget):
             go()
 
     def copy_as_command(self, arguments: JsonObject) -> None:
-        from mcp_desk.client.repeating import as_command, without_passwords
-
         connection, system = self._connection, self._system
         QApplication.clipboard().setText(as_command(connection.server.name, self._offer, arguments, system))
         sent = exact_json.dumps([self._offer.key, arguments])
@@ -179,8 +178,6 @@ class RequestPane(QWidget):
     def _holds_mask(self, arguments: JsonObject) -> bool:
         if self._key not in self._masked:
             return False
-        from mcp_desk.client.repeating import masked_fields
-
         if fields := [f"“{one_line(name, 60)}”" for name in masked_fields(arguments)]:
             self.banner.say("warning", f"A secret was masked before it was stored. Type {listing(fields[:5])} again.")
         return bool(fields)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -19,10 +18,11 @@ from mcp_desk.ui.kit.notices import Banner, EmptyState
 from mcp_desk.ui.kit.pages import Pages
 from mcp_desk.ui.kit.theme import M, S
 from mcp_desk.ui.workbench.words import CANCEL_KEYS, OUTCOME_LOOKS, moment
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.content.view import ContentView
-    from mcp_desk.ui.kit.worker import Pause, Worker
+lazy from mcp_desk.ui.content.view import ContentView
+lazy from mcp_desk.ui.kit.worker import Pause, Worker
+lazy from mcp_desk.ui.viewer.text_view import TextView
+lazy from mcp_desk.ui.workbench.comparison import same_result
+lazy from mcp_desk.ui.workbench.failure import Failure
 
 _PATIENCE_MS = 120
 """A call that is over sooner never shows as running, so that quick calls do not flicker."""
@@ -119,10 +119,6 @@ class ResultPane(QWidget):
         self._ticker.start() if just_sent else self._render()
 
     def show_comparison(self, make: Callable[[Pause], str]) -> None:
-        from mcp_desk.ui.kit.worker import Worker
-        from mcp_desk.ui.viewer.text_view import TextView
-        from mcp_desk.ui.workbench.comparison import same_result
-
         def build() -> TextView:
             view = TextView("Comparison")
             read_action(view, view.setFocus)
@@ -203,8 +199,6 @@ class ResultPane(QWidget):
             self._progress.setValue(round((call.fraction or 0) * 1000))
             self._say("clock", "Waiting for the server", one_line(call.status))
         elif call.result is None:
-            from mcp_desk.ui.workbench.failure import Failure
-
             explained = call.error is not None and call.error is self._explained
             self._pages.turn_to("failure", Failure).show_call(call, explained=explained)
         else:
@@ -219,8 +213,6 @@ class ResultPane(QWidget):
 
     def _content(self) -> ContentView:
         def build() -> ContentView:
-            from mcp_desk.ui.content.view import ContentView
-
             view = ContentView()
             view.resource_requested.connect(self.resource_requested)
             return view

@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Coroutine
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 
@@ -18,11 +18,10 @@ from mcp_desk.ui.kit.controls import action, button, icon_button, keys, tip
 from mcp_desk.ui.workbench.result_pane import ResultPane
 from mcp_desk.ui.workbench.runs import Runs
 from mcp_desk.ui.workbench.words import Words
-
-if TYPE_CHECKING:
-    from mcp_desk.ui.replay.bar import ReplayBar
-    from mcp_desk.ui.replay.recorded import RecordedCall
-    from mcp_desk.ui.workbench.history_list import HistoryList
+lazy from mcp_desk.ui.replay.bar import CHANGES, RECORDED, ReplayBar
+lazy from mcp_desk.ui.replay.recorded import RecordedCall
+lazy from mcp_desk.ui.workbench.comparison import compare
+lazy from mcp_desk.ui.workbench.history_list import HistoryList
 
 _HISTORY_KEYS = "Ctrl+Shift+Y"
 _TEST_KEYS = "Ctrl+S"
@@ -96,8 +95,6 @@ class Results(ResultPane):
     def show_recorded(self, call: RecordedCall | None) -> None:
         """With None, go back to this window's own last call."""
         if not self._bar:
-            from mcp_desk.ui.replay.bar import ReplayBar
-
             self._bar = ReplayBar(lambda: self.replay_asked.emit(self.runs.recorded), partial(self.show_recorded, None))
             self._bar.turned.connect(self._turn)
             self.above.insertWidget(0, self._bar)
@@ -130,8 +127,6 @@ class Results(ResultPane):
         stop_watching = watch(call.changed, self, over)
 
     def _turn(self, tab: int) -> None:
-        from mcp_desk.ui.replay.bar import CHANGES, RECORDED
-
         if tab == CHANGES:
             self._show_changes()
         else:
@@ -187,8 +182,6 @@ class Results(ResultPane):
 
     def _toggled(self) -> None:
         if self._list is None:
-            from mcp_desk.ui.workbench.history_list import HistoryList
-
             self._list = runs = HistoryList(self._noun)
             runs.chosen.connect(lambda call: self._fetching_now(self._choose(call)))
             runs.compared.connect(lambda one, other: self._fetching_now(self._compare(one, other)))
@@ -235,8 +228,6 @@ class Results(ResultPane):
         self._show()
 
     async def _compare(self, one: Call, other: Call) -> None:
-        from mcp_desk.ui.workbench.comparison import compare
-
         self.show_comparison(
             partial(compare, await self._whole(one), await self._whole(other), self._connection.redactor)
         )

@@ -5,7 +5,6 @@ import hashlib
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
@@ -32,11 +31,13 @@ from mcp_desk.ui.workbench.request_pane import RequestPane
 from mcp_desk.ui.workbench.results import Results
 from mcp_desk.ui.workbench.subscription import Subscription
 from mcp_desk.ui.workbench.words import WORDS
-
-if TYPE_CHECKING:
-    from mcp_desk.doctor.finding import Finding
-    from mcp_desk.ui.replay.recorded import RecordedCall
-    from mcp_desk.ui.toolbox.bar import ToolboxBar
+lazy from mcp_desk.client.history import PastCall
+lazy from mcp_desk.doctor.finding import Finding
+lazy from mcp_desk.forms.validate import warm_up
+lazy from mcp_desk.suites.keeping import Keeper
+lazy from mcp_desk.ui.process.starting import SlowStart
+lazy from mcp_desk.ui.replay.recorded import RecordedCall
+lazy from mcp_desk.ui.toolbox.bar import ToolboxBar
 
 _QUICK_START = 0.8
 """Seconds. Following a server's stderr is only worth its cost for a start that takes longer."""
@@ -230,8 +231,6 @@ class Workbench(QWidget):
 
     def _reuse(self, call: Call, use: Callable[[JsonObject], None] | None) -> None:
         """Hand a run's arguments to `use`. They go to the form if there is none, or if a secret must be typed."""
-        from mcp_desk.client.history import PastCall
-
         masked = isinstance(call, PastCall) and call.masked
         if isinstance(call, PastCall) and not call.has_arguments:
             self._request.banner.say("warning", "This run's arguments were too large for the history to keep.")
@@ -241,8 +240,6 @@ class Workbench(QWidget):
             self._request.fill(call.arguments, masked=masked)
 
     async def _save_test(self, call: Call) -> None:
-        from mcp_desk.suites.keeping import Keeper
-
         connection, suites = self._connection, self._desk.suites
         await asyncio.wrap_future(suites.in_turn(partial(Keeper(suites, connection, self._desk.dirs).save, call)))
         if connection is self._connection and self.isVisible():
@@ -253,8 +250,6 @@ class Workbench(QWidget):
 
     def _warm_up(self) -> None:
         """Do in a quiet moment what would slow the first call."""
-        from mcp_desk.forms.validate import warm_up
-
         self._result.prepare()
         spawn(asyncio.to_thread(warm_up), "Loading the validator")
 
@@ -265,8 +260,6 @@ class Workbench(QWidget):
             self._pages.setFocus()  # or it would jump from the button that goes to some other control
         self.setFocusProxy(self._pages)
         if state is State.STARTING and time.time() - self._meter.began(self._connection) > _QUICK_START:
-            from mcp_desk.ui.process.starting import SlowStart
-
             slow = self._pages.turn_to("starting", lambda: SlowStart(self._desk.traffic, self._stop))
             slow.follow(self._connection.server, self._meter.began(self._connection))
             return
