@@ -10,6 +10,8 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from itertools import count
 from pathlib import Path
 from types import ModuleType
@@ -28,7 +30,8 @@ class Modules:
         self._locks: dict[Path, threading.RLock] = {}
         self._users: defaultdict[Path, set[Path]] = defaultdict(set)
         self._builtins = {**vars(builtins), "__import__": self._import}
-        sys.modules[self._name] = ModuleType(self._name)  # pickle looks for a module's top package
+        # Pickle and tracebacks look for a module's top package.
+        sys.modules[self._name] = module_from_spec(ModuleSpec(self._name, None, is_package=True))
 
     def load(self, file: Path) -> ModuleType:
         """A folder without `__init__.py` is an empty module."""
@@ -37,6 +40,9 @@ class Modules:
                 return self._modules[file]
             module = ModuleType(".".join((self._name, *file.relative_to(self._folder).with_suffix("").parts)))
             vars(module).update({"__file__": str(file), "__builtins__": self._builtins, DECLARED: []})
+            module.__spec__ = ModuleSpec(
+                module.__name__, SourceFileLoader(module.__name__, str(file))
+            )  # for tracebacks
             self._modules[file] = sys.modules[module.__name__] = module
             try:
                 if file.name != "__init__.py" or os.path.isfile(file):
@@ -71,6 +77,8 @@ class Modules:
             return builtins.__import__(name, globals, locals, fromlist, level)
         user, parts = Path(globals["__file__"]), name.split(".") if name else []
         folders = [folder for folder in user.parents if folder.is_relative_to(self._folder)]
+        if parts[:1] == [self._name]:  # a lazy import has made a relative name absolute
+            parts, level = parts[1:], len(folders)
         if level > len(folders):
             raise ImportError("This relative import reaches outside the toolbox's folder.")
         folder = folders[level - 1] if level else next((at for at in folders if self._find(at, parts[0], user)), None)

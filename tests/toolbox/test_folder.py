@@ -38,6 +38,11 @@ def make(tmp_path):
     [
         ("import _util", "_util.VALUE"),
         ("from _util import *", "VALUE"),
+        ("lazy import _util", "_util.VALUE"),
+        ("lazy from .._util import VALUE", "VALUE"),
+        ("lazy from .. import _util", "_util.VALUE"),
+        ("lazy from _lib import inner", "inner.VALUE"),
+        ("lazy import _lib.inner", "_lib.inner.VALUE"),
         ("from .. import _util", "_util.VALUE"),
         ("from .._util import VALUE", "VALUE"),
         ("import _lib.inner", "_lib.inner.VALUE"),
