@@ -87,7 +87,7 @@ def test_a_terminal_is_asked(dirs):
 def test_a_failed_import_forgets_only_the_secrets_that_it_kept(cli, dirs):
     cli("add", "first", "--secret", "TOKEN", "--", "npx", "first", stdin="one\n")
     shared = saved(dirs)["first"].env["TOKEN"]
-    (dirs.data / "servers.lock").unlink()
+    (dirs.data / "servers.lock").unlink(missing_ok=True)
     (dirs.data / "servers.lock").mkdir()
     done = cli("import", json.dumps({"second": {"command": "npx", "env": {"TOKEN": shared, "API_KEY": KEY}}}))
     assert (done.returncode, list(saved(dirs))) == (4, ["first"])

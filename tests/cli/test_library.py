@@ -160,14 +160,14 @@ def test_add_refuses_options_that_cannot_apply(cli, dirs, words):
     assert Library(dirs.data).servers() == {}
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_output_that_cannot_be_written_is_an_error_and_no_traceback():
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([sys.executable, "-m", "mcp_desk", "list", "--json"], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, b"No space" in done.stderr, b"Traceback" in done.stderr) == (4, True, False)
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_output_that_is_lost_before_a_message_is_an_error_too(dirs):
     # Python drops a failed write of this size: too large for the file's buffer, and too small to be written at once.
     Library(dirs.data).save(Server("long", "node", ("a" * 5000,), env={"API_KEY": "fake-token-123456789"}))
