@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 LEFT_OUT = [
     *("tkinter", "_tkinter", "turtle", "turtledemo", "idlelib"),  # Tk is a second toolkit
     *("readline", "_gdbm"),  # their libraries are under the GPL
-    *("test", "ensurepip", "lib2to3", "distutils", "antigravity"),
+    *("test", "ensurepip", "antigravity"),
     "mcp.cli",  # it exits when it is imported without its extra, which would end the build
     *("pip", "setuptools", "pkg_resources", "_distutils_hack", "PyInstaller"),  # pip goes in as plain files
 ]
