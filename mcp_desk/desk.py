@@ -1,11 +1,11 @@
 """The root object. It wires the parts together, and both fronts are handed it."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
+lazy import logging
 lazy from difflib import get_close_matches
 
 from mcp_desk.base.dirs import Dirs

@@ -1,7 +1,7 @@
 """How a part announces a change without knowing who listens."""
 
-import logging
 from collections.abc import Callable
+lazy import logging
 
 
 class Event[*Args]:

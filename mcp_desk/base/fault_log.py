@@ -9,10 +9,10 @@ import os
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+lazy import traceback
 
 from mcp_desk import __version__
 from mcp_desk.base.errors import FileError

@@ -1,9 +1,9 @@
 """Background tasks that are named, kept alive, and never fail silently."""
 
 import asyncio
-import logging
 from collections.abc import Coroutine
 from typing import Any
+lazy import logging
 
 _running: set[asyncio.Task[Any]] = set()  # the loop itself holds tasks only weakly
 

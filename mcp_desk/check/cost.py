@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
@@ -10,8 +11,10 @@ from mcp_desk.client.memory import Memory, launch_of
 from mcp_desk.forms.turns import in_turns
 from mcp_desk.hosts.cell import Cell
 lazy from mcp_desk.hosts.hosts import Hosts
-lazy from mcp_desk.hosts.table import Host
 lazy from mcp_desk.servers.library import Library
+
+if TYPE_CHECKING:
+    from mcp_desk.hosts.table import Host
 
 _SENT_TO_MODELS = ("name", "description", "inputSchema")
 # Tokens for each kind of byte, fitted to the o200k_base tokenizer on real tools and on text in other scripts.

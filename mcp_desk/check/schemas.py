@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
-from urllib.parse import urldefrag, urljoin
+lazy from urllib.parse import urldefrag, urljoin
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.json_values import object_at, text_at

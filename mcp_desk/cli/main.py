@@ -6,6 +6,7 @@ import gc
 import io
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 lazy import logging
@@ -28,6 +29,9 @@ _EXIT_CODES = """exit codes:
   3   the server did not start, died or timed out
   4   a file was left unwritten
   70  a fault of MCP Desk's own"""
+_WIDTH = 78
+# Colours and the terminal's width would add a quarter to the time of a short command.
+_Parser = partial(argparse.ArgumentParser, color=False, formatter_class=partial(argparse.HelpFormatter, width=_WIDTH))
 
 
 def run(argv: list[str], open_window: Callable[..., int]) -> int:
@@ -79,7 +83,7 @@ def run(argv: list[str], open_window: Callable[..., int]) -> int:
 
 
 def parser_of(name: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"mcp-desk {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
+    parser = _Parser(prog=f"mcp-desk {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
     import_module(f"mcp_desk.cli.commands.{name}").arguments(parser)
     return parser
 
@@ -112,12 +116,12 @@ def overview() -> argparse.ArgumentParser:
         for title, commands in GROUPS.items()
     ]
     about = "Try, watch and register MCP servers. With no command, open the window.\nEach command has its own --help."
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="mcp-desk",
         usage="%(prog)s [COMMAND] [options]",
         description="\n\n".join([about, *groups]),
         epilog=_EXIT_CODES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=_WIDTH),
     )
     parser.add_argument("--version", action="version", version=f"MCP Desk {__version__}")
     return parser

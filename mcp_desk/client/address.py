@@ -1,7 +1,7 @@
 """The address of a page that a server wants opened, and the reasons to think twice about it."""
 
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+lazy from urllib.parse import urlsplit
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 

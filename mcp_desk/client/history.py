@@ -4,7 +4,6 @@ A folder for each server holds one for each tool, resource or prompt. A run is o
 and neither ever changes, so processes need no lock.
 """
 
-import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+lazy import shutil
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.document import Document

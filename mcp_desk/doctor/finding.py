@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from mcp_desk.base.exact_json import JsonObject
 from mcp_desk.base.wording import count
-lazy from mcp_desk.hosts.changes.plan import Plan
-lazy from mcp_desk.hosts.config import Place
+
+if TYPE_CHECKING:
+    from mcp_desk.hosts.changes.plan import Plan
+    from mcp_desk.hosts.config import Place
 
 Severity = Literal["error", "advice"]
 """An error is something that does not work. Only errors make a command exit with 1."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
-from urllib.parse import unquote
+lazy from urllib.parse import unquote
 
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.forms.values import MAX_NESTING, identity

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
+lazy from difflib import get_close_matches
 
 lazy from jsonschema import ValidationError
 

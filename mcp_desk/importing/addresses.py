@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from itertools import count
-from urllib.parse import quote
+lazy from urllib.parse import quote
 
 from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.hosts.entries.dialect import texts, with_texts

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from textwrap import dedent
 from typing import BinaryIO
+lazy from textwrap import dedent
 lazy from urllib.request import url2pathname
 
 from mcp_desk.base.dirs import Dirs

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+lazy from urllib.parse import urlsplit
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.patterns import lazy_regex

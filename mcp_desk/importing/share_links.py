@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable
-from urllib.parse import quote, urlencode
+lazy from urllib.parse import quote, urlencode
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.errors import UsageError

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from typing import Self
-from urllib.parse import quote
+lazy from urllib.parse import quote
 
 import httpx2
 

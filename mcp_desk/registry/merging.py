@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher, get_close_matches
+lazy from difflib import SequenceMatcher, get_close_matches
 
 from mcp_desk.servers.server import Server
 

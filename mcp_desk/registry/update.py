@@ -6,8 +6,8 @@ Answers are not stored, as some are secrets and any may have been edited since. 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
-from urllib.parse import urlsplit
+lazy from difflib import SequenceMatcher
+lazy from urllib.parse import urlsplit
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError

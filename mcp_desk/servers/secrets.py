@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from urllib.parse import unquote, unquote_plus
+lazy from urllib.parse import unquote, unquote_plus
 
 from mcp_desk.base.patterns import lazy_regex
 from mcp_desk.servers.placeholders import PLACEHOLDER, filled

@@ -2,13 +2,13 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePath
+lazy import shutil
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import UsageError

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from textwrap import shorten
+lazy from textwrap import shorten
 
 from mcp_desk.base.errors import UsageError
 from mcp_desk.base.exact_json import Json

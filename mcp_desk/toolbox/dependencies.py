@@ -1,15 +1,15 @@
 """A toolbox's own `requirements.txt`, installed apart from MCP Desk's environment."""
 
 import hashlib
-import shutil
 import site
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from collections.abc import Iterator
 from importlib import invalidate_caches, metadata
 from pathlib import Path
+lazy import shutil
+lazy import tempfile
 
 lazy from packaging.requirements import InvalidRequirement, Requirement
 

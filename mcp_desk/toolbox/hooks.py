@@ -1,9 +1,9 @@
 """The functions that a program wants called as its toolbox is used."""
 
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+lazy import traceback
 
 from mcp_desk.toolbox.context import run
 

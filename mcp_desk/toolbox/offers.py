@@ -3,13 +3,13 @@
 import ast
 import inspect
 import linecache
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial, wraps
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
+lazy import traceback
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import quote
+lazy from urllib.parse import quote
 
 from mcp_desk import __version__
 from mcp_desk.base import exact_json

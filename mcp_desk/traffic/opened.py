@@ -9,8 +9,8 @@ from contextlib import closing
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, get_args
+lazy from tempfile import TemporaryDirectory
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.document import newer_format

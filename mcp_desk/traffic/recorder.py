@@ -1,11 +1,11 @@
 """The thread that takes reports off a queue and writes them, so that no server ever waits for the disk."""
 
-import logging
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
+lazy import logging
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.base.events import Event

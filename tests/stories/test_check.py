@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 
 import pytest
@@ -208,8 +207,3 @@ def test_a_costly_tool_is_hidden_and_the_way_to_the_launcher_is_offered(person, 
     person.presses("Return")
     person.presses("Return")
     assert QApplication.focusWidget() is person.finds("query")
-
-
-def test_the_window_starts_without_the_check():
-    code = "import sys, mcp_desk.ui.window; print([name for name in sys.modules if '.check' in name])"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

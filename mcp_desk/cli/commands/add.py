@@ -6,22 +6,22 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from mcp_desk.base.dirs import Dirs
-from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.base.wording import listing
-from mcp_desk.cli.common.anchoring import anchored, exists
-from mcp_desk.cli.common.target import address_arguments, typed_server
-from mcp_desk.cli.output import read_secret, say
-from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import join, split
-from mcp_desk.servers.concealing import plain_secrets
-from mcp_desk.servers.keychain import Keychain
-from mcp_desk.servers.launch import at_home, plan_launch
-from mcp_desk.servers.library import name_taken
-from mcp_desk.servers.naming import is_address
-from mcp_desk.servers.server import REVISIONS, Options, Server
-from mcp_desk.servers.vault import new_reference
+lazy from mcp_desk.base.dirs import Dirs
+lazy from mcp_desk.base.errors import ServerError, UsageError
+lazy from mcp_desk.base.wording import listing
+lazy from mcp_desk.cli.common.anchoring import anchored, exists
+lazy from mcp_desk.cli.common.target import address_arguments, typed_server
+lazy from mcp_desk.cli.output import read_secret, say
 lazy from mcp_desk.client.oauth.keys import store_client_secret
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.commandline import join, split
+lazy from mcp_desk.servers.concealing import plain_secrets
+lazy from mcp_desk.servers.keychain import Keychain
+lazy from mcp_desk.servers.launch import at_home, plan_launch
+lazy from mcp_desk.servers.library import name_taken
+lazy from mcp_desk.servers.naming import is_address
+lazy from mcp_desk.servers.server import REVISIONS, Options, Server
+lazy from mcp_desk.servers.vault import new_reference
 
 _LOCAL_ONLY = ("env", "env_file", "cwd", "restart_on_crash", "restart_on_change")
 _REMOTE_ONLY = ("header", "transport", "client_id", "client_credentials", "scopes", "callback_port")

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.desk import Desk
+lazy from mcp_desk.base.errors import UsageError
 lazy from mcp_desk.cli.common.bridging import serve
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

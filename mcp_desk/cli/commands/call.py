@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.common.offers import use_named, value_arguments
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common.offers import use_named, value_arguments
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

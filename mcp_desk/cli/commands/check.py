@@ -4,21 +4,21 @@ import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import count, moment, one_line
-from mcp_desk.cli.common.running import with_server
-from mcp_desk.cli.common.target import server_arguments
-from mcp_desk.cli.output import say, show, show_json, show_table
-from mcp_desk.desk import Desk
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.wording import count, moment, one_line
 lazy from mcp_desk.check import cost
 lazy from mcp_desk.check.definitions import Change, Definitions
 lazy from mcp_desk.check.documentation import markdown
 lazy from mcp_desk.check.invisible import spelled_out
 lazy from mcp_desk.check.report import check
 lazy from mcp_desk.cli.common import findings
+lazy from mcp_desk.cli.common.running import with_server
+lazy from mcp_desk.cli.common.target import server_arguments
+lazy from mcp_desk.cli.output import say, show, show_json, show_table
 lazy from mcp_desk.client.connection import Connection
 lazy from mcp_desk.client.memory import launch_of
 lazy from mcp_desk.client.offers import Listing
+lazy from mcp_desk.desk import Desk
 lazy from mcp_desk.servers.server import Server
 
 _COSTLIEST, _MOST_CHANGES = 5, 30

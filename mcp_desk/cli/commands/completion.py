@@ -11,8 +11,8 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 
-from mcp_desk.cli.completing import offers
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.completing import offers
+lazy from mcp_desk.desk import Desk
 
 _SCRIPTS = {
     "bash": r"""

@@ -3,10 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.servers.installation import require_lasting
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.installation import require_lasting
 
 
 def arguments(parser: ArgumentParser) -> None:

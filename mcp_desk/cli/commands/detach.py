@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import FileError
-from mcp_desk.cli.common.plans import carry_out, plain_argument, plan_arguments
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.changes.detaching import WRITE_SECRETS
+lazy from mcp_desk.base.errors import FileError
+lazy from mcp_desk.cli.common.plans import carry_out, plain_argument, plan_arguments
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.changes.detaching import WRITE_SECRETS
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.output import show
-from mcp_desk.desk import Desk
-from mcp_desk.diagnostics import diagnostics
+lazy from mcp_desk.cli.output import show
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.diagnostics import diagnostics
 
 
 def arguments(parser: ArgumentParser) -> None:

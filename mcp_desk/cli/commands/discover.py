@@ -4,20 +4,20 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import partial
 
-from mcp_desk.base.errors import ServerError, UsageError
-from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.wording import count, listing, one_line
-from mcp_desk.cli.common.adding_options import adding_arguments
-from mcp_desk.cli.output import read_secret, say, show, show_json, show_table
-from mcp_desk.desk import Desk
-from mcp_desk.registry.entry import Entry
-from mcp_desk.registry.ranking import ranked
-from mcp_desk.registry.registry import Registry
-from mcp_desk.servers.commandline import join
+lazy from mcp_desk.base.errors import ServerError, UsageError
+lazy from mcp_desk.base.exact_json import JsonObject
+lazy from mcp_desk.base.wording import count, listing, one_line
 lazy from mcp_desk.cli.common import proposals
+lazy from mcp_desk.cli.common.adding_options import adding_arguments
+lazy from mcp_desk.cli.output import read_secret, say, show, show_json, show_table
+lazy from mcp_desk.desk import Desk
 lazy from mcp_desk.importing.adding import preview, problems
+lazy from mcp_desk.registry.entry import Entry
+lazy from mcp_desk.registry.ranking import ranked
+lazy from mcp_desk.registry.registry import Registry
 lazy from mcp_desk.registry.update import Update
 lazy from mcp_desk.registry.ways import proposal_for
+lazy from mcp_desk.servers.commandline import join
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,20 +2,20 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from textwrap import indent
 lazy import asyncio
+lazy from textwrap import indent
 
-from mcp_desk.base.errors import DeskError, UsageError
-from mcp_desk.base.wording import count, duration
-from mcp_desk.cli.common import findings
-from mcp_desk.cli.output import say, show
-from mcp_desk.desk import Desk
-from mcp_desk.doctor.finding import Finding
-from mcp_desk.hosts.changes.plan import Plan
-from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.settings import project_folder
+lazy from mcp_desk.base.errors import DeskError, UsageError
+lazy from mcp_desk.base.wording import count, duration
+lazy from mcp_desk.cli.common import findings
+lazy from mcp_desk.cli.output import say, show
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.doctor.finding import Finding
 lazy from mcp_desk.doctor.shown import command_of
 lazy from mcp_desk.doctor.together import planned
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.hosts.config import Place
+lazy from mcp_desk.hosts.settings import project_folder
 
 
 def arguments(parser: ArgumentParser) -> None:

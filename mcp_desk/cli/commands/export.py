@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.wording import printable_json
-from mcp_desk.cli.output import say, show
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR, HOSTS
-from mcp_desk.importing import sharing
-from mcp_desk.importing.share_links import LINKS
+lazy from mcp_desk.base.wording import printable_json
+lazy from mcp_desk.cli.output import say, show
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.table import CLAUDE_DESKTOP, CURSOR, HOSTS
+lazy from mcp_desk.importing import sharing
+lazy from mcp_desk.importing.share_links import LINKS
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.wording import one_line
-from mcp_desk.cli.output import say, show_json, show_table
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.cell import invalid_entry
-from mcp_desk.hosts.config import Config
-from mcp_desk.hosts.settings import project_folder
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.exact_json import JsonObject
+lazy from mcp_desk.base.wording import one_line
+lazy from mcp_desk.cli.output import say, show_json, show_table
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.cell import invalid_entry
+lazy from mcp_desk.hosts.config import Config
+lazy from mcp_desk.hosts.settings import project_folder
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.common.adding_options import adding_arguments
-from mcp_desk.desk import Desk
 lazy from mcp_desk.cli.common import pasted, proposals
+lazy from mcp_desk.cli.common.adding_options import adding_arguments
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

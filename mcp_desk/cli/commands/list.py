@@ -2,16 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.exact_json import JsonObject
-from mcp_desk.base.wording import one_line
-from mcp_desk.cli.output import say, show_json, show_table
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.cell import Cell
-from mcp_desk.hosts.config import Config
-from mcp_desk.servers.commandline import join
-from mcp_desk.servers.secrets import secrets_of
-from mcp_desk.servers.server import Server
-from mcp_desk.traffic.redact import Redactor
+lazy from mcp_desk.base.exact_json import JsonObject
+lazy from mcp_desk.base.wording import one_line
+lazy from mcp_desk.cli.output import say, show_json, show_table
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.cell import Cell
+lazy from mcp_desk.hosts.config import Config
+lazy from mcp_desk.servers.commandline import join
+lazy from mcp_desk.servers.secrets import secrets_of
+lazy from mcp_desk.servers.server import Server
+lazy from mcp_desk.traffic.redact import Redactor
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@
 import asyncio
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.common.questions import print_address
-from mcp_desk.cli.output import say
-from mcp_desk.client.oauth.sign_in import SignIn
-from mcp_desk.desk import Desk
-from mcp_desk.servers.naming import suggest_name
-from mcp_desk.servers.secrets import secrets_of
-from mcp_desk.servers.server import Server
-from mcp_desk.traffic.redact import Redactor
+lazy from mcp_desk.cli.common.questions import print_address
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.client.oauth.sign_in import SignIn
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.naming import suggest_name
+lazy from mcp_desk.servers.secrets import secrets_of
+lazy from mcp_desk.servers.server import Server
+lazy from mcp_desk.traffic.redact import Redactor
 
 NAME_HELP = "a server that `mcp-desk list` shows, or a server's address"
 

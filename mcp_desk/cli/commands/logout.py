@@ -3,9 +3,9 @@
 import asyncio
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.commands.login import NAME_HELP, sign_in_of
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.commands.login import NAME_HELP, sign_in_of
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

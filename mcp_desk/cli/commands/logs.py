@@ -8,15 +8,15 @@ from contextlib import ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import duration, one_line, printable
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.traffic import export, filters
-from mcp_desk.traffic.database import Database
-from mcp_desk.traffic.opened import OpenedFile
-from mcp_desk.traffic.preview import preview
-from mcp_desk.traffic.reader import Entry, Reader
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.wording import duration, one_line, printable
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.traffic import export, filters
+lazy from mcp_desk.traffic.database import Database
+lazy from mcp_desk.traffic.opened import OpenedFile
+lazy from mcp_desk.traffic.preview import preview
+lazy from mcp_desk.traffic.reader import Entry, Reader
 
 _POLL = 0.1
 

@@ -2,14 +2,14 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import listing
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import join
-from mcp_desk.servers.launch import at_home
-from mcp_desk.toolbox.command import toolbox_server
-from mcp_desk.toolbox.starters import create, starters
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.wording import listing
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.commandline import join
+lazy from mcp_desk.servers.launch import at_home
+lazy from mcp_desk.toolbox.command import toolbox_server
+lazy from mcp_desk.toolbox.starters import create, starters
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -5,13 +5,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from mcp_desk.base.errors import DeskError, UsageError
-from mcp_desk.base.names import numbered
-from mcp_desk.base.one_window import Request, only_window
-from mcp_desk.cli.common.target import choice_arguments, typed_server
-from mcp_desk.cli.main import BUNDLES
-from mcp_desk.desk import Desk
-from mcp_desk.servers.server import Server
+lazy from mcp_desk.base.errors import DeskError, UsageError
+lazy from mcp_desk.base.names import numbered
+lazy from mcp_desk.base.one_window import Request, only_window
+lazy from mcp_desk.cli.common.target import choice_arguments, typed_server
+lazy from mcp_desk.cli.main import BUNDLES
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.server import Server
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -4,18 +4,18 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import DeskError, UsageError
-from mcp_desk.base.exact_json import Json
-from mcp_desk.base.files import write_whole
-from mcp_desk.base.wording import size
-from mcp_desk.cli.common.anchoring import exists
-from mcp_desk.cli.common.offers import use
-from mcp_desk.cli.common.running import with_server
-from mcp_desk.cli.common.target import server_arguments
-from mcp_desk.cli.output import say
-from mcp_desk.client.offers import Offer
-from mcp_desk.desk import Desk
+lazy from mcp_desk.base.errors import DeskError, UsageError
+lazy from mcp_desk.base.exact_json import Json
+lazy from mcp_desk.base.files import write_whole
+lazy from mcp_desk.base.wording import size
+lazy from mcp_desk.cli.common.anchoring import exists
+lazy from mcp_desk.cli.common.offers import use
+lazy from mcp_desk.cli.common.running import with_server
+lazy from mcp_desk.cli.common.target import server_arguments
+lazy from mcp_desk.cli.output import say
 lazy from mcp_desk.client.content import blocks
+lazy from mcp_desk.client.offers import Offer
+lazy from mcp_desk.desk import Desk
 lazy from mcp_desk.forms.arguments import parse_arguments
 lazy from mcp_desk.forms.validate import problems
 

@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.cli.common.plans import carry_out, chosen_places, place_arguments, plain_argument
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.cell import invalid_entry
-from mcp_desk.hosts.entries.commands import anchored
-from mcp_desk.servers.server import Server
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.cli.common.plans import carry_out, chosen_places, place_arguments, plain_argument
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.cell import invalid_entry
+lazy from mcp_desk.hosts.entries.commands import anchored
+lazy from mcp_desk.servers.server import Server
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.base.wording import listing
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.servers.commandline import join
-from mcp_desk.servers.concealing import references
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.wording import listing
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.commandline import join
+lazy from mcp_desk.servers.concealing import references
 
 
 def arguments(parser: ArgumentParser) -> None:

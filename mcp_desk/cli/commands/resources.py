@@ -1,8 +1,8 @@
 from argparse import Namespace
 
-from mcp_desk.cli.common.offers import show_shelf
 from mcp_desk.cli.common.target import server_arguments
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common.offers import show_shelf
+lazy from mcp_desk.desk import Desk
 
 arguments = server_arguments
 

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import ServerError
-from mcp_desk.base.wording import count
-from mcp_desk.cli.output import say
-from mcp_desk.desk import Desk
-from mcp_desk.launcher.running import instances, request_restart
+lazy from mcp_desk.base.errors import ServerError
+lazy from mcp_desk.base.wording import count
+lazy from mcp_desk.cli.output import say
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.launcher.running import instances, request_restart
 
 
 def arguments(parser: ArgumentParser) -> None:

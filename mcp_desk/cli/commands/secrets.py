@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from mcp_desk.base.errors import FileError
-from mcp_desk.base.wording import count, listing
-from mcp_desk.cli.output import say, show_json, show_table
 from mcp_desk.client.kept_secrets import TOKENS, keys_of
-from mcp_desk.desk import Desk
-from mcp_desk.servers.keychain import Keychain
-from mcp_desk.servers.server import Server
-from mcp_desk.servers.vault import REFERENCE
+lazy from mcp_desk.base.errors import FileError
+lazy from mcp_desk.base.wording import count, listing
+lazy from mcp_desk.cli.output import say, show_json, show_table
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.servers.keychain import Keychain
+lazy from mcp_desk.servers.server import Server
+lazy from mcp_desk.servers.vault import REFERENCE
 
 _KINDS = {TOKENS: "sign-in", "oauth-secret/": "client secret", "oauth-issuer/": "client's issuer", "": "secret"}
 _ADDRESS = re.compile(r"""https?://[^\s"'\\]+""")

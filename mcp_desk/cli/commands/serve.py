@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.base.errors import UsageError
 lazy from mcp_desk.desk import Desk
 lazy from mcp_desk.toolbox import Toolbox, dependencies
 

@@ -2,11 +2,11 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import FileError
 from mcp_desk.base.preferences import THEMES, Values, amount, checked
-from mcp_desk.cli.output import say, show, show_json, show_table
-from mcp_desk.desk import Desk
-from mcp_desk.traffic.retention import Retention
+lazy from mcp_desk.base.errors import FileError
+lazy from mcp_desk.cli.output import say, show, show_json, show_table
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.traffic.retention import Retention
 
 _ABOUT = {
     "theme": ", ".join(THEMES),

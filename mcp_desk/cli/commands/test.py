@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mcp_desk.base.errors import DeskError, ServerError, UsageError
-from mcp_desk.base.files import write_whole
-from mcp_desk.base.wording import duration, one_line
-from mcp_desk.cli.common.running import cancel_on_signals
-from mcp_desk.cli.common.target import choice_arguments, typed_server
-from mcp_desk.cli.output import discard_output, say, show, show_json
-from mcp_desk.desk import Desk
+lazy from mcp_desk.base.errors import DeskError, ServerError, UsageError
+lazy from mcp_desk.base.files import write_whole
+lazy from mcp_desk.base.wording import duration, one_line
+lazy from mcp_desk.cli.common.running import cancel_on_signals
+lazy from mcp_desk.cli.common.target import choice_arguments, typed_server
+lazy from mcp_desk.cli.output import discard_output, say, show, show_json
 lazy from mcp_desk.client.connection import Connection
+lazy from mcp_desk.desk import Desk
 lazy from mcp_desk.forms.validate import did_you_mean
 lazy from mcp_desk.servers.commandline import join
 lazy from mcp_desk.servers.launch import with_env_file

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.common.plans import carry_out, plan_arguments
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common.plans import carry_out, plan_arguments
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

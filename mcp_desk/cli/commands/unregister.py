@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.cli.common import plans
-from mcp_desk.desk import Desk
+lazy from mcp_desk.cli.common import plans
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from mcp_desk.base.errors import UsageError
-from mcp_desk.cli.common import plans
-from mcp_desk.desk import Desk
+lazy from mcp_desk.base.errors import UsageError
+lazy from mcp_desk.cli.common import plans
+lazy from mcp_desk.desk import Desk
 
 
 def arguments(parser: ArgumentParser) -> None:

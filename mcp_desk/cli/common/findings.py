@@ -1,7 +1,7 @@
 """What `doctor` and `check` have found, on the terminal."""
 
 from collections.abc import Sequence
-from textwrap import indent
+lazy from textwrap import indent
 
 from mcp_desk.base.wording import listing
 from mcp_desk.cli import output

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from mcp_desk.base.errors import FileError, UsageError
 from mcp_desk.cli.output import say, show
-from mcp_desk.desk import Desk
-from mcp_desk.hosts.changes.plan import Plan
-from mcp_desk.hosts.changes.watching import MOVE_SECRETS
-from mcp_desk.hosts.config import Place
-from mcp_desk.hosts.table import HOSTS
+lazy from mcp_desk.desk import Desk
+lazy from mcp_desk.hosts.changes.plan import Plan
+lazy from mcp_desk.hosts.changes.watching import MOVE_SECRETS
+lazy from mcp_desk.hosts.config import Place
+lazy from mcp_desk.hosts.table import HOSTS
 lazy from mcp_desk.servers.commandline import join
 
 

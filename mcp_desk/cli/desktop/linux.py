@@ -1,9 +1,9 @@
 """A desktop entry, an icon and a MIME type, in the user's own data folder."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
+lazy import shutil
 
 from mcp_desk.base.dirs import Dirs, resource
 from mcp_desk.base.files import unwritable, write_whole

@@ -4,12 +4,15 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import Json, JsonObject
 from mcp_desk.base.tasks import spawn
 from mcp_desk.client.errors import ProtocolError
-lazy from mcp_desk.client.protocol.session import Ask, OnProgress, Session
+
+if TYPE_CHECKING:
+    from mcp_desk.client.protocol.session import Ask, OnProgress, Session
 
 _MAX_ROUNDS = 50
 _PAGE_REQUIRED = -32042

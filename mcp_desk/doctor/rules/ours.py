@@ -1,10 +1,10 @@
 """Entries that depend on MCP Desk: its launcher, its bridge, a toolbox, a secret in its keychain."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+lazy import shutil
 
 from mcp_desk.base.errors import FileError
 from mcp_desk.doctor.cases import Case

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
+lazy from difflib import SequenceMatcher
 
 from mcp_desk.hosts.formats.lines import LINE_END
 

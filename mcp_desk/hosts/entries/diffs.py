@@ -6,7 +6,7 @@ file that does not parse is shown by its lines, and then with no value that the 
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import unified_diff
+lazy from difflib import SequenceMatcher, unified_diff
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json, JsonObject
@@ -28,10 +28,13 @@ _MOST_LINES, _LONGEST_LINE = 400, 2000
 def diff(title: str, before: JsonObject, after: JsonObject, secrets: Iterable[str] = ()) -> str:
     """`before` and `after` are entries by name. `secrets` are masked besides those that look so."""
     old, new = (_lines(entries) for entries in (before, after))
-    lines = list(unified_diff(old, new, n=len(old) + len(new), lineterm=""))[3:]
+    lines: list[str] = []
+    for step, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        lines += ((" " if step == "equal" else "-") + line for line in old[start:end])
+        lines += (f"+{line}" for line in new[new_start:new_end] if step != "equal")
     # Masking comes last, so that a changed secret still shows as a changed line.
     redactor = Redactor({*secrets, *secrets_in([*before.values(), *after.values()])})
-    return redactor.text("\n".join([f"@@ {title} @@", *lines])) if lines else ""
+    return redactor.text("\n".join([f"@@ {title} @@", *lines])) if old != new else ""
 
 
 def text_diff(title: str, before: str, after: str, entries: JsonObject, secrets: Iterable[str] = ()) -> str:

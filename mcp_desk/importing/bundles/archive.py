@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import re
-import shutil
 import stat
 import zlib
 from collections.abc import Collection, Iterator
@@ -12,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+lazy import shutil
 
 from mcp_desk.base.dirs import System
 from mcp_desk.base.errors import FileError, UsageError

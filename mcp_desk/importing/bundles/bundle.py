@@ -3,10 +3,10 @@
 import math
 import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+lazy import shutil
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs

@@ -1,12 +1,12 @@
 """The folder that holds bundles, and deleting those that nothing has used for a while."""
 
 import os
-import shutil
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+lazy import shutil
+lazy import tempfile
 
 from mcp_desk.base.dirs import Dirs
 from mcp_desk.base.errors import FileError, UsageError

@@ -4,8 +4,8 @@ import base64
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import parse_qs, unquote, urlsplit
 lazy import html
+lazy from urllib.parse import parse_qs, unquote, urlsplit
 
 from mcp_desk.base import exact_json
 from mcp_desk.base.dirs import Dirs

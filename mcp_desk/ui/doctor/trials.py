@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,7 +15,9 @@ from mcp_desk.ui.doctor.checkup import Registered
 from mcp_desk.ui.doctor.entries import entry_at
 from mcp_desk.ui.kit.bridge import spawn_for, watch
 from mcp_desk.ui.kit.theme import Tone
-lazy from mcp_desk.doctor.trial.trial import Trial
+
+if TYPE_CHECKING:
+    from mcp_desk.doctor.trial.trial import Trial
 
 _AT_ONCE = 3
 """More would slow each other down, and be blamed for starting too slowly."""

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
@@ -17,8 +17,10 @@ from mcp_desk.ui.kit.bridge import attempt, watch
 from mcp_desk.ui.kit.layout import column
 from mcp_desk.ui.kit.notices import Banner, Choice
 lazy from mcp_desk.hosts.changes.plan import Plan
-lazy from mcp_desk.hosts.changes.snapshots import Loss
 lazy from mcp_desk.ui.window import Window
+
+if TYPE_CHECKING:
+    from mcp_desk.hosts.changes.snapshots import Loss
 
 _MOST = 3
 """Notices at once. The next one shows when one of them is dealt with."""

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from mcp_desk.base.errors import DeskError
 from mcp_desk.base.exact_json import JsonObject
@@ -9,7 +10,9 @@ from mcp_desk.client.calls import Call, Outcome, start_call
 from mcp_desk.client.connection import Connection
 from mcp_desk.client.offers import Offer
 from mcp_desk.desk import Desk
-lazy from mcp_desk.ui.replay.recorded import RecordedCall
+
+if TYPE_CHECKING:
+    from mcp_desk.ui.replay.recorded import RecordedCall
 
 
 @dataclass
