@@ -32,11 +32,11 @@ def run(desk: Desk, request: Request) -> int:
     """Open the window, and in it the server or the file that is asked for."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise UsageError("There is no display to open the window on. `mcp-desk --help` lists what works without one.")
-    login_shell.ask(desk.dirs)
     gc.disable()  # start-up makes many objects and no garbage
     # A busy background thread holds the window up for this long each time that Qt calls into Python.
     sys.setswitchinterval(0.0005)
-    import_qt()
+    import_qt()  # before any thread: it aborts if another import changes sys.modules meanwhile
+    login_shell.ask(desk.dirs)
     app = Application()
     app.setApplicationName("MCP Desk")
     app.setDesktopFileName("mcp-desk")
