@@ -69,7 +69,8 @@ def _decoded(config: str) -> Json:
         config = unquote(config)
     if config.lstrip().startswith("{"):
         return exact_json.loads(config)
-    return exact_json.loads(base64.urlsafe_b64decode(unquote(config).replace(" ", "+") + "=="))
+    standard = unquote(config).translate(str.maketrans(" -_", "++/"))  # links come in both alphabets
+    return exact_json.loads(base64.b64decode(standard + "=="))
 
 
 def _goose(fields: dict[str, list[str]], source: str, dirs: Dirs) -> Example:
