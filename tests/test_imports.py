@@ -13,7 +13,7 @@ SLOW = {"mcp", "pydantic", "jsonschema", "keyring", "httpx2", "psutil", "fileloc
     [
         ("ui.app ui.window ui.shell.arrivals", {*SLOW, "mcp_desk.check", "mcp_desk.doctor.doctor"}),
         ("desk client.connection client.calls cli.common.offers", {*SLOW, "PySide6"}),
-        ("launcher.__main__ launcher.keeper", {*SLOW, "asyncio"}),
+        ("launcher.__main__ launcher.keeper", {*SLOW, "asyncio", "logging"}),
     ],
     ids=["window", "command", "launcher"],
 )

@@ -47,14 +47,14 @@ def has_secret_default(field: Field, name: str) -> bool:
     return bool(default) and field.kind != "choice" and bool(without_secrets(field, default, name)[1])
 
 
-def secret_defaults(root: Json) -> Iterator[JsonObject]:
+def secret_defaults(root: JsonObject) -> Iterator[JsonObject]:
     """The schemas of the properties, at any depth, that have one."""
-    if not may_hold_secrets(root):
-        return
-    waiting = [root]
+    waiting: list[Json] = [root]
     while waiting:
         part = waiting.pop()
         for name, schema in object_at(part, "properties").items():
-            if isinstance(schema, dict) and "default" in schema and has_secret_default(Field(schema, root), name):
+            default = schema.get("default") if isinstance(schema, dict) else None
+            if default and isinstance(default, str | list | dict) and has_secret_default(Field(schema, root), name):
                 yield schema
-        waiting += part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()
+        inner = part.values() if isinstance(part, dict) else part
+        waiting += [each for each in inner if isinstance(each, dict | list)]

@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from queue import SimpleQueue
 from typing import NoReturn
 
@@ -37,7 +37,9 @@ def main() -> None:
     for name in _PASSED_ON:
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: wakings.put(number))
-    _exit(Keeper(starter, family, wakings).run())
+    with redirect_stderr(None):  # it is the server's, and `logging` would write there
+        code = Keeper(starter, family, wakings).run()
+    _exit(code)
 
 
 def _exit(code: int) -> NoReturn:

@@ -1,7 +1,5 @@
 """The launcher's run in the traffic store. It spans restarts, as the host's connection does."""
 
-import logging
-
 from mcp_desk.launcher.starter import Starter
 from mcp_desk.servers.secrets import secrets_of
 from mcp_desk.servers.server import Server
@@ -13,7 +11,6 @@ _BATCH_WEIGHT = 2**16  # small, as there is a launcher in memory for every serve
 
 class Recording:
     def __init__(self, starter: Starter) -> None:
-        logging.getLogger().addHandler(logging.NullHandler())  # stderr is the server's
         self._starter = starter
         self._store = TrafficStore(starter.dirs.data, batch_weight=_BATCH_WEIGHT)
         self.redactor = Redactor(())
