@@ -10,6 +10,7 @@ from mcp_desk.check.tools import name_of
 from mcp_desk.client.memory import Memory, launch_of
 from mcp_desk.forms.turns import in_turns
 from mcp_desk.hosts.cell import Cell
+from mcp_desk.traffic.scanning import STEP
 lazy from mcp_desk.hosts.hosts import Hosts
 lazy from mcp_desk.servers.library import Library
 
@@ -97,5 +98,5 @@ def of_hosts(hosts: Hosts, library: Library) -> list[HostCost]:
 
 
 def tokens(text: str) -> int:
-    kinds = text.encode().translate(_KINDS)
-    return round(sum(kinds.count(kind) * weight for kind, weight in _WEIGHTS.items()))
+    pieces = (text[at : at + STEP].encode().translate(_KINDS) for at in in_turns(range(0, len(text), STEP)))
+    return round(sum(kinds.count(kind) * weight for kinds in pieces for kind, weight in _WEIGHTS.items()))

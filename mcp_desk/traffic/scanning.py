@@ -1,9 +1,9 @@
-"""Looking through a body of any size a megabyte at a time: one call over all of it would hold up every thread."""
+"""Looking through a body of any size a piece at a time: one call over all of it would hold up every thread."""
 
 import codecs
 from collections.abc import Iterator
 
-STEP = 2**20
+STEP = 2**17
 
 
 def places(data: bytes, needle: bytes) -> Iterator[int]:

@@ -11,7 +11,7 @@ import re
 from mcp_desk.base import exact_json
 from mcp_desk.base.exact_json import Json
 
-PIECE = 2**20
+PIECE = 2**17
 
 # Not within an escape, a surrogate pair or a UTF-8 sequence.
 _CUT = re.compile(rb"(?<!\\)(?=\\(?!u[dD][c-fC-F]))|(?<=[^\\]{6})(?![\x80-\xbf])")
