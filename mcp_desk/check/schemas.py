@@ -31,6 +31,7 @@ _VS_CODE_ENTERS = frozenset(
     (*UNIONS, "properties", "patternProperties", "additionalProperties", "dependencies", "items", "contains", "not",
      "if", "then", "else")
 )  # fmt: skip
+_IDS = frozenset(("$id", "id"))
 _PLAIN = frozenset(("type", "default", "description", "title", "format", "examples", "enum", "minimum", "maximum"))
 
 
@@ -125,6 +126,8 @@ class _Targets:
 
     def has(self, reference: str, part: Part) -> bool:
         try:
+            if reference.startswith("#/") and all(_IDS.isdisjoint(each.schema) for each in part.lineage()):
+                return isinstance(pointed_to(self._every[0].schema, reference[1:]), dict | bool)  # needs no index
             if not self._named:
                 self._index()
             address, fragment = _joined(self._bases[id(part)], reference)

@@ -1,6 +1,6 @@
 """Times MCP Desk and the official MCP Inspector on the same work, and prints a Markdown table of medians.
 
-Linux only. The Inspector's side needs Node 22 or newer on the PATH, Chromium (CHROMIUM, or /usr/bin/chromium),
+Linux only. The Inspector's side needs Node 26 on the PATH, Chromium (CHROMIUM, or /usr/bin/chromium),
 unshare and ip, and in a scratch folder:
 
     npm install --ignore-scripts @modelcontextprotocol/inspector@2.19.0 playwright-core

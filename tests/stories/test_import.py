@@ -7,7 +7,7 @@ from threading import Event
 
 import psutil
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
 
@@ -39,7 +39,7 @@ def drops(person, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-    for event in (QDragEnterEvent(QPoint(600, 400), *how), QDropEvent(QPoint(600, 400), *how)):
+    for event in (QDragEnterEvent(QPointF(600, 400), *how), QDropEvent(QPointF(600, 400), *how)):
         QApplication.sendEvent(person.window, event)
         assert event.isAccepted()
 
@@ -185,7 +185,6 @@ def test_a_server_edited_by_hand_goes_into_the_ticked_hosts(person, host_files):
     assert ["notes" in path.read_text() for path in host_files.values()] == [False, True]
 
 
-@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")  # Qt 6.8 has no other way to make one
 def test_dropped_files_wait_to_be_added_and_some_are_left_out(person, tmp_path):
     (one := tmp_path / "one.json").write_text(snippet(first={}, second={}))
     (other := tmp_path / "other.json").write_text(snippet(first={"MODE": "other"}))
