@@ -260,10 +260,14 @@ class Session:
         except MCPError as error:
             match self._streams.probe_reply:
                 case {"result": {"supportedVersions": list(versions)}} if not self.greeting:
-                    # A slow starter took the probe after we gave it up. This error makes the SDK probe again.
-                    data = {"supported": versions, "requested": ""}
-                    raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, error.message, data) from None
-            raise
+                    pass
+                case None if self._probed and error.code == types.HEADER_MISMATCH:  # only a stateless server has it
+                    versions = list(MODERN_PROTOCOL_VERSIONS)
+                case _:
+                    raise
+            # A slow starter took the probe after we gave it up. This error makes the SDK probe again.
+            data = {"supported": versions, "requested": ""}
+            raise MCPError(types.UNSUPPORTED_PROTOCOL_VERSION, error.message, data) from None
         if self._pinned and result.get("protocolVersion") != self._pinned:
             raise _offering(result.get("protocolVersion"))
         return result

@@ -1,4 +1,6 @@
 import asyncio
+import json
+import threading
 
 import pytest
 
@@ -81,3 +83,20 @@ async def test_a_remote_server_that_cannot_take_the_probe_connects(connect, gate
         answer = remote.cut if how == "hang-up" else lambda: (500, {}, b"oops")
         remote.intercept = lambda seen: seen.method == "server/discover" and answer()
     assert (await connect(server=remote.server()).session()).version == "2025-11-25"
+
+
+async def test_a_stateless_remote_server_with_a_cold_start_is_probed_again(connect, gateway, monkeypatch):
+    monkeypatch.setattr(session, "_PROBE_LIMIT", 0.3)
+    remote, awake = gateway("json", "stateless"), threading.Event()
+
+    def intercept(seen):
+        if seen.method != "initialize":
+            awake.wait(30)
+            return None
+        awake.set()
+        error = {"code": -32020, "message": "Missing MCP-Protocol-Version header"}
+        refusal = {"jsonrpc": "2.0", "id": seen.message["id"], "error": error}
+        return 400, {"Content-Type": "application/json"}, json.dumps(refusal).encode()
+
+    remote.intercept = intercept
+    assert (await connect(server=remote.server()).session()).version == "2026-07-28"
