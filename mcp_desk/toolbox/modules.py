@@ -40,9 +40,8 @@ class Modules:
                 return self._modules[file]
             module = ModuleType(".".join((self._name, *file.relative_to(self._folder).with_suffix("").parts)))
             vars(module).update({"__file__": str(file), "__builtins__": self._builtins, DECLARED: []})
-            module.__spec__ = ModuleSpec(
-                module.__name__, SourceFileLoader(module.__name__, str(file))
-            )  # for tracebacks
+            # Tracebacks ask for its loader.
+            module.__spec__ = ModuleSpec(module.__name__, SourceFileLoader(module.__name__, str(file)))
             self._modules[file] = sys.modules[module.__name__] = module
             try:
                 if file.name != "__init__.py" or os.path.isfile(file):
